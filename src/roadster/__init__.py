@@ -1,0 +1,1 @@
+"""A rigid-body simulator that designs manoeuvres and proves them."""

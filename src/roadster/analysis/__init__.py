@@ -1,0 +1,1 @@
+"""Design, studies, checks and derivations. Internal: use the functions that `roadster` exports."""

@@ -1,0 +1,1 @@
+"""The compiled engine. Internal: use `roadster.simulate`."""

@@ -1,0 +1,1 @@
+"""The browser lab. Internal: use `roadster lab`."""

@@ -1,0 +1,1 @@
+"""A scenario laid out in the memory that the engine runs on. Internal."""

@@ -1,0 +1,1 @@
+"""Figures, animations, replays and slides. Internal."""

@@ -1,0 +1,1 @@
+"""Runs and their results: columns, events, metrics, the verdict and the output files."""

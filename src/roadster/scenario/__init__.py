@@ -1,0 +1,1 @@
+"""Files, units, formulas and tables, turned into a validated, immutable scenario."""
