@@ -1,0 +1,121 @@
+"""Quaternions, rotation matrices and 3-2-1 angles, in NumPy alone.
+
+The world is forward/left/up and a body is forward/right/down. A matrix maps body vectors into the world.
+Quaternions are scalar-first and multiply as Hamilton's do, so upright is [0, 1, 0, 0]: half a turn about x.
+Every function broadcasts over leading axes.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from roadster.errors import InputError
+
+Floats = NDArray[np.float64]
+
+UPRIGHT = (0.0, 1.0, 0.0, 0.0)
+# Below this cosine of pitch, rounding decides how a turn is shared between roll and yaw.
+_GIMBAL_LOCK = 1e-8
+
+
+def _checked(values: ArrayLike, name: str, *tail: int) -> Floats:
+    try:
+        array = np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be an array of real numbers ({error}).") from None
+    if array.shape[array.ndim - len(tail) :] != tail:
+        raise InputError(f"{name} has shape {array.shape}, but its shape must end in {' x '.join(map(str, tail))}.")
+    if not np.isfinite(array).all():
+        raise InputError(f"{name} holds NaN or infinity. Check the step that produced it.")
+    return array
+
+
+def quat_normalize(q: ArrayLike) -> Floats:
+    """Scale to unit length. Use it on a state after an accepted step, never on a rate."""
+    array = _checked(q, "q", 4)
+    largest = np.abs(array).max(axis=-1, keepdims=True)
+    if (largest == 0).any():
+        raise InputError("q is zero, which is no orientation. Upright is [0, 1, 0, 0].")
+    scaled = array / largest  # so that squaring neither overflows nor underflows
+    return np.asarray(scaled / np.linalg.norm(scaled, axis=-1, keepdims=True))
+
+
+def quat_multiply(a: ArrayLike, b: ArrayLike) -> Floats:
+    """The Hamilton product a ⊗ b: the rotation b, then the rotation a."""
+    aw, ax, ay, az = np.moveaxis(_checked(a, "a", 4), -1, 0)
+    bw, bx, by, bz = np.moveaxis(_checked(b, "b", 4), -1, 0)
+    parts = (
+        aw * bw - ax * bx - ay * by - az * bz,
+        aw * bx + ax * bw + ay * bz - az * by,
+        aw * by - ax * bz + ay * bw + az * bx,
+        aw * bz + ax * by - ay * bx + az * bw,
+    )
+    return np.stack(parts, axis=-1)
+
+
+def quat_from_euler(roll: ArrayLike, pitch: ArrayLike, yaw: ArrayLike) -> Floats:
+    """The body-to-world quaternion of body 3-2-1 angles in radians. All zero gives [0, 1, 0, 0]."""
+    q = np.array(UPRIGHT)
+    for axis, name, angle in ((3, "yaw", yaw), (2, "pitch", pitch), (1, "roll", roll)):
+        half = _checked(angle, name) / 2
+        turn = np.zeros((*half.shape, 4))
+        turn[..., 0], turn[..., axis] = np.cos(half), np.sin(half)
+        q = quat_multiply(q, turn)
+    return q
+
+
+def quat_rate(q: ArrayLike, omega_body: ArrayLike) -> Floats:
+    """The derivative 0.5 q ⊗ [0, omega] for an angular velocity in body axes, in rad/s."""
+    omega = _checked(omega_body, "omega_body", 3)
+    pure = np.concatenate([np.zeros_like(omega[..., :1]), omega], axis=-1)
+    return 0.5 * quat_multiply(_checked(q, "q", 4), pure)
+
+
+def quat_to_matrix(q: ArrayLike) -> Floats:
+    """The body-to-world matrix of a quaternion, which is normalised first."""
+    w, x, y, z = np.moveaxis(quat_normalize(q), -1, 0)
+    rows = (
+        (1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y)),
+        (2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x)),
+        (2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)),
+    )
+    return np.stack([np.stack(row, axis=-1) for row in rows], axis=-2)
+
+
+def quat_from_matrix(matrix: ArrayLike) -> Floats:
+    """One of the two unit quaternions of a body-to-world matrix."""
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = np.moveaxis(_checked(matrix, "matrix", 3, 3), (-2, -1), (0, 1))
+    # Row i is 4 q_i q. The row with the largest q_i loses the fewest digits (Shepperd's method).
+    rows = (
+        (1 + xx + yy + zz, zy - yz, xz - zx, yx - xy),
+        (zy - yz, 1 + xx - yy - zz, xy + yx, xz + zx),
+        (xz - zx, xy + yx, 1 - xx + yy - zz, yz + zy),
+        (yx - xy, xz + zx, yz + zy, 1 - xx - yy + zz),
+    )
+    outer = np.stack([np.stack(row, axis=-1) for row in rows], axis=-2)
+    best = np.diagonal(outer, axis1=-2, axis2=-1).argmax(axis=-1)
+    return quat_normalize(np.take_along_axis(outer, best[..., None, None], axis=-2)[..., 0, :])
+
+
+def euler_from_matrix(matrix: ArrayLike) -> Floats:
+    """Roll, pitch and yaw along the last axis. Pitch lies within a quarter turn; at vertical, roll is zero."""
+    level = _checked(matrix, "matrix", 3, 3) * np.array([[1.0], [-1.0], [-1.0]])  # into forward/right/down
+    cos_pitch = np.hypot(level[..., 0, 0], level[..., 1, 0])
+    locked = cos_pitch < _GIMBAL_LOCK
+    roll = np.where(locked, 0.0, np.arctan2(level[..., 2, 1], level[..., 2, 2]))
+    yaw = np.where(
+        locked, np.arctan2(-level[..., 0, 1], level[..., 1, 1]), np.arctan2(level[..., 1, 0], level[..., 0, 0])
+    )
+    return np.stack([roll, np.arctan2(-level[..., 2, 0], cos_pitch), yaw], axis=-1)
+
+
+def quat_slerp(a: ArrayLike, b: ArrayLike, fraction: ArrayLike) -> Floats:
+    """The orientation a fraction of the way from a to b, at a steady rate along the shorter arc."""
+    start, end = quat_normalize(a), quat_normalize(b)
+    cosine = (start * end).sum(axis=-1, keepdims=True)
+    angle = np.arccos(np.minimum(np.abs(cosine), 1.0)) / np.pi
+    share = _checked(fraction, "fraction")[..., None]
+    # sinc keeps the weights finite as the angle goes to zero.
+    return quat_normalize(
+        (1 - share) * np.sinc((1 - share) * angle) * start
+        + share * np.sinc(share * angle) * np.where(cosine < 0, -end, end)
+    )
