@@ -1,0 +1,51 @@
+"""Choose the few plots that run beside an animation."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from roadster.orientation import Floats
+from roadster.present.scene import Signal
+
+if TYPE_CHECKING:
+    from roadster.results.result import Result
+
+
+def scaled(label: str, unit: str, series: Mapping[str, Floats]) -> Signal:
+    """A signal in the unit that reads best: degrees for radians, and kilo or mega where the values are large."""
+    factor = 1.0
+    largest = max((np.nanmax(np.abs(v), initial=0.0, where=np.isfinite(v)) for v in series.values()), default=0.0)
+    if unit.startswith("rad"):
+        factor, unit = 180 / np.pi, unit.replace("rad", "deg")
+    elif unit[:1] in ("N", "J") and largest >= 2e3:
+        factor, unit = (1e-6, f"M{unit}") if largest >= 2e6 else (1e-3, f"k{unit}")
+    return Signal(label, unit, {name: values * factor for name, values in series.items()})
+
+
+def headline_signals(result: Result) -> tuple[Signal, ...]:
+    """Height, rotation, and the forces or the energy that explain them."""
+    bodies = result.scenario.bodies
+    if len(bodies) > 1:
+        shown = list(bodies)[:4]
+        energy = {kind: result[f"energy_{kind}"] for kind in ("kinetic", "potential")}
+        return (
+            scaled("Height", "m", {name: result[f"{name}_z"] for name in shown}),
+            scaled("Speed", "m/s", {name: result[f"{name}_speed"] for name in shown}),
+            scaled("Energy", "J", energy),
+        )
+    ((name, body),) = bodies.items()
+    signals = [scaled("Height", "m", {"z": result[f"{name}_z"]})]
+    if body.planar:
+        signals.append(scaled("Pitch", "rad", {"pitch": result[f"{name}_pitch"]}))
+    else:
+        turns = {axis: result[f"{name}_{axis}_turns"] for axis in ("roll", "pitch", "yaw")}
+        signals.append(scaled("Rotation", "turns", turns))
+    columns, forces = set(result.columns), {}
+    for kind in ("thrust", "contact", "suction", "aero"):
+        if f"{name}_{kind}_x" in columns and (force := result.vector(f"{name}_{kind}_", "x y z")).any():
+            forces[kind] = np.linalg.norm(force, axis=1)
+    last = scaled("Force", "N", forces) if forces else scaled("Speed", "m/s", {"speed": result[f"{name}_speed"]})
+    return (*signals, last)
