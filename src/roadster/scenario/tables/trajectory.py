@@ -1,0 +1,214 @@
+"""Trajectories from other solvers, from measurements and from Roadster's own `trajectory.csv`.
+
+Columns are converted by the units that their headings state, and in no other way. Nothing is normalised, unwrapped or
+reordered, so that a comparison can still see the mistakes of the program that wrote the file.
+"""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from roadster.scenario.tables.cells import quoted
+from roadster.scenario.tables.headings import TIME_NAMES, Heading, key_of
+from roadster.scenario.tables.table import Table, lines_of
+from roadster.scenario.tables.text import MEGABYTE, read_bytes
+
+Array = NDArray[np.float64]
+
+SIZE_LIMIT = 256 * MEGABYTE
+
+_SPELLINGS = {
+    **{a: f"{a} pos{a} {a}pos position{a} {a}position p{a} r{a} {a}com com{a} {a}cm {a}g" for a in "xyz"},
+    **{f"v{a}": f"v{a} vel{a} {a}vel velocity{a} {a}velocity {a}dot d{a}dt" for a in "xyz"},
+    **{f"q{a}": f"q{a} quat{a} quaternion{a} orientation{a} q{a}body" for a in "wxyz"},
+    **{f"q{n}": f"q{n} quat{n} quaternion{n} e{n}" for n in "01234"},
+    **{
+        rate: f"{rate} w{a} w{a}body omega{a} omega{a}body omega{n} w{n} {angle}rate"
+        for rate, a, n, angle in zip("pqr", "xyz", "123", ("roll", "pitch", "yaw"), strict=True)
+    },
+    "height": "height altitude alt",
+    "roll": "roll rollangle phi",
+    "pitch": "pitch pitchangle",
+    "yaw": "yaw yawangle psi heading",
+    "theta": "theta th angle",
+    "omega": "omega thetadot dthetadt angularvelocity",
+}
+_QUANTITIES = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings.split()}
+_QUATERNIONS = ("qw qx qy qz", "q0 q1 q2 q3", "q1 q2 q3 q4")
+_ATTITUDES = frozenset({"theta", "pitch", "qw", "q1"})
+_WITHOUT_HEADER = {4: "x z theta", 7: "x y z roll pitch yaw", 8: "x y z qw qx qy qz"}
+_REMEDY = "Head the columns t, x, z, theta; or t, x, y, z with roll, pitch, yaw or with qw, qx, qy, qz."
+
+
+@dataclass(frozen=True, eq=False)
+class Trajectory:
+    """One body's motion. What the file does not hold is None."""
+
+    t: Array  # (N,) s; never falls, may repeat
+    position: Array  # (N, 3) m, world; y is zero where planar
+    planar: bool
+    theta: Array | None  # (N,) pitch of a planar motion
+    angles: Array | None  # (N, 3) roll, pitch, yaw
+    quaternion: Array | None  # (N, 4) qw, qx, qy, qz, or in the order of their numbers
+    angle_unit_stated: bool  # if so theta and angles are radians; if not they are as written
+    velocity: Array | None  # (N, 3) m/s, world
+    rates: Array | None  # (N, 3) p, q, r
+    signals: Mapping[str, Array]  # the other numeric columns by heading, as written, NaN in their gaps
+    body: str | None  # the name that its headings carry
+    lines: tuple[int, ...]  # of each row in the file, for messages
+    source: str
+
+
+def read_trajectory(path: str | os.PathLike[str], body: str | None = None) -> Trajectory:
+    """Read a trajectory from a file. `body` chooses among several, as in `car_x`; a file's only body needs no name."""
+    return parse_trajectory(read_bytes(path, SIZE_LIMIT), str(path), body)
+
+
+def parse_trajectory(data: bytes, source: str, body: str | None = None) -> Trajectory:
+    """Read a trajectory from a file's contents. `source` is its name."""
+    table = Table(lines_of(data, source, SIZE_LIMIT), source, _is_known)
+    time = table.find(TIME_NAMES) if table.has_header else 0
+    if time is None:
+        raise table.error(f"there is no time among {table.listing()}. {_REMEDY}")
+    name, columns, foreign = _choose_body(table, body)
+    planar = _settle_axes(table, columns)
+    used = {time}
+
+    def stack(names: str, unit: str) -> Array | None:
+        """The named columns side by side, with zeros for `0`, if the file has them all."""
+        wanted = [part for part in names.split() if part != "0"]
+        if not all(part in columns for part in wanted):
+            return None
+        used.update(columns[part] for part in wanted)
+        zeros = [0.0] * len(table.lines)
+        return np.column_stack([zeros if part == "0" else table.numbers(columns[part], unit) for part in names.split()])
+
+    t = np.array(table.times(time))
+    position = stack("x 0 z" if planar else "x y z", "m")
+    if position is None:
+        raise table.error(f"there is no position among {table.listing()}. {_REMEDY}")
+    theta, angles = stack("theta", "rad") if planar else None, stack("roll pitch yaw", "rad")
+    quaternion = next((found for names in _QUATERNIONS if (found := stack(names, "")) is not None), None)
+    stray = [columns[part] for part in columns if re.fullmatch("roll|pitch|yaw|q[wxyz0-4]", part)]
+    if stray and theta is None and angles is None and quaternion is None:
+        raise table.error(f"{table.label(stray[0])} is only part of an attitude. {_REMEDY}")
+    velocity = stack("vx 0 vz" if planar else "vx vy vz", "m/s")
+    rates = stack("0 q 0" if planar else "p q r", "rad/s")
+    table.require_rows(2)
+    return Trajectory(
+        t=t,
+        position=position,
+        planar=planar,
+        theta=None if theta is None else theta[:, 0],
+        angles=angles,
+        quaternion=quaternion,
+        angle_unit_stated=_angle_unit_stated(table, columns, used),
+        velocity=velocity,
+        rates=rates,
+        signals=_signals(table, used | foreign),
+        body=name,
+        lines=tuple(table.lines),
+        source=source,
+    )
+
+
+def _meanings(heading: Heading) -> list[tuple[str, str]]:
+    """Each (body, quantity) that a heading could stand for: `x`, `car_x` or `x_car`."""
+    if heading.key in _QUANTITIES:
+        return [("", _QUANTITIES[heading.key])]
+    halves = [(heading.name[: gap.start()], heading.name[gap.end() :]) for gap in re.finditer("[_. ]", heading.name)]
+    pairs = halves + [(after, before) for before, after in halves]
+    return [(body, _QUANTITIES[key_of(rest)]) for body, rest in pairs if body and key_of(rest) in _QUANTITIES]
+
+
+def _is_known(heading: Heading) -> bool:
+    return heading.key in TIME_NAMES or bool(_meanings(heading))
+
+
+def _choose_body(table: Table, body: str | None) -> tuple[str | None, dict[str, int], set[int]]:
+    """The body's name, its columns by quantity, and the columns of the file's other bodies."""
+    if not table.has_header:
+        if len(table.headings) not in _WITHOUT_HEADER:
+            raise table.error(f"there are {len(table.headings)} columns and no header. {_REMEDY}")
+        return None, {name: index for index, name in enumerate(_WITHOUT_HEADER[len(table.headings)].split(), 1)}, set()
+    owners: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for index, heading in enumerate(table.headings):
+        for owner, quantity in _meanings(heading):
+            owners[owner][quantity].append(index)
+    placed = [owner for owner, found in owners.items() if "x" in found and found.keys() & {"y", "z", "height"}]
+    # `car_thrust_x` and `car_thrust_z` do not make a body of `car_thrust`: it has no attitude.
+    bodies = [owner for owner in placed if not owner or owners[owner].keys() & _ATTITUDES] or placed
+    if not bodies:
+        raise table.error(f"there is no position among {table.listing()}. {_REMEDY}")
+    matches = [owner for owner in bodies if owner == body] or [
+        owner for owner in bodies if body is not None and owner.casefold() == body.casefold()
+    ]
+    if not matches and "" not in bodies and (len(bodies) > 1 or body is not None):
+        problem = "it holds several bodies" if body is None else f"it has no body {quoted(body)}"
+        raise table.error(f"{problem}. Choose one of: {', '.join(bodies[:20])}.")
+    name = matches[0] if matches else "" if "" in bodies else bodies[0]
+    columns = {quantity: _column(table, name, quantity, found) for quantity, found in owners[name].items()}
+    others = {owner for owner in bodies if owner and owner != name}
+    foreign = {index for index, heading in enumerate(table.headings) if _owner(heading, bodies) in others}
+    return name or None, columns, foreign
+
+
+def _column(table: Table, body: str, quantity: str, found: list[int]) -> int:
+    """Where several spellings of a quantity appear, the usual one is meant and the rest are signals."""
+    usual = [index for index in found if table.headings[index].key == key_of(body) + quantity]
+    column = table.only(usual or sorted(set(found)))
+    assert column is not None
+    return column
+
+
+def _owner(heading: Heading, bodies: list[str]) -> str:
+    return max((body for body in bodies if heading.text.startswith(f"{body}_")), key=len, default="")
+
+
+def _settle_axes(table: Table, columns: dict[str, int]) -> bool:
+    """Give the columns their meaning in the world's axes, and tell whether the motion is planar."""
+
+    def rename(old: str, new: str) -> None:
+        if old in columns and new not in columns:
+            columns[new] = columns.pop(old)
+
+    rename("height", "z")
+    spatial = "roll" in columns or "yaw" in columns or "qw" in columns or "q1" in columns
+    if not spatial and "z" not in columns:
+        # A plane drawn with y up.
+        rename("y", "z")
+        rename("vy", "vz")
+    planar = not spatial and "y" not in columns
+    if not spatial and not planar and columns.keys() & {"theta", "pitch"}:
+        if any(table.numbers(columns["y"], "m")):
+            raise table.error(f"one angle cannot give the attitude of a motion in x, y and z. {_REMEDY}")
+        planar = True
+    if planar:
+        rename("pitch", "theta")
+        rename("omega", "q")
+    else:
+        rename("theta", "pitch")
+    return planar
+
+
+def _angle_unit_stated(table: Table, columns: dict[str, int], used: set[int]) -> bool:
+    angles = [columns[name] for name in ("theta", "roll", "pitch", "yaw") if columns.get(name) in used]
+    bare = [column for column in angles if table.headings[column].unit is None]
+    if 0 < len(bare) < len(angles):
+        raise table.error(f"{table.label(bare[0])} has no unit while another angle has. State it for each angle.")
+    return bool(angles) and not bare
+
+
+def _signals(table: Table, taken: set[int]) -> dict[str, Array]:
+    signals: dict[str, Array] = {}
+    for index, heading in enumerate(table.headings):
+        if index not in taken and heading.text and (values := table.loose_numbers(index)) is not None:
+            signals[f"{heading.text} (column {index + 1})" if heading.text in signals else heading.text] = np.array(
+                values
+            )
+    return signals
