@@ -1,1 +1,67 @@
-"""A rigid-body simulator that designs manoeuvres and proves them."""
+"""A rigid-body simulator that designs manoeuvres and proves them.
+
+Names are imported when first used, so that the command line starts quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from roadster.errors import InputError as InputError
+    from roadster.errors import SolverError as SolverError
+    from roadster.results import Result as Result
+    from roadster.results import simulate as simulate
+    from roadster.scenario import Aero as Aero
+    from roadster.scenario import Arc as Arc
+    from roadster.scenario import Body as Body
+    from roadster.scenario import Bounds as Bounds
+    from roadster.scenario import Box as Box
+    from roadster.scenario import Cavity as Cavity
+    from roadster.scenario import Command as Command
+    from roadster.scenario import Contact as Contact
+    from roadster.scenario import Control as Control
+    from roadster.scenario import CustomForce as CustomForce
+    from roadster.scenario import Descent as Descent
+    from roadster.scenario import Design as Design
+    from roadster.scenario import Fan as Fan
+    from roadster.scenario import Gust as Gust
+    from roadster.scenario import Hull as Hull
+    from roadster.scenario import Noise as Noise
+    from roadster.scenario import Parameter as Parameter
+    from roadster.scenario import Plane as Plane
+    from roadster.scenario import PointMass as PointMass
+    from roadster.scenario import Requirement as Requirement
+    from roadster.scenario import Run as Run
+    from roadster.scenario import Scenario as Scenario
+    from roadster.scenario import Spread as Spread
+    from roadster.scenario import Thruster as Thruster
+    from roadster.scenario import Turn as Turn
+    from roadster.scenario import Wave as Wave
+    from roadster.scenario import Wing as Wing
+    from roadster.scenario import World as World
+    from roadster.scenario import load as load
+
+# The public names of each module. Each also needs its line above, for type checkers and editors.
+_EXPORTS = {
+    "roadster.errors": "InputError SolverError",
+    "roadster.results": "Result simulate",
+    "roadster.scenario": (
+        "load Scenario Parameter Run World Gust Plane Box Cavity Arc Body PointMass Contact Thruster Fan Hull Aero "
+        "Wing Command Wave Control Turn Descent Noise Requirement Design Bounds Spread CustomForce"
+    ),
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
+
+if not TYPE_CHECKING:
+    __all__ = sorted(_HOMES)
+
+    def __getattr__(name: str) -> Any:
+        if name == "__version__":
+            return import_module("importlib.metadata").version("roadster")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'roadster' has no attribute {name!r}")
+        globals()[name] = value = getattr(import_module(_HOMES[name]), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return list(__all__)

@@ -1,0 +1,162 @@
+"""A rigid body: its mass, its start, its parts, its commands and its requirements."""
+
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import BeforeValidator, PlainValidator, StrictBool, ValidationInfo
+from pydantic.json_schema import SkipJsonSchema
+
+from roadster.scenario import inertia as inertias
+from roadster.scenario import limits
+from roadster.scenario.aero import Aero
+from roadster.scenario.commands import ACTIONS, Command, ThrustHistory, read_history
+from roadster.scenario.control import Control
+from roadster.scenario.goals import Requirement, in_metric_units, metric_dimension, require_all_fit
+from roadster.scenario.parts import Contact, CustomForce, Fan, Hull, PointMass, Thruster, as_custom_force
+from roadster.scenario.problems import Problem, shown, suggestion
+from roadster.scenario.quantities import ZERO, Angles, Matrix, Point, Quantity, Vector, Velocity, vector
+from roadster.scenario.section import FROZEN, Frozen, Named, Rule, Section, names
+from roadster.scenario.timing import EVENT_KINDS
+from roadster.scenario.world import Surface, check_joins
+
+
+def _history(name: Any, info: ValidationInfo) -> ThrustHistory | None:
+    # Where the thrusters are themselves at fault, that is reported and the mounts cannot be judged.
+    return read_history(name, info.data["thrusters"]) if "thrusters" in info.data else None
+
+
+class Body(Section):
+    """A rigid body. `position` and `velocity` are those of its centre of mass, in the world."""
+
+    mass: Annotated[float | None, Quantity("kg", above=0)] = None
+    size: Annotated[Vector | None, vector("m", above=0)] = None
+    com: Point = ZERO
+    inertia: Annotated[float | Vector | Matrix | None, Quantity("kg*m^2", shapes=((), (3,), (3, 3)))] = None
+    point_masses: tuple[PointMass, ...] = ()
+    planar: StrictBool = False
+    settled: StrictBool = False
+    position: Point = ZERO
+    velocity: Velocity = ZERO
+    attitude: Angles = ZERO
+    rates: Annotated[Vector, vector("rad/s")] = ZERO
+    target: Annotated[tuple[float, float] | None, Quantity("m", shapes=((2,),))] = None
+    look: Literal["auto", "car", "airplane", "box"] = "auto"
+    contacts: Named[Contact] = Frozen()
+    thrusters: Named[Thruster] = Frozen()
+    fans: Named[Fan] = Frozen()
+    surfaces: Named[Surface] = Frozen()
+    hull: Hull | None = None
+    aero: Aero | None = None
+    control: Control | None = None
+    commands: Annotated[Mapping[str, Command], names(limits.COMMANDS), FROZEN] = Frozen()
+    thrust_history: Annotated[ThrustHistory | None, PlainValidator(_history, json_schema_input_type=str)] = None
+    requirements: Annotated[Named[Requirement], BeforeValidator(in_metric_units)] = Frozen()
+    forces: SkipJsonSchema[Named[Annotated[CustomForce, PlainValidator(as_custom_force)]]] = Frozen()
+
+    alternatives: ClassVar = ((("mass", "com", "inertia"), ("point_masses",)),)
+
+    def mass_properties(self) -> tuple[float, Vector, Matrix]:
+        """The mass, the centre of mass (measured like `at`), and the inertia tensor about it in body axes."""
+        if self.mass is None:
+            return inertias.of_point_masses(self.point_masses)
+        if self.inertia is not None:
+            return self.mass, self.com, inertias.as_tensor(self.inertia)
+        assert self.size is not None
+        return self.mass, self.com, inertias.of_box(self.mass, self.size)
+
+    def all_commands(self) -> Mapping[str, Command]:
+        """The commands, followed by the rows of the thrust history."""
+        if self.thrust_history is None:
+            return self.commands
+        return Frozen({**self.commands, **self.thrust_history.commands})
+
+    def targets(self, command: Command) -> tuple[str, ...]:
+        """The parts that a command goes to. There are none for a force or a torque."""
+        return command.on or tuple(self._takers(ACTIONS[command.action]))
+
+    def _takers(self, kind: str | None) -> Mapping[str, Section]:
+        if kind == "wheel":
+            return {name: contact for name, contact in self.contacts.items() if contact.wheel}
+        if kind == "wing":
+            return self.aero.wings if self.aero else {}
+        return self.thrusters if kind == "thruster" else self.fans if kind == "fan" else {}
+
+    def _part_paths(self) -> Iterator[tuple[str, ...]]:
+        for table in ("contacts", "thrusters", "fans"):
+            yield from ((table, name) for name in getattr(self, table))
+        yield from (("aero", "wings", name) for name in self._takers("wing"))
+
+    def _check(self) -> None:
+        if self.mass is None and not self.point_masses:
+            raise Problem("is missing. Give the body a mass, or point_masses.", "mass")
+        if self.mass is not None and self.inertia is None and self.size is None:
+            raise Problem("is missing. Give it, or a size to take that of a uniform box.", "inertia")
+        if self.settled and not self.contacts:
+            raise Problem("needs supports to settle on. Add contacts, or remove it.", "settled")
+        check_joins(self.surfaces)
+        self._check_commands()
+        self._check_control()
+        for metric, requirement in self.requirements.items():
+            require_all_fit(requirement, metric_dimension(metric), "requirements", metric)
+
+    def _check_commands(self) -> None:
+        takers = {kind: self._takers(kind) for kind in ACTIONS.values()}
+        history = self.thrust_history.commands if self.thrust_history else {}
+        for name in self.commands.keys() & history.keys():
+            raise Problem("is also the name of a row of the thrust history. Rename it.", "commands", name)
+        for name, command in self.all_commands().items():
+            path = ("thrust_history",) if name in history else ("commands", name)
+            kind = ACTIONS[command.action]
+            if kind is not None and not takers[kind]:
+                remedy = "Set wheel = true on a contact" if kind == "wheel" else f"Add a {kind} to the body"
+                raise Problem(f"has no {kind} to act on. {remedy}, or remove the command.", *path, command.action)
+            for part in command.on or ():
+                if part not in takers[kind]:
+                    hint = suggestion(part, takers[kind])
+                    raise Problem(f"names {shown(part)}, which is not a {kind} of this body. {hint}", *path, "on")
+            if command.after is not None:
+                self._check_event(command.after, *path, "after")
+
+    def _check_control(self) -> None:
+        if self.control is None:
+            return
+        if not self.thrusters:
+            raise Problem("has no thrusters to steer with. Add some, or remove it.", "control")
+        if self.control.after is not None:
+            self._check_event(self.control.after, "control", "after")
+        if self.control.descent and self.control.descent.steer and self.target is None:
+            raise Problem("has nowhere to steer to. Give the body a target = [x, y].", "control", "descent", "steer")
+
+    def _check_event(self, after: str, *path: str) -> None:
+        kind, colon, part = after.partition(":")
+        causes = [getattr(self, key) for key in EVENT_KINDS[kind]]
+        if not any(causes):
+            raise Problem(f"can never happen: the body has no {' or '.join(EVENT_KINDS[kind])}. Choose another.", *path)
+        tables = [cause if isinstance(cause, Mapping) else ("hull",) for cause in causes if cause]
+        if colon and not any(part in table for table in tables):
+            hint = suggestion(part, dict.fromkeys(name for table in tables for name in table))
+            raise Problem(f"names {shown(part)}, which is not a part of this body that can {kind}. {hint}", *path)
+
+    def _rules(self) -> Iterator[Rule]:
+        tensor = self.mass_properties()[2]
+        if self.point_masses:
+            yield Rule(
+                "point_masses", inertias.singular(tensor), "lie on one line. Add one off it, or give an inertia."
+            )
+        elif self.inertia is None:
+            yield Rule("size", inertias.singular(tensor), "gives no usable inertia. Check it, or give an inertia.")
+        else:
+            yield Rule("inertia", inertias.asymmetric(tensor), "is not symmetric. Make entry [i][j] equal [j][i].")
+            yield Rule("inertia", inertias.singular(tensor), "is impossible. Make every principal moment positive.")
+            yield Rule(
+                "inertia",
+                inertias.breaks_triangle(tensor),
+                "is impossible. Keep each principal moment within the sum of the other two.",
+            )
+        if self.planar:
+            remedy = "leaves the x-z plane of a planar body. Make its {} zero, or set planar = false."
+            roll, _, yaw = self.attitude
+            yield Rule("velocity", abs(self.velocity[1]) > 0, remedy.format("y"))
+            yield Rule("rates", abs(self.rates[0]) + abs(self.rates[2]) > 0, remedy.format("roll and yaw rates"))
+            yield Rule("attitude", abs(np.sin(roll)) + abs(np.sin(yaw)) > 1e-12, remedy.format("roll and yaw"))

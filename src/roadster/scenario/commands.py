@@ -1,0 +1,109 @@
+"""Commands: one action each, with its timing."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar
+
+from pydantic import BeforeValidator, StrictStr
+
+from roadster.errors import InputError
+from roadster.scenario.parts import Frame
+from roadster.scenario.problems import Problem, shown, suggestion
+from roadster.scenario.quantities import Duration, Quantity, Vector, vector
+from roadster.scenario.section import Frozen, Section
+from roadster.scenario.tables import read_thrust_history
+from roadster.scenario.tabulated import OptionalCurve, read_file
+from roadster.scenario.timing import After, Window
+
+# Each action, and the parts that take it. None is the body itself.
+ACTIONS: dict[str, str | None] = {
+    "thrust": "thruster",
+    "drive": "wheel",
+    "brake": "wheel",
+    "suction": "fan",
+    "deflect": "wing",
+    "force": None,
+    "torque": None,
+}
+
+
+class Wave(Section):
+    """Multiplies a command by sin(2*pi*(t - start)/period + phase)."""
+
+    period: Duration
+    phase: Annotated[float, Quantity("rad")] = 0.0
+
+
+def _part_names(value: Any) -> Any:
+    if not isinstance(value, list | tuple) or not value:
+        raise Problem('is not a list of parts. Write their names in square brackets, as in ["left", "right"].')
+    return value
+
+
+class Command(Window):
+    """One action on a body or on its parts. Each part in `on` gets the whole value."""
+
+    thrust: Annotated[Vector | None, vector("N")] = None
+    drive: Annotated[float | None, Quantity("N")] = None
+    brake: Annotated[float | None, Quantity("N", least=0)] = None
+    suction: Annotated[float | None, Quantity("N", least=0)] = None
+    deflect: Annotated[float | None, Quantity("rad")] = None
+    force: Annotated[Vector | None, vector("N")] = None
+    torque: Annotated[Vector | None, vector("N*m")] = None
+    on: Annotated[tuple[StrictStr, ...] | None, BeforeValidator(_part_names)] = None
+    frame: Frame = "body"
+    at: Annotated[Vector | None, vector("m")] = None
+    wave: Wave | None = None
+    curve: OptionalCurve = None
+    after: After | None = None
+
+    alternatives: ClassVar = (*Window.alternatives, tuple((action,) for action in ACTIONS))
+
+    @property
+    def action(self) -> str:
+        """The key of its action, such as "thrust"."""
+        return next(action for action in ACTIONS if self.__dict__[action] is not None)
+
+    def _check(self) -> None:
+        if all(self.__dict__[action] is None for action in ACTIONS):
+            raise Problem(f"has no action. Give one of: {', '.join(ACTIONS)}.")
+        action = self.action
+        if self.at is not None and action != "force":
+            raise Problem(f"places only a force, not {action}. Remove it.", "at")
+        if self.frame != "body" and action not in ("thrust", "force", "torque"):
+            raise Problem(f"has no meaning for {action}. Remove it.", "frame")
+        if self.on is None and action == "deflect":
+            raise Problem('is missing. Name the wings to deflect, as in on = ["tail"].', "on")
+        if self.on is not None and ACTIONS[action] is None:
+            raise Problem(f"has no meaning for {action}, which acts on the body itself. Remove it.", "on")
+        if self.on is not None and len(set(self.on)) < len(self.on):
+            raise Problem("names a part twice. Name each once.", "on")
+
+
+@dataclass(frozen=True)
+class ThrustHistory:
+    """The rows of a thrust-history file, as commands named after their lines."""
+
+    source: str
+    commands: Mapping[str, Command]
+
+
+def read_history(name: Any, thrusters: Mapping[str, Any]) -> ThrustHistory:
+    """Read a thrust history. A mount is a thruster's name in any letter case."""
+    if isinstance(name, ThrustHistory):
+        return name
+    by_lower_case: dict[str, list[str]] = {}
+    for thruster in thrusters:
+        by_lower_case.setdefault(thruster.lower(), []).append(thruster)
+    commands = {}
+    for row in read_file(read_thrust_history, name):
+        mounts = [row.mount] if row.mount in thrusters else by_lower_case.get(row.mount.lower(), [])
+        if len(mounts) != 1:
+            hint = suggestion(row.mount, thrusters)
+            raise Problem(f"names the mount {shown(row.mount)} on line {row.line}, which is not a thruster. {hint}")
+        fields: dict[str, Any] = {"start": row.start, "end": row.end, "frame": row.frame, "thrust": row.force}
+        try:
+            commands[f"history_line_{row.line}"] = Command(on=tuple(mounts), **fields)
+        except InputError as error:
+            raise Problem(f"cannot be used on line {row.line}. {error}") from None
+    return ThrustHistory(str(name), Frozen(commands))

@@ -1,0 +1,15 @@
+"""How large a scenario may be. Each limit is far above real use, and keeps a slip from exhausting the machine."""
+
+FILE_BYTES = 32_000_000
+EXTENDS_DEPTH = 32
+NAME_LENGTH = 64
+FORMULA_LENGTH = 2_000
+FORMULA_DEPTH = 100
+PARAMETERS = 10_000
+BODIES = 2_000
+PARTS = 10_000  # entries in any other table of names: surfaces, one body's contacts, ...
+COMMANDS = 100_000  # of all bodies together, thrust-history rows included
+HULL_POINTS = 64
+SAMPLES = 20_000_000
+RESULT_BYTES = 4_000_000_000  # samples x columns x 8
+STEPS = 100_000_000  # fixed steps, steps forced by max_step, and controller updates

@@ -1,0 +1,27 @@
+"""The metrics that a run reports for each body, and that requirements and designs can name."""
+
+# name -> (unit, meaning)
+METRICS: dict[str, tuple[str, str]] = {
+    "touchdown_time": ("s", "Time of the first touch after the longest flight"),
+    "touchdown_speed": ("m/s", "Speed of the centre of mass into the surface at touchdown"),
+    "touchdown_tilt": ("rad", "Angle between body-up and the surface's normal at touchdown"),
+    "touchdown_rate": ("rad/s", "Size of the angular velocity at touchdown"),
+    "touchdown_x": ("m", "World x of the centre of mass at touchdown"),
+    "touchdown_y": ("m", "World y of the centre of mass at touchdown"),
+    "touchdown_heading": ("rad", "Yaw at touchdown, within half a turn"),
+    "landing_error": ("m", "Horizontal distance from the body's target at touchdown"),
+    "final_x": ("m", "World x of the centre of mass at the end"),
+    "final_y": ("m", "World y of the centre of mass at the end"),
+    "final_z": ("m", "World z of the centre of mass at the end"),
+    "final_speed": ("m/s", "Speed of the centre of mass at the end"),
+    "final_tilt": ("rad", "Tilt from upright at the end"),
+    "clearance": ("m", "Least distance from the hull, or else the size box, to any obstacle"),
+    "roll_turns": ("turns", "Integral of the roll rate p over the run"),
+    "pitch_turns": ("turns", "Integral of the pitch rate q over the run"),
+    "yaw_turns": ("turns", "Integral of the yaw rate r over the run"),
+    "thrust_impulse": ("N*s", "Integral of the summed sizes of the delivered thrusts"),
+    "peak_g": ("g", "Largest specific force at the centre of mass, over 9.81 m/s^2"),
+    "peak_normal_load": ("N", "Largest load on any one contact"),
+    "max_penetration": ("m", "Largest depth of any one contact"),
+    "energy_residual": ("", "Change of energy less the work of every force, over the largest term"),
+}

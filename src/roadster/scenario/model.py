@@ -1,0 +1,211 @@
+"""The scenario as a whole."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, StrictStr, ValidationError
+
+from roadster.errors import InputError
+from roadster.scenario import limits
+from roadster.scenario.body import Body
+from roadster.scenario.formulas import is_formula
+from roadster.scenario.goals import Design, Spread, require_all_fit
+from roadster.scenario.merging import gathered, merge
+from roadster.scenario.metrics import METRICS
+from roadster.scenario.parameters import Parameter, require_parameter, resolve, with_values
+from roadster.scenario.problems import KeyPath, Problem, suggestion
+from roadster.scenario.quantities import SCOPE, Quantity, require_fit, using
+from roadster.scenario.run import Run
+from roadster.scenario.section import FROZEN, Frozen, Named, Rule, Section, describe, input_error, names, source
+from roadster.scenario.world import Surface, World, check_joins
+
+FORMAT = 1
+
+# The name becomes a folder's, so it keeps clear of what any system forbids in one.
+UNSAFE_IN_NAME = re.compile(r'[\x00-\x1f\x7f-\x9f\ud800-\udfff<>:"/\\|?*]|^[ .]|[ .]\Z')
+WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com[0-9]|lpt[0-9])(\.|\Z)", re.IGNORECASE)
+LONGEST_NAME = 200
+
+# A body has columns or metrics such as BODY_thrust_x, which a body called BODY_thrust would repeat.
+_COLUMN_GROUPS = ("thrust", "contact", "suction", "applied", "aero", "moment", "angular_impulse", "final", "touchdown")
+# Roughly how many columns a result has, to estimate its memory.
+_SHARED_COLUMNS, _BODY_COLUMNS, _PART_COLUMNS = 15, 50, 6
+
+
+def require_format(value: Any) -> Any:
+    if type(value) is int and value > FORMAT:
+        raise Problem(f"is newer than this version of roadster reads (format {FORMAT}). Upgrade roadster.")
+    if type(value) is not int or value != FORMAT:
+        raise Problem(f"is not a known format. Write format = {FORMAT}.")
+    return value
+
+
+def _folder_name(name: str) -> str:
+    if not 0 < len(name) <= LONGEST_NAME or UNSAFE_IN_NAME.search(name) or WINDOWS_DEVICE.match(name):
+        raise Problem("cannot name a folder of results on every system. Use letters, digits, _ and -.")
+    return name
+
+
+class Scenario(Section):
+    """Everything that decides a run. It is immutable: its methods return changed copies."""
+
+    format: Annotated[int, BeforeValidator(require_format)] = FORMAT
+    name: Annotated[StrictStr, AfterValidator(_folder_name)] = "scenario"
+    description: StrictStr = ""
+    parameters: Named[Parameter] = Frozen()
+    drawn: Named[Annotated[float, Quantity(None)]] = Frozen()
+    run: Run
+    world: World = Field(default_factory=World)
+    surfaces: Named[Surface] = Frozen()
+    bodies: Annotated[Mapping[str, Body], names(limits.BODIES), FROZEN]
+    design: Design | None = None
+    scatter: Named[Spread] = Frozen()
+
+    def with_parameters(self, values: Mapping[str, float | str]) -> "Scenario":
+        """A copy with other values of its parameters: SI numbers, numbers with units, or formulas."""
+        try:
+            parameters = with_values(self.parameters, values)
+        except Problem as problem:
+            raise InputError(describe(values, problem.path, str(problem), self.name)) from None
+        return self._rebuilt(source(self) | {"parameters": parameters})
+
+    def with_drawn(self, values: Mapping[str, float | str]) -> "Scenario":
+        """One draw of a study, in place of any other: formulas see these values, and `nominal(name)` the stated."""
+        return self._rebuilt(source(self) | {"drawn": values or None})
+
+    def nominal(self) -> "Scenario":
+        """The scenario with no draws."""
+        return self.with_drawn({}) if self.drawn else self
+
+    def changed(self, changes: Mapping[str, Any]) -> "Scenario":
+        """A copy with values set by dotted path, merged as `extends` merges. False removes a table or a value."""
+        document = gathered(changes)
+        try:
+            merged = merge(Scenario, self, document, strict=False)
+        except Problem as problem:
+            raise InputError(describe(document, problem.path, str(problem), self.name)) from None
+        return self._rebuilt(merged)
+
+    def to_toml(self) -> str:
+        """The text of a file that loads as this scenario and needs no other. Python forces cannot be written."""
+        from roadster.scenario.writing import as_document, as_toml
+
+        notes = [
+            f"# Left out, because a file holds no code: the Python force bodies.{name}.forces.{force}.\n"
+            for name, body in self.bodies.items()
+            for force in body.forces
+        ]
+        return "".join(notes) + as_toml({"format": FORMAT, "name": self.name} | as_document(self))
+
+    def _rebuilt(self, document: Mapping[str, Any]) -> "Scenario":
+        return validate(document, lambda path: self.name)
+
+    @classmethod
+    def _build(cls, table: dict[str, Any], handler: Callable[[Any], Self]) -> Self:
+        parameters, drawn = (_named_table(table, key) for key in ("parameters", "drawn"))
+        scope = resolve(parameters, {})
+        if drawn:
+            table["drawn"] = {name: _draw(name, value, scope.dimensions) for name, value in drawn.items()}
+            scope = resolve(parameters, table["drawn"])
+        table.setdefault("run", {})  # so that the message asks for run.duration
+        with using(scope):
+            return super()._build(table, handler)
+
+    def _check(self) -> None:
+        if not self.bodies:
+            raise Problem("is empty. Add a body, such as [bodies.ball] with a mass and a size.", "bodies")
+        commands = sum(len(body.all_commands()) for body in self.bodies.values())
+        if commands > limits.COMMANDS:
+            raise Problem(f"have {commands:,} commands. Keep to {limits.COMMANDS:,}, or use a curve.", "bodies")
+        check_joins(self.surfaces)
+        self._check_names()
+        self._check_objective()
+        scope = SCOPE.get()
+        assert scope is not None
+        ranges: dict[tuple[str, ...], Mapping[str, Section]] = {
+            ("design", "vary"): self.design.vary if self.design else {},
+            ("scatter",): self.scatter,
+        }
+        for path, table in ranges.items():
+            for name, bounds in table.items():
+                require_parameter(name, self.parameters, *path)
+                require_all_fit(bounds, scope.dimensions[name], *path, name)
+
+    def _check_names(self) -> None:
+        """Columns are named BODY_... and BODY_PART_..., and files after bodies, so none may be spelt alike."""
+        bodies: dict[str, str] = {}
+        parts: dict[str, str] = {}
+        for name, body in self.bodies.items():
+            twin = bodies.setdefault(name.casefold(), name)
+            if twin != name:
+                raise Problem(f"differs from {twin} only in letter case. Rename one.", "bodies", name)
+            for group in _COLUMN_GROUPS:
+                if f"{name}_{group}" in self.bodies:
+                    raise Problem(f"would repeat columns of {name}. Rename it.", "bodies", f"{name}_{group}")
+            for path in body._part_paths():
+                place = ".".join(("bodies", name, *path))
+                twin = parts.setdefault(f"{name}_{path[-1]}", place)
+                if twin != place:
+                    raise Problem(f"would share its columns with {twin}. Rename one.", "bodies", name, *path)
+
+    def _check_objective(self) -> None:
+        for key in ("minimize", "maximize"):
+            objective = getattr(self.design, key, None)
+            if objective is None:
+                continue
+            body, dot, metric = objective.partition(".")
+            if not dot:
+                example = f"{next(iter(self.bodies))}.thrust_impulse"
+                raise Problem(f'is not of the form "BODY.METRIC". Write one such as "{example}".', "design", key)
+            if body not in self.bodies:
+                raise Problem(f"does not start with a body. {suggestion(body, self.bodies)}", "design", key)
+            if metric not in METRICS:
+                raise Problem(f"does not end with a metric. {suggestion(metric, METRICS)}", "design", key)
+
+    def _rules(self) -> Iterator[Rule]:
+        parts = sum(1 for body in self.bodies.values() for _ in body._part_paths())
+        columns = _SHARED_COLUMNS + _BODY_COLUMNS * len(self.bodies) + _PART_COLUMNS * parts
+        samples = limits.RESULT_BYTES // (8 * columns)
+        yield Rule(
+            "run.duration",
+            self.run.duration > samples * self.run.sample,
+            f"gives a result of over {limits.RESULT_BYTES / 1e9:g} GB: with about {columns:,} columns, "
+            f"{samples:,} samples fit in that memory. Shorten it, or raise run.sample.",
+        )
+        for name, body in self.bodies.items():
+            if body.control is not None:
+                yield Rule(
+                    f"bodies.{name}.control.rate",
+                    body.control.rate * self.run.duration > limits.STEPS,
+                    f"needs more than {limits.STEPS:,} updates. Lower it, or shorten the run.",
+                )
+
+
+def _named_table(table: Mapping[str, Any], key: str) -> Mapping[str, Any]:
+    """A table that is needed before pydantic reaches it."""
+    entries: Mapping[str, Any] = table.get(key, {})
+    try:
+        names(limits.PARAMETERS).func(entries)  # type: ignore[call-arg]
+    except Problem as problem:
+        raise Problem(str(problem), key, *problem.path) from None
+    return entries
+
+
+def _draw(name: str, written: Any, dimensions: Mapping[str, Any]) -> Any:
+    require_parameter(name, dimensions, "drawn")
+    try:
+        if is_formula(written):
+            raise Problem("is a formula. Give the number that was drawn.")
+        require_fit(written, dimensions[name])
+        return Quantity(None).validate(written)
+    except Problem as problem:
+        raise Problem(str(problem), "drawn", name) from None
+
+
+def validate(document: Mapping[str, Any], origin: Callable[[KeyPath], str]) -> Scenario:
+    """The scenario that a document describes. `origin` names the file that set a path, for messages."""
+    try:
+        return Scenario.model_validate(document)
+    except ValidationError as error:
+        raise input_error(error, document, origin) from None

@@ -1,0 +1,265 @@
+"""The base of every table of a scenario: immutable, checked, and mindful of how its numbers were written."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from typing import Annotated, Any, ClassVar, NamedTuple, NoReturn, Self, TypeVar
+
+import numpy as np
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic_core import ErrorDetails
+
+from roadster.errors import InputError
+from roadster.scenario import limits
+from roadster.scenario.formulas import Value, is_formula, parse
+from roadster.scenario.problems import KeyPath, Problem, dotted, shown, suggestion
+from roadster.scenario.quantities import SCOPE, Quantity, Remembered, leaves
+
+Entry = TypeVar("Entry")
+_REPORTED_FAULTS = 5
+
+
+class Frozen(dict[str, Entry]):
+    """A read-only table of named entries, in the order of the file."""
+
+    def _refuse(self, *arguments: Any, **keywords: Any) -> NoReturn:
+        raise TypeError("A scenario cannot be changed in place. Use scenario.changed() or scenario.with_parameters().")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(tuple(self.items()))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Frozen, (dict(self),)
+
+
+def names(most: int) -> BeforeValidator:
+    """Check a table's size and keys. Names become CSV headers and file names, so they are kept plain."""
+
+    def check(table: Any) -> Any:
+        if not isinstance(table, Mapping):
+            raise Problem("is not a table of named entries. Write NAME = { ... } for each.")
+        if len(table) > most:
+            raise Problem(f"has {len(table):,} entries. Keep to {most:,}.")
+        for name in table:
+            if not isinstance(name, str) or len(name) > limits.NAME_LENGTH or not re.fullmatch(r"\w[\w-]*", name):
+                remedy = f"Use up to {limits.NAME_LENGTH} letters, digits, _ and -, and do not start with -."
+                raise Problem(f"is not a usable name. {remedy}", str(name))
+        return table
+
+    return BeforeValidator(check)
+
+
+FROZEN = AfterValidator(lambda table: Frozen(table))
+Named = Annotated[Mapping[str, Entry], names(limits.PARTS), FROZEN]
+
+
+class Rule(NamedTuple):
+    """A condition on a table's numbers. `broken` is a bool, or an array of them for many runs."""
+
+    key: str
+    broken: Value
+    message: str
+
+
+class Writing(NamedTuple):
+    """What is kept of a table's source, beside its SI values."""
+
+    texts: dict[str, Any]  # numeric fields that hold a unit or a formula, as written
+    parameters: frozenset[str]  # those that formulas use, here or in any table below
+
+
+class Section(BaseModel):
+    """A table of a scenario. Fields take numbers in SI, numbers with units, and formulas."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    # Sets of groups of keys. A table takes keys from one group of each set, and `extends` drops the others.
+    alternatives: ClassVar[tuple[tuple[tuple[str, ...], ...], ...]] = ()
+    _writing: Writing
+
+    def __init__(self, /, **fields: Any) -> None:
+        try:
+            super().__init__(**fields)
+        except ValidationError as error:
+            raise input_error(error, fields, lambda path: type(self).__name__) from None
+
+    # Without this mark pydantic would call __init__ for nested tables too, and their faults would lose their paths.
+    __init__.__pydantic_base_init__ = True  # type: ignore[attr-defined]
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _validate(cls, data: Any, handler: Callable[[Any], Self]) -> Self:
+        if isinstance(data, cls):
+            if not writing(data).parameters:
+                return data
+            data = source(data)
+        return cls._build(cls._as_table(data), handler)
+
+    @classmethod
+    def _as_table(cls, data: Any) -> dict[str, Any]:
+        if not isinstance(data, Mapping):
+            raise Problem(f"is not a table. Write {{ key = value }} with keys from: {', '.join(keys_of(cls))}.")
+        known = keys_of(cls)
+        for key in data:
+            if key not in known:
+                raise Problem(f"is not a known key. {suggestion(key, known)}", str(key))
+        table = {key: value for key, value in data.items() if value is not None}
+        for groups in cls.alternatives:
+            given = [next(key for key in group if key in table) for group in groups if table.keys() & group]
+            if len(given) > 1:
+                raise Problem(f"cannot be given together with {given[0]}. Keep one of them.", given[1])
+        return table
+
+    @classmethod
+    def _build(cls, table: dict[str, Any], handler: Callable[[Any], Self]) -> Self:
+        section = handler(table)
+        section.__pydantic_private__ = {"_writing": _record_writing(section, table)}
+        section._check()
+        for rule in section._rules():
+            if rule.broken:
+                raise Problem(rule.message, *filter(None, rule.key.split(".")))
+        return section
+
+    def _check(self) -> None:
+        """Raise a Problem for a fault of structure, which no value of a parameter could mend."""
+
+    def _rules(self) -> Iterator[Rule]:
+        """The conditions on numbers. They work on arrays too, and NaN (a formula not yet known) breaks none."""
+        return iter(())
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Section) and type(other) is type(self) and _identity(self) == _identity(other)
+
+    def __hash__(self) -> int:
+        return hash(tuple(self.__dict__.values()))
+
+
+def _identity(section: Section) -> tuple[list[Any], dict[str, Any]]:
+    """What makes two tables behave alike: their values, the order of their entries, and their formulas."""
+    values = [list(value.items()) if isinstance(value, Frozen) else value for value in section.__dict__.values()]
+    texts = writing(section).texts
+    return values, {key: text for key, text in texts.items() if any(is_formula(leaf) for _, leaf in leaves(text))}
+
+
+@cache
+def keys_of(kind: type[Section]) -> dict[str, Quantity | None]:
+    """A table's keys, each with its Quantity where it holds numbers."""
+    return {
+        key: next((note for note in field.metadata if isinstance(note, Quantity)), None)
+        for key, field in kind.model_fields.items()
+    }
+
+
+def writing(section: Section) -> Writing:
+    assert section.__pydantic_private__ is not None
+    record: Writing = section.__pydantic_private__["_writing"]
+    return record
+
+
+def source(section: Section) -> dict[str, Any]:
+    """The keys that were given, with numbers as they were written. Tables below stay objects."""
+    texts, given = writing(section).texts, section.model_fields_set
+    return {key: texts.get(key, value) for key, value in section.__dict__.items() if key in given or key == "shape"}
+
+
+def sections_in(value: Any) -> Iterator[Section]:
+    """The tables that one field holds."""
+    if isinstance(value, Frozen | tuple):
+        items = value.values() if isinstance(value, Frozen) else value
+        yield from (item for item in items if isinstance(item, Section))
+    elif isinstance(value, Section):
+        yield value
+
+
+def _record_writing(section: Section, table: Mapping[str, Any]) -> Writing:
+    texts: dict[str, Any] = {}
+    parameters: set[str] = set()
+    quantities = keys_of(type(section))
+    for key, written in table.items():
+        if quantities[key] is None:
+            for inner in sections_in(section.__dict__[key]):
+                parameters |= writing(inner).parameters
+        elif type(written) not in (int, float):
+            written = _as_tuples(written)
+            for _, leaf in leaves(written):
+                if isinstance(leaf, str | Remembered):
+                    texts[key] = written
+                if is_formula(leaf):
+                    parameters |= parse(leaf).names
+    return Writing(texts, frozenset(parameters))
+
+
+def _as_tuples(written: Any) -> Any:
+    if isinstance(written, np.ndarray | np.generic):
+        written = written.tolist()
+    if isinstance(written, list | tuple):
+        return tuple(map(_as_tuples, written))
+    return written if isinstance(written, str | int | float) else float(written)
+
+
+def awaits_parameters(section: Section) -> bool:
+    """Whether some numbers are still unknown, because the table was built outside a scenario."""
+    return SCOPE.get() is None and bool(writing(section).parameters)
+
+
+def follow(data: Any, path: KeyPath) -> tuple[int, Any]:
+    """How many keys of the path lead on through the data, and the value that they reach."""
+    for depth, key in enumerate(path):
+        if isinstance(data, Section):
+            data = source(data)
+        in_list = isinstance(data, list | tuple) and isinstance(key, int) and key < len(data)
+        if not in_list and not (isinstance(data, Mapping) and key in data):
+            return depth, data
+        data = data[key]
+    return len(path), data
+
+
+def describe(data: Any, path: KeyPath, message: str, origin: str) -> str:
+    """One fault as a line: `file: dotted.path = value: what is wrong. The remedy.`"""
+    depth, value = follow(data, path)
+    place = dotted(path)
+    if depth == len(path) and not isinstance(value, Mapping | Section):
+        place += f" = {shown(value)}"
+    return f"{origin}: {place} {message}" if place else f"{origin}: {message}"
+
+
+def input_error(error: ValidationError, data: Any, origin: Callable[[KeyPath], str]) -> InputError:
+    """Pydantic's findings in our words. `origin` names the file or class that set a path."""
+    details = error.errors(include_url=False)
+    faults = [_fault(detail) for detail in details[:_REPORTED_FAULTS]]
+    lines = [describe(data, path, message, origin(path)) for path, message in faults]
+    if len(details) > _REPORTED_FAULTS:
+        lines.append(f"... and {len(details) - _REPORTED_FAULTS:,} more.")
+    return InputError("\n".join(lines))
+
+
+def _fault(detail: ErrorDetails) -> tuple[KeyPath, str]:
+    path, context = _without_shape(detail["loc"]), detail.get("ctx", {})
+    if isinstance(context.get("error"), Problem):
+        return (*path, *context["error"].path), str(context["error"])
+    match detail["type"]:
+        case "missing":
+            return path, "is missing. Add it."
+        case "union_tag_not_found" | "union_tag_invalid":
+            return (*path, "shape"), "must name a shape. Choose from: plane, box, cavity, arc."
+        case "literal_error":
+            return path, "is not a known choice. Use " + context["expected"].replace("'", '"') + "."
+        case "bool_type":
+            return path, "is not a switch. Write true or false, without quotes."
+        case "string_type":
+            return path, "is not text. Put it in quotes."
+        case "tuple_type":
+            return path, "is not a list. Put it in square brackets."
+        case "model_attributes_type":
+            return path, "is not a table. Write { key = value }."
+    return path, f"cannot be used. {detail['msg']}."
+
+
+def _without_shape(location: Sequence[str | int]) -> KeyPath:
+    """Pydantic puts a surface's shape in the path, after its name."""
+    start = 2 if location and location[0] == "bodies" else 0
+    if len(location) > start + 2 and location[start] == "surfaces":
+        return (*location[: start + 2], *location[start + 3 :])
+    return tuple(location)

@@ -1,0 +1,82 @@
+"""Fields that hold a table of numbers, given as a file's name or as rows. A file is read once, when it is validated."""
+
+import itertools
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import numpy as np
+from pydantic import PlainValidator
+
+from roadster.errors import InputError
+from roadster.scenario.formulas import is_formula
+from roadster.scenario.problems import Problem
+from roadster.scenario.quantities import Quantity
+from roadster.scenario.tables import Curve, Polar, read_curve, read_polar
+
+Table = TypeVar("Table")
+FILE_KEYS = ("curve", "polar", "thrust_history")
+INLINE = "inline rows"
+
+
+def read_file(reader: Callable[[Path], Table], name: Any) -> Table:
+    if not isinstance(name, str | os.PathLike) or "\0" in str(name):
+        raise Problem("is not a file's name. Put one in quotes.")
+    try:
+        return reader(Path(name))
+    except InputError as error:
+        raise Problem(f"cannot be used. {error}") from None
+
+
+def _columns(rows: Any, units: tuple[str | None, ...], heading: str) -> list[tuple[float, ...]]:
+    rows = rows.tolist() if isinstance(rows, np.ndarray) else rows
+    if not isinstance(rows, list | tuple) or len(rows) < 2:
+        raise Problem(f"is not a table. Name a file, or give two or more rows of {heading}.")
+    quantities = [Quantity(unit) for unit in units]
+    table = []
+    for index, row in enumerate(rows):
+        if not isinstance(row, list | tuple) or len(row) != len(units) or any(map(is_formula, row)):
+            raise Problem(f"is not a row of {heading}. Give {len(units)} numbers, and no formulas.", index)
+        try:
+            table.append([quantity.validate(cell) for quantity, cell in zip(quantities, row, strict=True)])
+        except Problem as problem:
+            raise Problem(f"holds a value that {problem}", index) from None
+    return list(zip(*table, strict=True))
+
+
+def _curve(value: Any) -> Curve:
+    if isinstance(value, Curve):
+        return value
+    if isinstance(value, str | os.PathLike):
+        return read_file(read_curve, value)
+    times, values = _columns(value, ("s", None), "[time, value]")
+    for index, (earlier, later) in enumerate(itertools.pairwise(times), start=1):
+        if later < earlier:
+            raise Problem("goes back in time. Sort the rows; a repeated time makes a step.", index)
+    if times[0] == times[-1]:
+        raise Problem("spans no time. Add a later row.")
+    return Curve(times, values, INLINE)
+
+
+def _polar(value: Any) -> Polar:
+    if isinstance(value, Polar):
+        return value
+    if isinstance(value, str | os.PathLike):
+        return read_file(read_polar, value)
+    angles, lift, drag = _columns(value, ("rad", "", ""), "[angle of attack, CL, CD]")
+    for index, angle in enumerate(angles):
+        if abs(angle) > 2 * np.pi + 1e-9:
+            raise Problem(
+                'has an angle beyond a full turn. A bare number is in radians; write degrees as "10 deg".', index
+            )
+        if index and angle <= angles[index - 1]:
+            raise Problem("does not follow the angle before it. Give each angle once, in rising order.", index)
+        if drag[index] < 0:
+            raise Problem("has a negative drag coefficient. The columns are angle of attack, CL, CD.", index)
+    return Polar(angles, lift, drag, INLINE)
+
+
+FileOrRows = str | list[list[float | str]]
+OptionalCurve = Annotated[Curve | None, PlainValidator(_curve, json_schema_input_type=FileOrRows)]
+OptionalPolar = Annotated[Polar | None, PlainValidator(_polar, json_schema_input_type=FileOrRows)]

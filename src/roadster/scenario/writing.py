@@ -1,0 +1,73 @@
+"""A scenario as one TOML file that needs no other."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import tomli_w
+
+from roadster.scenario.body import Body
+from roadster.scenario.parameters import Parameter
+from roadster.scenario.section import Section, source
+from roadster.scenario.tables import Curve, Polar
+
+_LINE_LENGTH = 120
+
+
+def as_document(value: Any) -> Any:
+    """Plain dictionaries, lists, numbers and texts, with units and formulas as they were written."""
+    if isinstance(value, Section):
+        table = source(value)
+        if isinstance(value, Parameter) and len(table) == 1:
+            return as_document(table["value"])
+        if isinstance(value, Body):
+            table.pop("forces", None)
+            if table.pop("thrust_history", None):
+                table["commands"] = value.all_commands()
+        return as_document(table)
+    if isinstance(value, Mapping):
+        return {key: as_document(item) for key, item in value.items()}
+    if isinstance(value, Curve):
+        return as_document(tuple(zip(value.times, value.values, strict=True)))
+    if isinstance(value, Polar):
+        return as_document(tuple(zip(value.angles, value.lift, value.drag, strict=True)))
+    if isinstance(value, tuple):
+        return [as_document(item) for item in value]
+    return float(value) if isinstance(value, float) else value
+
+
+def as_toml(table: Mapping[str, Any], heading: str = "") -> str:
+    """Lay a document out as people write scenarios: a line for each vector, part or command.
+
+    tomli-w spells the keys and values. Its own layout gives every entry of a vector a line.
+    """
+    lines: list[str] = []
+    below: list[str] = []
+    for key, value in table.items():
+        # Once one table has a heading the rest need one too, or the file would change their order.
+        if isinstance(value, dict) and (below or not heading or _needs_heading(value)):
+            below.append(as_toml(value, f"{heading}.{_key(key)}".removeprefix(".")))
+            continue
+        line = f"{_key(key)} = {_inline(value)}"
+        if len(line) > _LINE_LENGTH and isinstance(value, list):
+            line = f"{_key(key)} = [\n" + "".join(f"    {_inline(item)},\n" for item in value) + "]"
+        lines.append(line + "\n")
+    title = f"\n[{heading}]\n" if heading and (lines or not below) else ""
+    return title + "".join(lines + below)
+
+
+def _needs_heading(table: Mapping[str, Any]) -> bool:
+    """Whether a table holds tables or rows, or is a body, and so reads badly on one line."""
+    items = [item[0] if isinstance(item, list) and item else item for item in table.values()]
+    return "mass" in table or any(isinstance(item, dict | list) for item in items)
+
+
+def _key(key: str) -> str:
+    return tomli_w.dumps({key: 0}).removesuffix(" = 0\n")
+
+
+def _inline(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{_key(key)} = {_inline(item)}" for key, item in value.items()) + " }"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_inline, value)) + "]"
+    return tomli_w.dumps({"v": value}).removeprefix("v = ").removesuffix("\n")
