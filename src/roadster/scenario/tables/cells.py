@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable
 
 _SPELLING = str.maketrans("\u2212\u2013\u00a0\u202f\u2009\u2019'DdE", "--     eee")
+# The full-width signs and digits of East Asian keyboards.
+_SPELLING.update({code: code - 0xFEE0 for code in range(0xFF0B, 0xFF1A)})
 _EXPONENT = r"(?:e[+-]?[0-9]+)?"
 _GRAMMAR = {
     mark: re.compile(

@@ -50,7 +50,7 @@ def _is_ratio(table: Table, column: int) -> bool:
 
 
 def _is_time(heading: Heading) -> bool:
-    return heading.key in TIME_NAMES or usual_dimension(heading.unit) == "s"
+    return heading.key in TIME_NAMES or heading.key == "s" or usual_dimension(heading.unit) == "s"
 
 
 def _is_value(heading: Heading) -> bool:

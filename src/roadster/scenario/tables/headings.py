@@ -1,53 +1,54 @@
 """Column headings: the name and the unit in `Time [ms]`, `THRUST (lbf)`, `x / mm`, `Fz in kN` or `vx_m_s`."""
 
-import math
 import re
 import unicodedata
 from dataclasses import dataclass
 
 from roadster.errors import InputError
+from roadster.scenario.problems import Problem
 from roadster.scenario.tables.cells import quoted
+from roadster.scenario.units import read_unit
 
-_POUND_FORCE = 4.4482216152605
-_DEGREE = math.pi / 180
-
-# The usual units, known in any letter case and without starting Pint: SI unit -> spellings -> SI value.
-_SPELLINGS: dict[str, dict[str, float]] = {
+# Headers spell units loosely and in any letter case: SI unit -> unit -> its other spellings, in lower case.
+_SPELLINGS = {
     "s": {
-        "s sec secs second seconds": 1,
-        "ms msec millis millisecond milliseconds": 1e-3,
-        "us \u03bcs usec micros microsecond microseconds": 1e-6,
-        "ns": 1e-9,
-        "min minute minutes": 60,
+        "s": "sec secs second seconds",
+        "ms": "msec millis millisecond milliseconds",
+        "us": "\u03bcs usec micros microsecond microseconds",
+        "ns": "",
+        "min": "minute minutes",
+        "hour": "hr hours",
     },
-    "m": {"m meter meters metre metres": 1, "mm": 1e-3, "cm": 1e-2, "km": 1e3, "ft feet": 0.3048, "in inch": 0.0254},
+    "m": {"m": "meter meters metre metres", "mm": "", "cm": "", "km": "", "ft": "feet", "in": "inch inches"},
     "N": {
-        "n newton newtons": 1,
-        "kn kilonewton kilonewtons": 1e3,
-        "dan": 10,
-        "lbf lb lbs pound pounds": _POUND_FORCE,
-        "kgf": 9.80665,
-        "gf": 9.80665e-3,
+        "N": "newton newtons",
+        "kN": "kilonewton kilonewtons",
+        "daN": "",
+        "lbf": "lb lbs pound pounds",
+        "kip": "kips klbf",
+        "ozf": "",
+        "kgf": "",
+        "gf": "",
     },
-    "N*m": {"nm n*m n.m n-m": 1, "knm kn*m kn.m kn-m": 1e3},
-    "rad": {"rad rads radian radians": 1, "deg degs degree degrees \u00b0": _DEGREE},
-    "m/s": {"m/s mps": 1, "mm/s": 1e-3, "cm/s": 1e-2, "km/h kph kmh": 1 / 3.6, "ft/s": 0.3048, "mph": 0.44704},
-    "rad/s": {"rad/s rad/sec": 1, "deg/s deg/sec \u00b0/s dps": _DEGREE, "rpm": math.tau / 60},
-    "": {"- 1 none": 1, "% percent pct": 0.01},
+    "N*m": {"N*m": "nm n.m n-m", "kN*m": "knm kn.m kn-m"},
+    "rad": {"rad": "rads radian radians", "deg": "degs degree degrees \u00b0"},
+    "m/s": {"m/s": "mps m/sec", "mm/s": "", "cm/s": "", "km/h": "kph kmh", "ft/s": "", "mph": ""},
+    "rad/s": {"rad/s": "rad/sec", "deg/s": "deg/sec \u00b0/s dps", "rpm": ""},
+    "": {"1": "- none", "%": "percent pct"},
 }
 _USUAL = {
-    spelling: (si_unit, float(scale))
-    for si_unit, groups in _SPELLINGS.items()
-    for spellings, scale in groups.items()
-    for spelling in spellings.split()
+    spelling: (si_unit, unit)
+    for si_unit, units in _SPELLINGS.items()
+    for unit, spellings in units.items()
+    for spelling in (unit.lower(), *spellings.split())
 }
 # Units that a name may end in although their value depends on their case or on the column.
-_DOUBTFUL = ("mn", "kg", "g", "grams", "oz")
-_GREEK = str.maketrans(
-    {"\u03b1": "alpha", "\u03b8": "theta", "\u03c6": "phi", "\u03c8": "psi", "\u03c9": "omega", "\u00ba": "\u00b0"}
-)
+_MASSES = ("kg", "g", "grams", "oz")
+_DOUBTFUL = ("mn", *_MASSES)
+_GREEK = str.maketrans({"\u03b1": "alpha", "\u03b8": "theta", "\u03c6": "phi", "\u03c8": "psi", "\u03c9": "omega"})
 _BRACKETED = re.compile(r"[(\[{<]([^()\[\]{}<>]*)[)\]}>]")
 _LONGEST = 200
+_CONFLICT = " or "
 
 TIME_NAMES = frozenset({"t", "time", "times", "timestamp", "elapsed", "elapsedtime", "simtime", "seconds", "tout"})
 
@@ -68,7 +69,7 @@ class Heading:
 
 def key_of(name: str) -> str:
     """Fold away case, spaces and punctuation, so that `F_x`, `f x` and `Fx` match."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold().translate(_GREEK))
+    return re.sub(r"[\W_]+", "", _normal(name).casefold().translate(_GREEK))
 
 
 def is_unit(text: str) -> bool:
@@ -79,9 +80,17 @@ def is_unit(text: str) -> bool:
 def parse_heading(text: str, unit_cell: str = "") -> Heading:
     """Split a heading into name and unit. `unit_cell` is the cell below it, where the file has a row of units."""
     text = " ".join(text.split())[:_LONGEST]
-    if unit := unit_cell.strip("()[]{}<> ")[:_LONGEST]:
-        return Heading(f"{text} [{unit}]", _split(text)[0], unit)
-    return Heading(text, *_split(text))
+    name, unit = _split(_normal(text))
+    below = _normal(unit_cell[:_LONGEST]).strip("()[]{}<> ")
+    if below in ("", "-") or (unit and _USUAL.get(_fold(unit), unit) == _USUAL.get(_fold(below), below)):
+        return Heading(text, name, unit)
+    # Two units that disagree make one that `unit_scale` refuses, if the column is ever used.
+    return Heading(f"{text} [{below}]", name, f"{unit}{_CONFLICT}{below}" if unit else below)
+
+
+def _normal(text: str) -> str:
+    # Spanish keyboards type the ordinal mark for a degree sign, and NFKC would make it a letter.
+    return unicodedata.normalize("NFKC", text.replace("\u00ba", "\u00b0").replace("\u00b2", "^2"))
 
 
 def _split(text: str) -> tuple[str, str | None]:
@@ -102,7 +111,7 @@ def _split(text: str) -> tuple[str, str | None]:
 
 
 def _fold(unit: str) -> str:
-    unit = unicodedata.normalize("NFKC", unit.translate(_GREEK)).casefold().replace("\u00b7", "*")
+    unit = _normal(unit).casefold().replace("\u00b7", "*")
     return re.sub(r"^n[ _]m$", "nm", unit).replace("_per_", "/").replace("_", "/").replace(" ", "")
 
 
@@ -115,19 +124,17 @@ def unit_scale(heading: Heading, si_unit: str | None) -> float:
     """The SI value of the heading's unit, which must measure the same as `si_unit` unless that is None."""
     if heading.unit is None:
         return 1.0
-    unit, folded = heading.unit, _fold(heading.unit)
-    if folded in _USUAL:
-        found, scale = _USUAL[folded]
-        if si_unit not in (None, found):
-            example = f"[{si_unit or '-'}]"
-            raise InputError(f"{quoted(unit)} is the wrong kind of unit for this column. Use one like {example}.")
-        return scale
-    if folded == "mn" and (unit not in ("mN", "MN") or (heading.text.isupper() and len(heading.name) > 1)):
-        raise InputError(f"{quoted(unit)} could be millinewtons or meganewtons. Write [millinewton] or [meganewton].")
-    if folded in _DOUBTFUL[1:]:
-        raise InputError(f"{quoted(unit)} is a mass. For a load cell's reading write [kgf], [gf] or [ozf].")
-    return _unusual_scale(unit, si_unit)
-
-
-def _unusual_scale(unit: str, si_unit: str | None) -> float:
-    raise InputError(f"{quoted(unit)} is not a known unit.")
+    text, folded = heading.unit, _fold(heading.unit)
+    if _CONFLICT in text:
+        raise InputError(f"the unit could be {quoted(text)}. State only one.")
+    if folded == "mn" and (text not in ("mN", "MN") or (heading.text.isupper() and len(heading.name) > 1)):
+        raise InputError(f"{quoted(text)} could be millinewtons or meganewtons. Write [millinewton] or [meganewton].")
+    if folded in _MASSES:
+        raise InputError(f"{quoted(text)} is a mass. For a load cell's reading write [kgf], [gf] or [ozf].")
+    try:
+        unit = read_unit(_USUAL[folded][1] if folded in _USUAL else text)
+    except Problem:
+        raise InputError(f"{quoted(text)} is not a known unit. Write one like [{si_unit or 'N'}], or none.") from None
+    if si_unit is not None and unit.dimension != read_unit(si_unit).dimension:
+        raise InputError(f"{quoted(text)} is the wrong kind of unit for this column. Use one like [{si_unit or '-'}].")
+    return unit.scale

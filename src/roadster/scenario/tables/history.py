@@ -71,12 +71,14 @@ def parse_thrust_history(data: bytes, source: str = "the upload") -> tuple[Thrus
 def thrust_history_csv(rows: Iterable[ThrustRow]) -> str:
     """A history as CSV in seconds and newtons, which reads back exactly."""
     text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(_HEADER)
+    plain = csv.writer(text, lineterminator="\n")
+    quoting = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    plain.writerow(_HEADER)
     for row in rows:
-        writer.writerow(
-            [float(row.start), float(row.end), spreadsheet_text(row.mount), row.frame, *map(float, row.force)]
-        )
+        # Quotes keep a # or a semicolon in a name from being read as anything else.
+        writer = plain if row.mount.isidentifier() else quoting
+        cells = [float(row.start), float(row.end), spreadsheet_text(row.mount), row.frame, *map(float, row.force)]
+        writer.writerow(cells)
     return text.getvalue()
 
 

@@ -6,7 +6,7 @@ are passed over, so a damaged row is reported and never dropped.
 
 import csv
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice, zip_longest
 
@@ -16,15 +16,15 @@ from roadster.scenario.tables.headings import Heading, is_unit, parse_heading
 
 LINE_LIMIT = 2_000_000
 COLUMN_LIMIT = 5_000
-# The rows must begin within this many lines that hold anything.
-PREAMBLE_LIMIT = 1_000
+# The rows must begin within this many characters. Looking for a header costs far more than reading rows does.
+PREAMBLE_LIMIT = 200_000
 
 SPACES = " "
 # In order of preference, for a text that reads equally well with two of them.
 _SEPARATORS = ("\t", ";", "|", ",", SPACES)
-_COMMENT = re.compile(r'"?(?:#(?!\S*[!?]|N/A)|#!|%|//|!)+')
+_COMMENT = re.compile(r'"?(?:#(?![A-Z/0]{3,6}[!?]|N/A)|%|//|!)')  # but not a spreadsheet's #DIV/0!
 _REMARK = re.compile(r"\s(?:#\s|//|%\s+\w)")
-_RULE = re.compile(r'[\s,;|"=_*+:-]*')
+_RULE = re.compile(r'[\s,;|"=_*+:`-]*|```\w*')
 _SPACED_CELL = re.compile(r'"([^"]*)"|(\S+)')
 _SPACED_HEADING = re.compile(r'"([^"]*)"|([^\s(\[]+(?:\s*[(\[][^()\[\]]*[)\]]|\s+(?:in|/)\s+\S+)?|\S+)')
 
@@ -59,11 +59,11 @@ def find_layout(lines: list[Line], source: str, known: Known) -> Layout:
         return _header_alone(lines, source, known)
     width = len(_trimmed(_split(lines[first][1], separator)))
     place, headings = _find_header(lines[:first], separator, width, known, source)
-    body = [line for line in lines[place + 1 if headings else first :] if not _is_comment(line[1], separator)]
-    header_line = lines[place][0] if headings else 0
-    if headings and body[0][0] < lines[first][0] and (units := _unit_row(body[0][1], separator, len(headings))):
+    header_line, start = (lines[place][0], place + 1) if headings else (0, first)
+    if start < first and (units := _unit_row(lines[start][1], separator, len(headings))):
         headings = [parse_heading(heading.text, unit) for heading, unit in zip(headings, units, strict=True)]
-        del body[0]
+        start += 1
+    body = [line for line in lines[start:] if not _is_comment(line[1], separator)]
     if headings:
         # Files that were joined end to end, or printed in pages, repeat their header.
         body = [line for line in body if line[1].lstrip("\ufeff") != lines[place][1]]
@@ -79,6 +79,10 @@ def _is_comment(line: str, separator: str) -> bool:
         # Between semicolons, this may be a row whose first cell is blank.
         return separator != ";" or not any(map(is_number, _split(line, ";")))
     return _COMMENT.match(line) is not None
+
+
+def _uncommented(line: str) -> str:
+    return re.sub(r"^\s*[#%/!;]+\s*(?:columns?:|units?:)?", "", line, flags=re.IGNORECASE)
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -118,11 +122,23 @@ def _likeness(cells: list[str]) -> float:
 def _choose_separator(lines: list[Line]) -> str:
     """The separator that turns most of the last lines into numbers. Titles are at the other end."""
     sample = list(islice((line[:2000] for _, line in reversed(lines) if not _is_comment(line, ";")), 25))
-    return max(_SEPARATORS, key=lambda separator: sum(_likeness(_split(line, separator)) for line in sample))
+    scores = {separator: sum(_likeness(_split(line, separator)) for line in sample) for separator in _SEPARATORS}
+    best = max(_SEPARATORS, key=scores.__getitem__)
+    # Tabs are also spaces, so one cell with a space in it would otherwise tip the choice.
+    return "\t" if best == SPACES and scores["\t"] and all("\t" in line for line in sample) else best
+
+
+def _opening(lines: list[Line]) -> Iterator[Line]:
+    length = 0
+    for line in lines:
+        if length > PREAMBLE_LIMIT:
+            return
+        length += len(line[1])
+        yield line
 
 
 def _first_row(lines: list[Line], separator: str) -> int | None:
-    for place, (_, line) in enumerate(lines[:PREAMBLE_LIMIT]):
+    for place, (_, line) in enumerate(_opening(lines)):
         if not _is_comment(line, separator) and _likeness(_split(line, separator)):
             # Rows above it that have lost a number still belong to the table.
             while place and _is_damaged_row(lines[place - 1][1], separator):
@@ -135,13 +151,14 @@ def _is_damaged_row(line: str, separator: str) -> bool:
     cells = _split(line, separator)[:100]
     if _is_comment(line, separator) or not any(map(is_number, cells)):
         return False
-    starts_as_row = separator != SPACES and is_number(cells[0]) and len(_trimmed(cells[:])) > 1
+    # `Mass,5` is a title, but `5,high` and `about 0,5` are rows.
+    starts_as_row = separator != SPACES and any(map(is_number, cells[0].split())) and len(_trimmed(cells[:])) > 1
     return starts_as_row or all(is_missing(cell) or not re.search(r"[^\W\d]{2}", cell) for cell in cells)
 
 
 def _heading_cells(line: str, separator: str, width: int) -> list[str]:
     """Split a header, whose names may hold spaces and whose separator may differ from that of the rows."""
-    line = line[:200_000]
+    line = line[:PREAMBLE_LIMIT].replace("\uff08", "(").replace("\uff09", ")")
     ways = [] if separator == SPACES else [_split(line, separator)]
     if not ways or len(ways[0]) < 2:
         ways += [_split(line, other) for other in _SEPARATORS[:-1] if other in line]
@@ -156,7 +173,7 @@ def _find_header(above: list[Line], separator: str, width: int, known: Known, so
     for place, (number, line) in enumerate(above):
         commented = _is_comment(line, separator)
         if commented:
-            line = re.sub(r"^\s*[#%/!;]+\s*(?:columns?:)?", "", line, flags=re.IGNORECASE)
+            line = _uncommented(line)
         cells = _heading_cells(line, separator, width)
         if not 2 <= len(cells) <= COLUMN_LIMIT or any(map(is_number, cells)):
             continue
@@ -169,28 +186,33 @@ def _find_header(above: list[Line], separator: str, width: int, known: Known, so
             accepted = names >= 2 or (fits and (names == 1 or place == len(above) - 1))
         else:
             leads = len(cells) > 2 and all(map(known, headings[:3]))
-            accepted = leads or (fits and (names >= 2 or (units and (names or not commented))))
+            accepted = leads or (fits and (names >= 2 or (units and (names > 0 or not commented))))
             if not accepted and names >= 2 and units and not commented:
                 raise InputError(
                     f"{source}, line {number}: the header {quoted(line)} does not split into {width} names, one for "
                     "each column. Separate the names as the numbers are, with each unit in brackets."
                 )
         score = 1 + min(names, 2)
-        if accepted and score >= best[0] and not (best[2] and all(is_unit(cell) for cell in cells if cell)):
+        if accepted and score >= best[0] and not (best[2] and all(is_unit(cell.strip()) for cell in cells if cell)):
             best = (score, place, headings)
     return best[1], best[2]
 
 
 def _unit_row(line: str, separator: str, width: int) -> list[str] | None:
-    cells = _heading_cells(line, separator, width)
-    if len(cells) <= width and any(map(is_unit, cells)) and not any(is_number(cell) and cell != "1" for cell in cells):
-        return cells + [""] * (width - len(cells)) if separator != SPACES or len(cells) == width else None
+    commented = _is_comment(line, separator)
+    cells = _heading_cells(_uncommented(line) if commented else line, separator, width)
+    if separator == SPACES and len(line.split()) == width and not commented:
+        cells = line.split()
+    fits = len(cells) == width or (len(cells) < width and separator != SPACES and not commented)
+    has_units = (all if commented else any)(map(is_unit, cells))
+    if fits and has_units and not any(is_number(cell) and cell != "1" for cell in cells):
+        return cells + [""] * (width - len(cells))
     return None
 
 
 def _header_alone(lines: list[Line], source: str, known: Known) -> Layout:
     """A header with no usable row below it: an empty table, or one whose rows will be refused by line."""
-    for place, (number, line) in enumerate(lines[:PREAMBLE_LIMIT]):
+    for place, (number, line) in enumerate(_opening(lines)):
         for separator in _SEPARATORS:
             cells = _heading_cells(line, separator, 0) if separator in line else []
             headings = [parse_heading(cell) for cell in cells[:COLUMN_LIMIT]]
@@ -220,7 +242,7 @@ def _square(
         counts = {len(row) - row.count("") for row in rows}
         if len(counts | ({len(named)} if named else set())) == 1:
             headings, rows = named, [[cell for cell in row if cell] for row in rows]
-    if separator == SPACES and rows and len(headings) > len(rows[0]) and len(rows[0]) == len(rows[-1]) > 7:
+    if separator == SPACES and rows and len(headings) > len(rows[0]) and len(rows[0]) > 3:
         # XFLR5 puts spaces inside the names of its later columns.
         headings = headings[:3] + [Heading("")] * (len(rows[0]) - 3) if headings[0].key == "alpha" else headings
     width = len(headings) or max(len(row) for row in rows[:2])

@@ -95,7 +95,7 @@ class Table:
         if scale != 1:
             # Dividing makes 9 ms the same float as 0.009 s; multiplying by 0.001 does not.
             inverse = 1 / scale
-            divide = inverse > 1 and math.isclose(inverse, round(inverse), rel_tol=1e-15)
+            divide = 1 < inverse < 1e15 and math.isclose(inverse, round(inverse), rel_tol=1e-15)
             values = [value / round(inverse) if divide else value * scale for value in values]
         for row, value in enumerate(values):
             if not math.isfinite(value):

@@ -119,11 +119,9 @@ def parse_trajectory(data: bytes, source: str, body: str | None = None) -> Traje
 
 def _meanings(heading: Heading) -> list[tuple[str, str]]:
     """Each (body, quantity) that a heading could stand for: `x`, `car_x` or `x_car`."""
-    if heading.key in _QUANTITIES:
-        return [("", _QUANTITIES[heading.key])]
     halves = [(heading.name[: gap.start()], heading.name[gap.end() :]) for gap in re.finditer("[_. ]", heading.name)]
-    pairs = halves + [(after, before) for before, after in halves]
-    return [(body, _QUANTITIES[key_of(rest)]) for body, rest in pairs if body and key_of(rest) in _QUANTITIES]
+    pairs = [("", heading.name), *halves, *((after, before) for before, after in halves)]
+    return [(body, _QUANTITIES[key_of(rest)]) for body, rest in pairs if key_of(rest) in _QUANTITIES]
 
 
 def _is_known(heading: Heading) -> bool:
@@ -142,7 +140,9 @@ def _choose_body(table: Table, body: str | None) -> tuple[str | None, dict[str, 
             owners[owner][quantity].append(index)
     placed = [owner for owner, found in owners.items() if "x" in found and found.keys() & {"y", "z", "height"}]
     # `car_thrust_x` and `car_thrust_z` do not make a body of `car_thrust`: it has no attitude.
-    bodies = [owner for owner in placed if not owner or owners[owner].keys() & _ATTITUDES] or placed
+    bodies = [owner for owner in placed if owners[owner].keys() & _ATTITUDES] or placed
+    if "" in placed and all(owners[owner]["x"] != owners[""]["x"] for owner in bodies):
+        bodies.append("")
     if not bodies:
         raise table.error(f"there is no position among {table.listing()}. {_REMEDY}")
     matches = [owner for owner in bodies if owner == body] or [
