@@ -1,6 +1,6 @@
 """How large a scenario may be. Each limit is far above real use, and keeps a slip from exhausting the machine."""
 
-FILE_BYTES = 32_000_000
+FILE_BYTES = 64 * 2**20
 EXTENDS_DEPTH = 32
 NAME_LENGTH = 64
 FORMULA_LENGTH = 2_000
@@ -9,6 +9,7 @@ PARAMETERS = 10_000
 BODIES = 2_000
 PARTS = 10_000  # entries in any other table of names: surfaces, one body's contacts, ...
 COMMANDS = 100_000  # of all bodies together, thrust-history rows included
+TABLE_ROWS = 1_000_000  # of all curves and polars together; written out, they fit in FILE_BYTES
 HULL_POINTS = 64
 SAMPLES = 20_000_000
 RESULT_BYTES = 4_000_000_000  # samples x columns x 8

@@ -15,6 +15,7 @@ from roadster.scenario.merging import gathered, merge
 from roadster.scenario.model import LONGEST_NAME, UNSAFE_IN_NAME, WINDOWS_DEVICE, Scenario, require_format, validate
 from roadster.scenario.parameters import with_values
 from roadster.scenario.problems import KeyPath, Problem, shown, suggestion
+from roadster.scenario.run import Run
 from roadster.scenario.section import describe, follow
 from roadster.scenario.tables.text import read_text
 from roadster.scenario.tabulated import FILE_KEYS
@@ -76,6 +77,8 @@ def _with_settings(document: dict[str, Any], settings: Mapping[str, Any], origin
         try:
             document["parameters"] = with_values(known, values)
         except Problem as problem:
+            if problem.path[0] in Run.model_fields.keys() - known.keys():
+                problem = Problem(f"is not a parameter. Did you mean run.{problem.path[0]}?", *problem.path)
             raise layer.error(problem, "parameters") from None
     return document, layer
 

@@ -15,9 +15,22 @@ from roadster.scenario.merging import gathered, merge
 from roadster.scenario.metrics import METRICS
 from roadster.scenario.parameters import Parameter, require_parameter, resolve, with_values
 from roadster.scenario.problems import KeyPath, Problem, suggestion
-from roadster.scenario.quantities import SCOPE, Quantity, require_fit, using
+from roadster.scenario.quantities import SCOPE, Quantity, require_fit, unit_of, using
 from roadster.scenario.run import Run
-from roadster.scenario.section import FROZEN, Frozen, Named, Rule, Section, describe, input_error, names, source
+from roadster.scenario.section import (
+    FROZEN,
+    Frozen,
+    Named,
+    Rule,
+    Section,
+    describe,
+    input_error,
+    names,
+    require_names,
+    source,
+    writing,
+)
+from roadster.scenario.tabulated import sharing_files
 from roadster.scenario.world import Surface, World, check_joins
 
 FORMAT = 1
@@ -108,19 +121,21 @@ class Scenario(Section):
         if drawn:
             table["drawn"] = {name: _draw(name, value, scope.dimensions) for name, value in drawn.items()}
             scope = resolve(parameters, table["drawn"])
-        table.setdefault("run", {})  # so that the message asks for run.duration
-        with using(scope):
+        table.setdefault("run", {})  # so that the messages say what these need
+        table.setdefault("bodies", {})
+        with using(scope), sharing_files():
             return super()._build(table, handler)
 
     def _check(self) -> None:
         if not self.bodies:
-            raise Problem("is empty. Add a body, such as [bodies.ball] with a mass and a size.", "bodies")
-        commands = sum(len(body.all_commands()) for body in self.bodies.values())
-        if commands > limits.COMMANDS:
-            raise Problem(f"have {commands:,} commands. Keep to {limits.COMMANDS:,}, or use a curve.", "bodies")
+            raise Problem("has no entry. Add a body, such as [bodies.ball] with a mass and a size.", "bodies")
+        self._check_size()
         check_joins(self.surfaces)
         self._check_names()
         self._check_objective()
+        self._check_ranges()
+
+    def _check_ranges(self) -> None:
         scope = SCOPE.get()
         assert scope is not None
         ranges: dict[tuple[str, ...], Mapping[str, Section]] = {
@@ -131,6 +146,23 @@ class Scenario(Section):
             for name, bounds in table.items():
                 require_parameter(name, self.parameters, *path)
                 require_all_fit(bounds, scope.dimensions[name], *path, name)
+        for name, spread in self.scatter.items():
+            # "2 %" is 0.02, which is also 2 % of the value only where that is 1.
+            parameter = self.parameters[name]
+            percent = unit_of(writing(spread).texts.get("sd")) in ("%", "percent")
+            if percent and not parameter.unit and parameter.value != 1:
+                remedy = f'For a share of the value, write a formula such as "= 0.02 * {name}".'
+                raise Problem(f"could be a share of the value or a plain number. {remedy}", "scatter", name, "sd")
+
+    def _check_size(self) -> None:
+        commands = [command for body in self.bodies.values() for command in body.all_commands().values()]
+        if len(commands) > limits.COMMANDS:
+            raise Problem(f"have {len(commands):,} commands. Keep to {limits.COMMANDS:,}, or use a curve.", "bodies")
+        wings = [wing for body in self.bodies.values() if body.aero for wing in body.aero.wings.values()]
+        rows = sum(len(command.curve.times) for command in commands if command.curve)
+        rows += sum(len(wing.polar.angles) for wing in wings if wing.polar)
+        if rows > limits.TABLE_ROWS:
+            raise Problem(f"have {rows:,} rows of curves and polars. Thin them to {limits.TABLE_ROWS:,}.", "bodies")
 
     def _check_names(self) -> None:
         """Columns are named BODY_... and BODY_PART_..., and files after bodies, so none may be spelt alike."""
@@ -186,7 +218,7 @@ def _named_table(table: Mapping[str, Any], key: str) -> Mapping[str, Any]:
     """A table that is needed before pydantic reaches it."""
     entries: Mapping[str, Any] = table.get(key, {})
     try:
-        names(limits.PARAMETERS).func(entries)  # type: ignore[call-arg]
+        require_names(entries, limits.PARAMETERS)
     except Problem as problem:
         raise Problem(str(problem), key, *problem.path) from None
     return entries

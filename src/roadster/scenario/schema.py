@@ -2,13 +2,20 @@
 
 from typing import Any
 
+from pydantic.json_schema import GenerateJsonSchema
+
 from roadster.scenario.metrics import METRICS
 from roadster.scenario.model import FORMAT, Scenario
 
 
+class _Generator(GenerateJsonSchema):
+    def encode_default(self, dft: Any) -> Any:
+        return {} if isinstance(dft, dict) else super().encode_default(dft)
+
+
 def json_schema() -> dict[str, Any]:
     """The schema of one file. A file may extend another, so no key is required and `false` may remove any."""
-    schema = Scenario.model_json_schema()
+    schema = Scenario.model_json_schema(schema_generator=_Generator)
     tables = schema["$defs"]
     properties = schema["properties"]
     properties["extends"] = {"type": "string", "description": "A file or a bundled example to start from."}

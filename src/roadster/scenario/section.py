@@ -2,11 +2,20 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Annotated, Any, ClassVar, NamedTuple, NoReturn, Self, TypeVar
 
 import numpy as np
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    PrivateAttr,
+    ValidationError,
+    model_validator,
+)
 from pydantic_core import ErrorDetails
 
 from roadster.errors import InputError
@@ -14,9 +23,15 @@ from roadster.scenario import limits
 from roadster.scenario.formulas import Value, is_formula, parse
 from roadster.scenario.problems import KeyPath, Problem, dotted, shown, suggestion
 from roadster.scenario.quantities import SCOPE, Quantity, Remembered, leaves
+from roadster.scenario.tables import Curve, Polar
 
 Entry = TypeVar("Entry")
 _REPORTED_FAULTS = 5
+_WHEN_MISSING = {
+    "duration": 'Add one, as in duration = "5 s".',
+    "at": "Add the point in the body's frame, as in at = [0, 0, 0.5].",
+    "size": "Add it, as in size = [4, 2, 1].",
+}
 
 
 class Frozen(dict[str, Entry]):
@@ -34,21 +49,21 @@ class Frozen(dict[str, Entry]):
         return Frozen, (dict(self),)
 
 
-def names(most: int) -> BeforeValidator:
+def require_names(table: Any, most: int) -> Any:
     """Check a table's size and keys. Names become CSV headers and file names, so they are kept plain."""
+    if not isinstance(table, Mapping):
+        raise Problem("is not a table of named entries. Write NAME = { ... } for each.")
+    if len(table) > most:
+        raise Problem(f"has {len(table):,} entries. Keep to {most:,}.")
+    for name in table:
+        if not isinstance(name, str) or len(name) > limits.NAME_LENGTH or not re.fullmatch(r"\w[\w-]*", name):
+            remedy = f"Use up to {limits.NAME_LENGTH} letters, digits, _ and -, and do not start with -."
+            raise Problem(f"is not a usable name. {remedy}", str(name))
+    return table
 
-    def check(table: Any) -> Any:
-        if not isinstance(table, Mapping):
-            raise Problem("is not a table of named entries. Write NAME = { ... } for each.")
-        if len(table) > most:
-            raise Problem(f"has {len(table):,} entries. Keep to {most:,}.")
-        for name in table:
-            if not isinstance(name, str) or len(name) > limits.NAME_LENGTH or not re.fullmatch(r"\w[\w-]*", name):
-                remedy = f"Use up to {limits.NAME_LENGTH} letters, digits, _ and -, and do not start with -."
-                raise Problem(f"is not a usable name. {remedy}", str(name))
-        return table
 
-    return BeforeValidator(check)
+def names(most: int) -> BeforeValidator:
+    return BeforeValidator(lambda table: require_names(table, most))
 
 
 FROZEN = AfterValidator(lambda table: Frozen(table))
@@ -77,7 +92,7 @@ class Section(BaseModel):
 
     # Sets of groups of keys. A table takes keys from one group of each set, and `extends` drops the others.
     alternatives: ClassVar[tuple[tuple[tuple[str, ...], ...], ...]] = ()
-    _writing: Writing
+    _writing: Writing = PrivateAttr()
 
     def __init__(self, /, **fields: Any) -> None:
         try:
@@ -133,14 +148,21 @@ class Section(BaseModel):
         return isinstance(other, Section) and type(other) is type(self) and _identity(self) == _identity(other)
 
     def __hash__(self) -> int:
-        return hash(tuple(self.__dict__.values()))
+        return hash(_values(self))
 
 
-def _identity(section: Section) -> tuple[list[Any], dict[str, Any]]:
-    """What makes two tables behave alike: their values, the order of their entries, and their formulas."""
-    values = [list(value.items()) if isinstance(value, Frozen) else value for value in section.__dict__.values()]
+def _values(section: Section) -> tuple[Any, ...]:
+    """A table's values, with named entries in their order, and curves and polars without the names of their files."""
+    values = (tuple(value.items()) if isinstance(value, Frozen) else value for value in section.__dict__.values())
+    return tuple(replace(value, source="") if isinstance(value, Curve | Polar) else value for value in values)
+
+
+def _identity(section: Section) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    """What makes two tables behave alike: their values and their formulas."""
     texts = writing(section).texts
-    return values, {key: text for key, text in texts.items() if any(is_formula(leaf) for _, leaf in leaves(text))}
+    return _values(section), {
+        key: text for key, text in texts.items() if any(is_formula(leaf) for _, leaf in leaves(text))
+    }
 
 
 @cache
@@ -161,7 +183,8 @@ def writing(section: Section) -> Writing:
 def source(section: Section) -> dict[str, Any]:
     """The keys that were given, with numbers as they were written. Tables below stay objects."""
     texts, given = writing(section).texts, section.model_fields_set
-    return {key: texts.get(key, value) for key, value in section.__dict__.items() if key in given or key == "shape"}
+    table = {key: texts.get(key, value) for key, value in section.__dict__.items() if key in given}
+    return {"shape": section.__dict__["shape"], **table} if "shape" in section.__dict__ else table
 
 
 def sections_in(value: Any) -> Iterator[Section]:
@@ -219,6 +242,8 @@ def follow(data: Any, path: KeyPath) -> tuple[int, Any]:
 def describe(data: Any, path: KeyPath, message: str, origin: str) -> str:
     """One fault as a line: `file: dotted.path = value: what is wrong. The remedy.`"""
     depth, value = follow(data, path)
+    if path[depth:] == ("value",) and not isinstance(value, Mapping):
+        path = path[:depth]  # a parameter in its short form
     place = dotted(path)
     if depth == len(path) and not isinstance(value, Mapping | Section):
         place += f" = {shown(value)}"
@@ -229,10 +254,27 @@ def input_error(error: ValidationError, data: Any, origin: Callable[[KeyPath], s
     """Pydantic's findings in our words. `origin` names the file or class that set a path."""
     details = error.errors(include_url=False)
     faults = [_fault(detail) for detail in details[:_REPORTED_FAULTS]]
-    lines = [describe(data, path, message, origin(path)) for path, message in faults]
+    lines = [describe(data, path, message, origin(path)) + _inputs(data, path, origin) for path, message in faults]
     if len(details) > _REPORTED_FAULTS:
         lines.append(f"... and {len(details) - _REPORTED_FAULTS:,} more.")
     return InputError("\n".join(lines))
+
+
+def _inputs(data: Any, path: KeyPath, origin: Callable[[KeyPath], str]) -> str:
+    """The parameters that a faulty formula uses, since the slip is often there and in another file."""
+    written = follow(data, path)[1]
+    try:
+        used = sorted(parse(written).names) if is_formula(written) else []
+    except Problem:
+        return ""
+    notes = []
+    for name in used[:_REPORTED_FAULTS]:
+        place: KeyPath = ("drawn", name) if follow(data, ("drawn", name))[0] == 2 else ("parameters", name)
+        depth, value = follow(data, (*place, "value"))
+        if depth >= 2:
+            elsewhere = f" in {origin(place)}" if origin(place) != origin(path) else ""
+            notes.append(f"{dotted(place)} = {shown(value)}{elsewhere}")
+    return f" It uses {', '.join(notes)}." if notes else ""
 
 
 def _fault(detail: ErrorDetails) -> tuple[KeyPath, str]:
@@ -241,7 +283,7 @@ def _fault(detail: ErrorDetails) -> tuple[KeyPath, str]:
         return (*path, *context["error"].path), str(context["error"])
     match detail["type"]:
         case "missing":
-            return path, "is missing. Add it."
+            return path, f"is missing. {_WHEN_MISSING.get(str(path[-1]), 'It has no default: add it.')}"
         case "union_tag_not_found" | "union_tag_invalid":
             return (*path, "shape"), "must name a shape. Choose from: plane, box, cavity, arc."
         case "literal_error":

@@ -2,7 +2,9 @@
 
 import itertools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -19,14 +21,33 @@ Table = TypeVar("Table")
 FILE_KEYS = ("curve", "polar", "thrust_history")
 INLINE = "inline rows"
 
+_FILES_READ: ContextVar[dict[tuple[Any, Path], Any]] = ContextVar("files read")
+
+
+@contextmanager
+def sharing_files() -> Iterator[None]:
+    """Read each file once within the block, however many fields name it."""
+    token = _FILES_READ.set({})
+    try:
+        yield
+    finally:
+        _FILES_READ.reset(token)
+
 
 def read_file(reader: Callable[[Path], Table], name: Any) -> Table:
     if not isinstance(name, str | os.PathLike) or "\0" in str(name):
         raise Problem("is not a file's name. Put one in quotes.")
-    try:
-        return reader(Path(name))
-    except InputError as error:
-        raise Problem(f"cannot be used. {error}") from None
+    known = _FILES_READ.get({})
+    key = (reader, Path(name))
+    if key not in known:
+        try:
+            known[key] = reader(Path(name))
+        except InputError as error:
+            known[key] = error
+    if isinstance(known[key], InputError):
+        raise Problem(f"cannot be used. {known[key]}")
+    table: Table = known[key]
+    return table
 
 
 def _columns(rows: Any, units: tuple[str | None, ...], heading: str) -> list[tuple[float, ...]]:

@@ -148,6 +148,8 @@ def _registry() -> Any:
 
 def unit_from_pint(name: str) -> Unit:
     """One named unit, by Pint's definition."""
+    if name in ("ton", "tons"):
+        raise Problem("is in tons, of which there are three kinds. Use t for 1000 kg, short_ton or long_ton.")
     registry = _registry()
     try:
         canonical = registry.get_name(name)

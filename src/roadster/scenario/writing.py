@@ -1,6 +1,7 @@
 """A scenario as one TOML file that needs no other."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import tomli_w
@@ -61,11 +62,14 @@ def _needs_heading(table: Mapping[str, Any]) -> bool:
     return "mass" in table or any(isinstance(item, dict | list) for item in items)
 
 
+@lru_cache(maxsize=256)
 def _key(key: str) -> str:
     return tomli_w.dumps({key: 0}).removesuffix(" = 0\n")
 
 
 def _inline(value: Any) -> str:
+    if isinstance(value, float):
+        return repr(value)
     if isinstance(value, dict):
         return "{ " + ", ".join(f"{_key(key)} = {_inline(item)}" for key, item in value.items()) + " }"
     if isinstance(value, list):

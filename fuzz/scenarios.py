@@ -1,0 +1,90 @@
+"""Fuzz scenario files: each gives an InputError, or a scenario that survives being written out and varied.
+
+Needs `pip install atheris`. Run: python fuzz/scenarios.py -max_total_time=120 -rss_limit_mb=1500 -timeout=10
+
+Random bytes seldom get past the TOML parser, so most inputs are read as edits to the tables of a sound scenario.
+"""
+
+import copy
+import datetime
+import math
+import sys
+import tempfile
+import tomllib
+import warnings
+from pathlib import Path
+
+import atheris
+import tomli_w
+
+with atheris.instrument_imports(include=["roadster"]):
+    import roadster
+    from roadster.scenario.schema import json_schema
+    from roadster.scenario.variation import vary
+
+sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
+from scenario_samples import CART, EVERYTHING
+
+SCHEMA = json_schema()
+KEYS = sorted({key for table in (SCHEMA, *SCHEMA["$defs"].values()) for key in table["properties"]} | {"forces", ""})
+VALUES = [
+    *(0, -1, 1, 2**62, 1e308, 1e-320, math.nan, math.inf, True, False, datetime.date(2000, 1, 1)),
+    *(
+        "",
+        ".",
+        "\0",
+        "x" * 5000,
+        "1 kg",
+        "5 g",
+        "90 deg",
+        "2 %",
+        "= mass",
+        "= 1e300 * burn",
+        "= -burn",
+        "= nominal(mass)",
+    ),
+    *("box", "rk4", "standard", "touch:front", "cart.peak_g", "base.toml", "case.toml"),
+    *([], [[]], [{}], ["left"], [0, 0, 0], [1e308, -1e308, 1e200], ["= burn", 1, 1], [[0, 1], [1, 2]]),
+    *({}, {"value": 1}, {"value": {}}, {"min": 0, "max": "1 kg"}, {"at": [0, 0, 0]}, {"mass": 1, "inertia": 1}),
+]
+
+
+def tables_and_lists(value):
+    if isinstance(value, dict | list):
+        yield value
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from tables_and_lists(item)
+
+
+def edited(text: str, source: atheris.FuzzedDataProvider) -> bytes:
+    document = tomllib.loads(text)
+    for _ in range(source.ConsumeIntInRange(0, 2)):
+        place = source.PickValueInList([place for place in tables_and_lists(document) if place])
+        keys = range(len(place)) if isinstance(place, list) else KEYS if source.ConsumeBool() else place
+        place[source.PickValueInList(list(keys))] = copy.deepcopy(source.PickValueInList(VALUES))
+    return tomli_w.dumps(document).encode()
+
+
+def check(data: bytes) -> None:
+    source = atheris.FuzzedDataProvider(data)
+    base, case = edited(CART, source), edited('extends = "base.toml"\n' + EVERYTHING, source)
+    if source.ConsumeIntInRange(0, 7) == 7:
+        cut = source.ConsumeIntInRange(0, len(case))
+        case = case[:cut] + source.ConsumeBytes(200) + case[cut:]
+    (FOLDER / "base.toml").write_bytes(base)
+    (FOLDER / "case.toml").write_bytes(case)
+    try:
+        scenario = roadster.load(FOLDER / "case.toml", {"speed": 3} if source.ConsumeBool() else None)
+        vary(scenario, drawn={"mass": [0, -1, 1e308, math.nan, 200]})
+    except roadster.InputError:
+        return
+    (FOLDER / "copy.toml").write_text(scenario.to_toml(), encoding="utf-8")
+    assert roadster.load(FOLDER / "copy.toml") == scenario
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("error")
+    with tempfile.TemporaryDirectory() as scratch:
+        FOLDER = Path(scratch)
+        atheris.Setup(sys.argv, check)
+        atheris.Fuzz()
