@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from roadster.analysis.ramp import needed_normal_load as needed_normal_load
     from roadster.errors import InputError as InputError
     from roadster.errors import SolverError as SolverError
     from roadster.results import Result as Result
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
 
 # The public names of each module. Each also needs its line above, for type checkers and editors.
 _EXPORTS = {
+    "roadster.analysis.ramp": "needed_normal_load",
     "roadster.errors": "InputError SolverError",
     "roadster.results": "Result simulate",
     "roadster.scenario": (

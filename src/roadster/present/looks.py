@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -26,8 +27,8 @@ def look_of(body: Body) -> str:
 
 def _points(body: Body) -> Floats:
     """Every point that the scenario names on the body."""
-    parts = [body.contacts, body.thrusters, body.fans, body.aero.wings if body.aero else {}]
-    named = [part.at for table in parts for part in table.values()] + [mass.at for mass in body.point_masses or ()]
+    tables: list[Mapping[str, Any]] = [body.contacts, body.thrusters, body.fans, body.aero.wings if body.aero else {}]
+    named = [part.at for table in tables for part in table.values()] + [mass.at for mass in body.point_masses]
     return np.array([*named, *(body.hull.points if body.hull else ())], dtype=float).reshape(-1, 3)
 
 
@@ -37,7 +38,8 @@ def _size(body: Body, proportions: tuple[float, float, float]) -> Floats:
         return np.array(body.size, dtype=float)
     mass, _, inertia = body.mass_properties()
     reach = np.abs(_points(body)).max(initial=0.0)
-    return np.array(proportions) * float(2.2 * reach or np.sqrt(12 * np.max(inertia) / mass))
+    length = 2.2 * reach or np.sqrt(12 * np.max(inertia) / mass)
+    return np.array([length * share for share in proportions])
 
 
 def hull_mesh(body: Body) -> Mesh | None:
@@ -66,7 +68,7 @@ def _carried_surfaces(body: Body, color: Color) -> list[Mesh]:
 
 def _limbs(body: Body, core: Mesh | None, color: Color, wheels_drawn: bool) -> list[Mesh]:
     """Balls for round contacts, legs out to the contacts beyond the core, and rods where there is no core."""
-    tips = {tuple(mass.at): 0.0 for mass in body.point_masses or () if core is None and not body.surfaces}
+    tips = {tuple(mass.at): 0.0 for mass in body.point_masses if core is None and not body.surfaces}
     tips |= {tuple(part.at): part.radius for part in body.contacts.values() if not (part.wheel and wheels_drawn)}
     reach = max((float(np.linalg.norm(at)) + radius for at, radius in tips.items()), default=0.0)
     meshes = []

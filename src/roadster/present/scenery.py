@@ -34,7 +34,7 @@ def ramp(name: str, entry: ArrayLike, radius: float, end_angle: float, width: fl
     def section(angle: float) -> Floats:
         outward = np.array([np.sin(angle), 0, -np.cos(angle)])
         corners = [(radius, 1), (radius, -1), (radius + thickness, -1), (radius + thickness, 1)]
-        return np.array([reach * outward + [0, side * width / 2, radius] for reach, side in corners]) + entry
+        return np.array([reach * outward + [0, side * width / 2, radius] + entry for reach, side in corners])
 
     sections = [section(angle) for angle in np.linspace(0, end_angle, int(end_angle / np.radians(3)) + 2)]
     decks, shell = [], [sections[0][::-1], sections[-1]]

@@ -11,7 +11,7 @@ from roadster.orientation import Floats
 from roadster.present.scene import Signal
 
 if TYPE_CHECKING:
-    from roadster.results.result import Result
+    from roadster.results import Result
 
 
 def scaled(label: str, unit: str, series: Mapping[str, Floats]) -> Signal:

@@ -17,7 +17,7 @@ from roadster.present.signals import headline_signals
 from roadster.present.style import BODY_COLORS, STRUCTURE
 
 if TYPE_CHECKING:
-    from roadster.results.result import Result
+    from roadster.results import Result
     from roadster.scenario import Scenario
 
 CUE_KINDS = ("takeoff", "touchdown", "seal", "release", "impact", "scrape", "crash")

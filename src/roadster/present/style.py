@@ -66,6 +66,10 @@ def plain(text: str, limit: int = 80) -> str:
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
+def newtons(force: float) -> str:
+    return f"{force / 1e3:g} kN" if force >= 1e3 else f"{force:g} N"
+
+
 _SETTINGS: dict[Any, Any] = {
     "font.size": 12,
     "text.parse_math": False,

@@ -1,0 +1,61 @@
+"""Write every picture of a motion into a folder."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from roadster.present.animation import Progress, write_animation
+from roadster.present.animation import require_video as require_video
+from roadster.present.charts import history_figure
+from roadster.present.figures import figures
+from roadster.present.scene import Scene
+from roadster.present.staging import scene_from_result
+from roadster.present.strobe import strobe_figure
+from roadster.present.style import save_figure
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from roadster.results import Result
+
+
+def write_pictures(
+    result: Result, folder: str | os.PathLike[str], video: bool = False, progress: Progress | None = None
+) -> list[Path]:
+    """Write figures/NAME.png and .svg, animation.gif (or .mp4) and replay.html. `progress` gets the fraction done."""
+    scene = scene_from_result(result)
+    return _write(scene, figures(result, scene), Path(folder), video, progress)
+
+
+def write_scene_pictures(scene: Scene, folder: Path, video: bool, progress: Progress | None) -> list[Path]:
+    """The same for a motion that is known only by its poses."""
+    chosen: dict[str, Callable[[], Figure]] = {
+        "strobe": partial(strobe_figure, scene, oblique=not scene.planar),
+        "motion": partial(history_figure, scene.title, scene.t, scene.signals),
+    }
+    return _write(scene, chosen, folder, video, progress)
+
+
+def _write(
+    scene: Scene, chosen: Mapping[str, Callable[[], Figure]], folder: Path, video: bool, progress: Progress | None
+) -> list[Path]:
+    from roadster.present.replay import write_replay
+
+    if video:
+        require_video()
+    report = progress or (lambda fraction: None)
+    animation, replay = folder / ("animation.mp4" if video else "animation.gif"), folder / "replay.html"
+    # In units of the time that one figure takes.
+    animating, total = 6, len(chosen) + 8
+    paths = []
+    for done, (name, draw) in enumerate(chosen.items(), 1):
+        paths += save_figure(draw(), folder / "figures" / name)
+        report(done / total)
+    write_animation(scene, animation, lambda fraction: report((len(chosen) + animating * fraction) / total))
+    write_replay(scene, replay)
+    report(1.0)
+    return [*paths, animation, replay]
