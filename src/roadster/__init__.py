@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from roadster.analysis.ramp import needed_normal_load as needed_normal_load
+    from roadster.analysis.derive import derive as derive
     from roadster.errors import InputError as InputError
     from roadster.errors import SolverError as SolverError
     from roadster.results import Result as Result
@@ -45,6 +46,7 @@ if TYPE_CHECKING:
 # The public names of each module. Each also needs its line above, for type checkers and editors.
 _EXPORTS = {
     "roadster.analysis.ramp": "needed_normal_load",
+    "roadster.analysis.derive": "derive",
     "roadster.errors": "InputError SolverError",
     "roadster.results": "Result simulate",
     "roadster.scenario": (

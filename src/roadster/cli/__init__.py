@@ -12,6 +12,7 @@ from roadster.cli.common import with_exit_status
 # In the order of --help. The command NAME is the function NAME of roadster/cli/NAME.py.
 COMMANDS = [
     "examples",
+    "derive",
     "view",
     "schema",
 ]

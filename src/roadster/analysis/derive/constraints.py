@@ -1,0 +1,106 @@
+"""The gap between each point of a body and each face that it can meet, with the gap's gradient.
+
+The gradient J is the generalised force of a unit push that parts the two bodies, so the gap's rate is J u for the
+velocities u. Where u are the rates of the coordinates q, as in a plane, J is d(gap)/dq.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import sympy as sp
+
+from roadster.analysis.derive.bodies import Mover, transform
+from roadster.analysis.derive.sheet import Equation, Expression, Matrix, Owner, Sheet, length, tidy
+from roadster.analysis.derive.surfaces import Surface
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    """A contact or a fan's skirt."""
+
+    mover: Mover
+    name: str
+    arm: Matrix
+    radius: Expression
+
+    @property
+    def owner(self) -> Owner:
+        return (*self.mover.owner, self.name)
+
+    @property
+    def label(self) -> str:
+        return f"{self.mover.name}.{self.name}"
+
+    @property
+    def position(self) -> Matrix:
+        return self.mover.position + self.mover.R_WB * self.arm
+
+
+@dataclass(frozen=True, eq=False)
+class Gap:
+    """Between a point and a face, or between two balls."""
+
+    point: Point
+    other: Surface | Point
+    label: str
+    value: Expression
+    normal: Matrix  # towards the point, world
+    gradient: dict[Mover, Matrix]
+    over_face: Expression = sp.true
+
+    @property
+    def rate(self) -> Expression:
+        return sp.Add(*(row.dot(sp.Matrix(mover.velocities)) for mover, row in self.gradient.items()))
+
+    def push_apart(self, force: Expression) -> None:
+        """Load both bodies with a force along the normal."""
+        for mover, row in self.gradient.items():
+            mover.add(force * row)
+
+
+def place_point(mover: Mover, name: str, at: tuple[float, float, float], radius: float = 0) -> Point:
+    sheet, owner = mover.sheet, (*mover.owner, name)
+    point = Point(mover, name, mover.arm("r", name, at), sheet.parameter("a", owner, radius))
+    frame = transform(sp.eye(3), point.arm)
+    sheet.state("frames", Equation(sheet.symbol("g", owner), frame, f"{name} in {mover.name}", detail=True))
+    return point
+
+
+def gaps_to_surfaces(point: Point, surfaces: list[Surface]) -> Iterator[Gap]:
+    """To every face of the surfaces that are not on the point's own body."""
+    mover = point.mover
+    for surface in surfaces:
+        carrier = surface.carrier
+        if carrier is mover:
+            continue
+        # Between two planar bodies, the two angles merge into their difference.
+        planar_pair = carrier is not None and carrier.body.planar and mover.body.planar
+        simplify = _merged if planar_pair else lambda expression: expression
+        local = surface.local(point.position).applyfunc(simplify)
+        for distance in surface.distances(local, point.owner):
+            normal = carrier.R_WB * distance.normal if carrier else distance.normal
+            gradient = {mover: _unit_push(point, normal).applyfunc(simplify)}
+            if carrier:
+                gradient[carrier] = -carrier.wrench(normal, local.cross(distance.normal))
+            # Planar bodies can never reach the walls at their sides.
+            if not all(entry == 0 for row in gradient.values() for entry in row):
+                label = f"{point.label} against {surface.label} {distance.face}".strip()
+                yield Gap(point, surface, label, distance.gap - point.radius, normal, gradient, distance.over_face)
+
+
+def gap_between_balls(sheet: Sheet, first: Point, second: Point) -> Gap:
+    owner = (*first.owner, *second.owner)
+    offset = sheet.define_vector("constraints", "d", owner, first.position - second.position, detail=True)
+    normal = offset / length(offset)
+    gradient = {first.mover: _unit_push(first, normal), second.mover: _unit_push(second, -normal)}
+    value = length(offset) - first.radius - second.radius
+    return Gap(first, second, f"{first.label} against {second.label}", value, normal, gradient)
+
+
+def _unit_push(point: Point, normal: Matrix) -> Matrix:
+    return point.mover.wrench(normal, point.arm.cross(point.mover.R_WB.T * normal))
+
+
+def _merged(expression: Expression) -> Expression:
+    merged = tidy(expression)
+    return sp.collect(merged, sorted(merged.atoms(sp.sin, sp.cos), key=str))

@@ -1,0 +1,160 @@
+"""Deriving a whole scenario, and the object that holds the outcome."""
+
+import os
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from types import MappingProxyType
+
+import sympy as sp
+
+from roadster.analysis.derive import printing
+from roadster.analysis.derive.bodies import Mover, PlanarMover, SpatialMover
+from roadster.analysis.derive.contacts import Constraint, add_contacts
+from roadster.analysis.derive.loads import add_aero, add_commands, derived_commands, find_wind
+from roadster.analysis.derive.sheet import Equation, Expression, Sheet, Symbol
+from roadster.analysis.derive.surfaces import Surface
+from roadster.analysis.derive.topics import TOPICS
+from roadster.errors import InputError
+from roadster.files import write_text
+from roadster.scenario import Box, Cavity, Scenario
+from roadster.scenario.problems import suggestion
+
+# Past these, the algebra takes minutes and fills hundreds of pages.
+BODY_LIMIT, PAIR_LIMIT, LOAD_LIMIT = 20, 400, 400
+
+
+class Derivation:
+    """A scenario's equations as SymPy objects. `roadster.derive` makes one."""
+
+    def __init__(self, name: str, sheet: Sheet, movers: list[Mover], constraints: list[Constraint]) -> None:
+        self._name, self._sheet = name, sheet
+        self.time: Symbol = sheet.time
+        self.coordinates = tuple(symbol for mover in movers for symbol in mover.coordinates)
+        self.velocities = tuple(symbol for mover in movers for symbol in mover.velocities)
+        self.start = MappingProxyType({self.time: 0.0} | {s: v for mover in movers for s, v in mover.start.items()})
+        self.parameters = MappingProxyType(sheet.parameters)
+        self.definitions = MappingProxyType(sheet.definitions)
+        self.inputs = MappingProxyType(sheet.inputs)
+        self.constraints = tuple(constraints)
+        self.kinetic_energy: Expression = sp.Add(*(mover.kinetic for mover in movers))
+        self.potential_energy: Expression = sp.Add(*(mover.potential for mover in movers))
+        self.lagrangian: Expression = self.kinetic_energy - self.potential_energy
+        momenta = sp.Add(*(u * mover.kinetic.diff(u) for mover in movers for u in mover.velocities))
+        self.hamiltonian: Expression = sp.expand(momenta - self.lagrangian)
+        energies = (self.kinetic_energy, self.potential_energy, self.lagrangian, self.hamiltonian)
+        for letter, energy in zip("TVLH", energies, strict=True):
+            sheet.define("energy", letter, (), energy)
+        rates: dict[Symbol, Expression] = {}
+        for mover in movers:
+            rates |= mover.coordinate_rates
+            for velocity, symbol, value in zip(mover.velocities, mover.accelerations, mover.solve(), strict=True):
+                sheet.state("accelerations", Equation(symbol, value))
+                rates[velocity] = value
+        self.rates = MappingProxyType(rates)
+
+    @cached_property
+    def equations(self) -> Mapping[str, tuple[Expression, ...]]:
+        """Every equation as a SymPy `Eq`, under the title of its topic."""
+        return MappingProxyType(
+            {
+                topic.title: tuple(sp.Eq(each.left, each.right, evaluate=False) for each in self._sheet.topics[key])
+                for key, topic in TOPICS.items()
+                if key in self._sheet.topics
+            }
+        )
+
+    def with_numbers(self, expression: Expression, values: Mapping[Symbol | str, float] | None = None) -> Expression:
+        """An expression with its definitions written out and the scenario's numbers put in.
+
+        `values`, by symbol or by name, sets the time, the state or inputs, or replaces parameters.
+        """
+        symbols = {symbol.name: symbol for symbol in self._sheet.latex_names}
+        known = dict(self._sheet.numbers)
+        for key, value in (values or {}).items():
+            if str(key) not in symbols:
+                raise InputError(f"{str(key)!r} is not a symbol of these equations. {suggestion(key, symbols)}")
+            known[symbols[str(key)]] = sp.sympify(value, strict=True)
+
+        def written_out(part: Expression) -> Expression:
+            for symbol in part.free_symbols & self.definitions.keys():
+                if symbol not in known:
+                    known[symbol] = written_out(self.definitions[symbol])
+            return part.xreplace(known)
+
+        return written_out(sp.sympify(expression, strict=True))
+
+    def text(self, details: bool = True) -> str:
+        """Plain text. Without `details`, minor frames and all impacts but the first are left out."""
+        return printing.as_text(self._sheet, self._name, details)
+
+    def latex(self) -> str:
+        """A LaTeX document."""
+        return printing.as_latex(self._sheet, self._name)
+
+    def key_equations(self) -> list[tuple[str, str]]:
+        """A few (title, LaTeX) pairs for a slide. Matplotlib's mathtext can draw each between dollar signs."""
+        return printing.key_equations(self._sheet)
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write `equations.txt` and `equations.tex`."""
+        write_text(Path(folder, "equations.txt"), self.text())
+        write_text(Path(folder, "equations.tex"), self.latex())
+
+    def __repr__(self) -> str:
+        return f"<Derivation of {self._name}: {len(self.coordinates)} coordinates, {len(self.constraints)} constraints>"
+
+
+def derive(scenario: Scenario) -> Derivation:
+    """Derive a scenario's equations of motion and of impact."""
+    if not isinstance(scenario, Scenario):
+        raise InputError(f"derive needs a Scenario, not {type(scenario).__name__}. Call roadster.load on it first.")
+    _check_size(scenario)
+    sheet = Sheet()
+    gravity = sheet.parameter("g", (), scenario.world.gravity)
+    movers = [
+        # The symbols of a lone body need not carry its name.
+        (PlanarMover if body.planar else SpatialMover)(sheet, name, body, (name,) * (len(scenario.bodies) > 1), gravity)
+        for name, body in scenario.bodies.items()
+    ]
+    tables = [(None, scenario.surfaces), *((mover, mover.body.surfaces) for mover in movers)]
+    surfaces = [
+        Surface(sheet, name, shape, carrier)
+        for carrier, table in tables
+        for name, shape in table.items()
+        if not _is_obstacle(shape)
+    ]
+    constraints = add_contacts(sheet, movers, surfaces)
+    wind = find_wind(sheet, scenario.world) if any(mover.body.aero for mover in movers) else None
+    for mover in movers:
+        add_commands(sheet, mover, surfaces)
+        if mover.body.aero:
+            add_aero(sheet, mover, mover.body.aero, scenario.world, wind)
+    return Derivation(scenario.name, sheet, movers, constraints)
+
+
+def _is_obstacle(shape: object) -> bool:
+    return isinstance(shape, Box) and shape.obstacle
+
+
+def _check_size(scenario: Scenario) -> None:
+    bodies = scenario.bodies.values()
+    shapes = [*scenario.surfaces.values(), *(shape for body in bodies for shape in body.surfaces.values())]
+    faces = sum(6 if isinstance(shape, Cavity) else 1 for shape in shapes if not _is_obstacle(shape))
+    points = sum(len(body.contacts) + len(body.fans) for body in bodies)
+    balls = [sum(bool(c.radius) and c.restitution is not None for c in body.contacts.values()) for body in bodies]
+    pairs = points * max(faces, 1) + (sum(balls) ** 2 - sum(count**2 for count in balls)) // 2
+    loads = len(scenario.world.gusts) + sum(
+        len(derived_commands(body)) + len(body.thrusters) + (len(body.aero.wings) if body.aero else 0)
+        for body in bodies
+    )
+    for count, limit, what in (
+        (len(bodies), BODY_LIMIT, "bodies"),
+        (max(pairs, faces), PAIR_LIMIT, "pairs of a contact and a face"),
+        (loads, LOAD_LIMIT, "commands, thrusters, wings and gusts"),
+    ):
+        if count > limit:
+            raise InputError(
+                f"{scenario.name}: has {count:,} {what}, and derive takes up to {limit}. "
+                "Derive a smaller scenario with one of each kind."
+            )

@@ -1,0 +1,180 @@
+"""A worksheet as plain text, as a LaTeX document, and as a few lines for a slide."""
+
+import re
+import textwrap
+import unicodedata
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
+
+import sympy as sp
+from sympy.printing.latex import LatexPrinter
+from sympy.printing.str import StrPrinter
+
+from roadster.analysis.derive.sheet import Equation, Expression, Matrix, Sheet
+from roadster.analysis.derive.topics import TOPICS
+
+_WIDTH = 110
+_DIGITS = 6
+# Roughly the most operations that fit one line of a slide.
+_SLIDE_OPERATIONS = 22
+_ESCAPES = {
+    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
+    **{"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"},
+}
+_PREAMBLE = r"""\documentclass{article}
+\usepackage{amsmath}
+\usepackage[margin=2cm]{geometry}
+\setlength{\parindent}{0pt}
+\setlength{\parskip}{1.2ex}
+\setlength{\lineskiplimit}{3pt}
+\setlength{\lineskip}{4pt}
+\raggedright
+% Set inline so that a long equation breaks across lines.
+\newcommand{\eq}[1]{\par\hangindent=4em\hspace*{1em}$\displaystyle #1$\par}
+\begin{document}"""
+
+
+class _Text(StrPrinter):  # type: ignore[misc]
+    def _print_Float(self, number: Any) -> str:
+        return f"{float(number):.{_DIGITS}g}"
+
+    def _print_Piecewise(self, cases: Any) -> str:
+        *guarded, last = cases.args
+        choices = "".join(f"{self._print(value)} if {self._print(condition)} else " for value, condition in guarded)
+        return f"({choices}{self._print(last.expr)})"
+
+
+class _Latex(LatexPrinter):  # type: ignore[misc]
+    def _print_Float(self, number: Any) -> str:
+        digits, _, exponent = f"{float(number):.{_DIGITS}g}".partition("e")
+        return rf"{digits} \cdot 10^{{{int(exponent)}}}" if exponent else digits
+
+    def _print_Piecewise(self, cases: Any) -> str:
+        *guarded, last = cases.args
+        choices = "".join(
+            rf"{self._print(value)} \text{{ if }} {self._print(condition)} \allowbreak\text{{ else }} "
+            for value, condition in guarded
+        )
+        return f"[{choices}{self._print(last.expr)}]"
+
+
+def _topics(sheet: Sheet, details: bool) -> Iterator[tuple[str, list[Equation], int]]:
+    """Each topic that has equations, those to show, and how many are held back."""
+    for key in TOPICS:
+        if equations := sheet.topics.get(key):
+            shown = [equation for equation in equations if details or not equation.detail]
+            yield key, shown, len(equations) - len(shown)
+
+
+def _forms(sheet: Sheet, equation: Equation) -> Iterator[tuple[Expression | None, Expression]]:
+    """An equation in symbols, then with numbers if it has parameters. The left side is None where it is unchanged."""
+    yield equation.left, equation.right
+    left, right = (sheet.with_parameters(side) for side in (equation.left, equation.right))
+    if (left, right) != (equation.left, equation.right):
+        yield None if left == equation.left else left, right
+
+
+def as_text(sheet: Sheet, name: str, details: bool) -> str:
+    """ASCII, with expressions in Python's syntax."""
+    show = _Text().doprint
+    lines = [f"Equations of {name}", "SI units and radians. Each equation is given in symbols, then with numbers."]
+    for key, equations, hidden in _topics(sheet, details):
+        topic = TOPICS[key]
+        lines += ["", topic.title, "-" * len(topic.title), *textwrap.wrap(topic.note, _WIDTH)]
+        lines += [f"    {law.text}" for law in topic.laws] + [""]
+        for equation in equations:
+            lines += [f"  # {equation.label}"] if equation.label else []
+            for left, right in _forms(sheet, equation):
+                lead = f"  {' ' * len(show(equation.left)) if left is None else show(left)} = "
+                lines += _matrix_lines(lead, right) if right.is_Matrix else _wrapped(lead, show(right))
+        lines += [f"  ... and {hidden} more in the full text."] if hidden else []
+    if sheet.inputs:
+        lines += ["", "Inputs", "------"]
+        for meaning, symbols in groupby(sheet.inputs, sheet.inputs.get):
+            lines += _wrapped(f"  {', '.join(map(str, symbols))}: ", str(meaning))
+    values = ", ".join(f"{symbol}={value:.{_DIGITS}g}" for symbol, value in sheet.parameters.items())
+    return "\n".join([*lines, "", "Parameters", "----------", *_wrapped("  ", values), ""])
+
+
+def _wrapped(lead: str, text: str) -> list[str]:
+    indent = " " * min(len(lead), 24)
+    return textwrap.wrap(
+        text, _WIDTH, initial_indent=lead, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+    )
+
+
+def _matrix_lines(lead: str, matrix: Matrix) -> list[str]:
+    rows = matrix.table(_Text(), rowstart="[ ", rowend=" ]", colsep="  ").split("\n")
+    return [(" " * len(lead) if index else lead) + row for index, row in enumerate(rows)]
+
+
+def _typeset(sheet: Sheet, expression: Expression) -> str:
+    latex: str = _Latex({"symbol_names": sheet.latex_names}).doprint(expression)
+    # Brackets that stretch cannot be broken across lines.
+    return re.sub(r"\\(?:left|right) ?([()])", r"\1", latex)
+
+
+def _escaped(text: str) -> str:
+    """Users' names as LaTeX text, in the letters that every LaTeX has."""
+    letters = (sign for sign in unicodedata.normalize("NFKD", text) if not unicodedata.combining(sign))
+    return "".join(_ESCAPES.get(sign, sign if sign.isascii() else "?") for sign in letters)
+
+
+def as_latex(sheet: Sheet, name: str) -> str:
+    """A whole document."""
+    lines = [_PREAMBLE, rf"\section*{{Equations of {_escaped(name)}}}"]
+    lines += ["SI units and radians. Each equation is given in symbols, then with numbers."]
+    for key, equations, _ in _topics(sheet, details=True):
+        topic = TOPICS[key]
+        lines += ["", rf"\subsection*{{{topic.title}}}", _escaped(topic.note)]
+        lines += [rf"\[ {law.latex} \]" for law in topic.laws]
+        for equation in equations:
+            lines += [rf"\par\textit{{{_escaped(equation.label)}}}\nopagebreak"] if equation.label else []
+            sides = ""
+            for left, right in _forms(sheet, equation):
+                lead = "" if left is None else (r",\qquad\allowbreak " if sides else "") + _typeset(sheet, left)
+                sides += f"{lead} = {_typeset(sheet, right)}"
+            lines.append(rf"\eq{{{sides}}}")
+    if sheet.inputs:
+        lines += ["", r"\subsection*{Inputs}"]
+        for meaning, symbols in groupby(sheet.inputs, sheet.inputs.get):
+            lines.append(rf"\par ${', '.join(map(sheet.latex_names.__getitem__, symbols))}$: {_escaped(str(meaning))}")
+    values = [f"${sheet.latex_names[s]} = {_typeset(sheet, sp.Float(v))}$" for s, v in sheet.parameters.items()]
+    return "\n".join([*lines, "", r"\subsection*{Parameters}", ",\n".join(values), r"\end{document}", ""])
+
+
+def key_equations(sheet: Sheet) -> list[tuple[str, str]]:
+    """Titles, each with one line of LaTeX that Matplotlib's mathtext can draw."""
+
+    def laws(key: str) -> str:
+        return r",\quad ".join(law.latex for law in TOPICS[key].laws) if key in sheet.topics else ""
+
+    def line(equations: list[Equation]) -> str:
+        """As many of the leading equations as fit."""
+        parts, size = [], 0
+        for equation in equations:
+            size += sp.count_ops(equation.left) + sp.count_ops(equation.right) + 2
+            if size > _SLIDE_OPERATIONS or equation.right.has(sp.Piecewise):
+                break
+            parts.append(f"{_typeset(sheet, equation.left)} = {_typeset(sheet, equation.right)}")
+        return r",\quad ".join(parts)
+
+    def stated(key: str, stem: str = "") -> list[Equation]:
+        return [equation for equation in sheet.topics.get(key, ()) if str(equation.left).startswith(stem)]
+
+    support = r"N = \max(0,\ -k\,\Phi - c\,\dot{\Phi})\quad \mathrm{while}\ \Phi < 0"
+    impacts = TOPICS["impacts"].laws if "impacts" in sheet.topics else ()
+    lagrangian = line(stated("energy", "L")) or r"L = T - V,\quad " + laws("energy")
+    candidates = [
+        ("Lagrangian", lagrangian if "lagrange" in sheet.topics else ""),
+        ("Euler-Lagrange equations", laws("lagrange")),
+        ("Equations of motion", line(stated("lagrange")[:3])),
+        ("Newton-Euler equations", laws("newton")),
+        ("Body 3-2-1 rates", line(stated("attitude")[:3])),
+        ("Gap at a contact", line(stated("constraints", "Phi")[:1])),
+        ("Spring support", support if stated("loads", "N_") else ""),
+        ("Impact", r",\quad ".join(law.latex for law in impacts[:2])),
+        ("Energy at an impact", "".join(law.latex for law in impacts[2:])),
+    ]
+    return [(title, latex) for title, latex in candidates if latex]

@@ -1,0 +1,140 @@
+"""The worksheet that a derivation fills: its symbols, what they stand for, and its equations by topic."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import sympy as sp
+from sympy.simplify.fu import TR8
+
+# SymPy has no type annotations. These say what is meant.
+Expression: TypeAlias = Any
+Symbol: TypeAlias = Any
+Matrix: TypeAlias = Any
+Owner = tuple[str, ...]
+
+_LETTERS = {
+    "roll": r"\phi",
+    "pitch": r"\theta",
+    "yaw": r"\psi",
+    "impulse": r"\lambda",
+    **{name: f"\\{name}" for name in ("theta", "Phi", "tau", "rho", "beta", "alpha", "delta", "mu", "eta", "gamma")},
+}
+
+
+@dataclass(frozen=True)
+class Equation:
+    """`left = right`. A detail is left out of the short text."""
+
+    left: Expression
+    right: Expression
+    label: str = ""
+    detail: bool = False
+
+
+class Sheet:
+    """Hands out symbols, each under a name of its own, and collects equations."""
+
+    def __init__(self) -> None:
+        self.parameters: dict[Symbol, float] = {}
+        self.numbers: dict[Symbol, Expression] = {}  # the same values, as SymPy's
+        self.definitions: dict[Symbol, Expression] = {}
+        self.inputs: dict[Symbol, str] = {}
+        self.topics: dict[str, list[Equation]] = {}
+        self.latex_names: dict[Symbol, str] = {}
+        self.time = self.symbol("t")
+
+    def symbol(self, stem: str, owner: Owner = ()) -> Symbol:
+        """A new symbol. The stem `thetadot` or `r_x` gives its letter, accent and index; `owner` names follow."""
+        name = "_".join((stem, *owner)).replace("-", "_")
+        if (symbol := sp.Symbol(name, real=True)) in self.latex_names:
+            return self.symbol(stem, (*owner, "2"))
+        head, _, index = stem.partition("_")
+        found = re.fullmatch(r"(.+?)(d?dot)?", head)
+        assert found is not None
+        letter = _LETTERS.get(found[1], found[1])
+        letter = rf"\{found[2]}{{{letter}}}" if found[2] else letter
+        words = [r"\mathrm{" + word.replace("_", r"\_") + "}" for word in owner]
+        subscript = ",".join(filter(None, (_LETTERS.get(index, index), *words)))
+        self.latex_names[symbol] = f"{letter}_{{{subscript}}}" if subscript else letter
+        return symbol
+
+    def parameter(self, stem: str, owner: Owner, value: float) -> Expression:
+        """A symbol for a number of the scenario. Zero stays zero, so that absent terms do not appear."""
+        if value == 0:
+            return sp.S.Zero
+        symbol = self.symbol(stem, owner)
+        self.parameters[symbol] = float(value)
+        self.numbers[symbol] = sp.Integer(int(value)) if abs(value) == 1 else sp.Float(value)
+        return symbol
+
+    def with_parameters(self, expression: Expression) -> Expression:
+        """An expression with numbers for its parameters."""
+        return expression.xreplace(self.numbers)
+
+    def after(self, velocity: Symbol) -> Symbol:
+        """The symbol of a velocity just after an impact."""
+        symbol = sp.Symbol(f"{velocity.name}(after)", real=True)
+        self.latex_names[symbol] = f"{self.latex_names[velocity]}^{{+}}"
+        return symbol
+
+    def along(self, stem: str, velocity: Symbol, topic: str, value: Expression, detail: bool) -> Symbol:
+        """Define the component of a gradient that belongs to a velocity."""
+        symbol = self.define(topic, stem, (velocity.name,), value, detail=detail)
+        letter, _, index = stem.partition("_")
+        self.latex_names[symbol] = f"{letter}_{{{index},{self.latex_names[velocity]}}}"
+        return symbol
+
+    def vector(self, stem: str, owner: Owner, values: Iterable[float]) -> Matrix:
+        """Three parameters."""
+        pairs = zip("xyz", values, strict=True)
+        return sp.Matrix([self.parameter(f"{stem}_{axis}", owner, value) for axis, value in pairs])
+
+    def input(self, stem: str, owner: Owner, meaning: str) -> Symbol:
+        """A symbol for what time and state alone do not decide."""
+        symbol = self.symbol(stem, owner)
+        self.inputs[symbol] = meaning
+        return symbol
+
+    def input_vector(self, stem: str, owner: Owner, meaning: str, axes: str = "xyz") -> Matrix:
+        """Inputs along `axes`, and zeros along the others."""
+        return sp.Matrix([self.input(f"{stem}_{axis}", owner, meaning) if axis in axes else 0 for axis in "xyz"])
+
+    def state(self, topic: str, equation: Equation) -> None:
+        """Write an equation down."""
+        self.topics.setdefault(topic, []).append(equation)
+
+    def define(
+        self, topic: str, stem: str, owner: Owner, value: Expression, label: str = "", detail: bool = False
+    ) -> Symbol:
+        """A symbol that stands for `value` from here on."""
+        symbol = self.symbol(stem, owner)
+        self.definitions[symbol] = sp.sympify(value)
+        self.state(topic, Equation(symbol, self.definitions[symbol], label, detail))
+        return symbol
+
+    def define_vector(
+        self, topic: str, stem: str, owner: Owner, values: Iterable[Expression], detail: bool = False
+    ) -> Matrix:
+        """Symbols for those of three components that are not plain numbers or symbols already."""
+        return sp.Matrix(
+            [
+                value if value.is_Atom else self.define(topic, f"{stem}_{axis}", owner, value, detail=detail)
+                for axis, value in zip("xyz", values, strict=True)
+            ]
+        )
+
+
+def tidy(expression: Expression) -> Expression:
+    """Merge products of sines and cosines. For planar motion this does what `simplify` does, far sooner."""
+    return sp.expand(TR8(sp.expand(expression)))
+
+
+def when(condition: Expression, value: Expression) -> Expression:
+    """`value` while the condition holds, and otherwise zero."""
+    return sp.Piecewise((value, condition), (0, True))
+
+
+def length(vector: Matrix) -> Expression:
+    return sp.sqrt(vector.dot(vector))

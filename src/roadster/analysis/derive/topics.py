@@ -1,0 +1,99 @@
+"""The topics of a derivation in the order they are read, each with its general laws in plain text and in LaTeX.
+
+The LaTeX keeps to what Matplotlib's mathtext can draw, because slides use it too.
+"""
+
+from typing import NamedTuple
+
+
+class Law(NamedTuple):
+    text: str
+    latex: str
+
+
+class Topic(NamedTuple):
+    title: str
+    note: str
+    laws: tuple[Law, ...] = ()
+
+
+TOPICS = {
+    "frames": Topic(
+        "Frames",
+        "Each transform g = [[R, p], [0, 1]] maps a frame into its parent's. The world has z up. A body has x forward, "
+        "y right and z down, with its origin at the centre of mass, from which every arm r is measured.",
+    ),
+    "velocities": Topic(
+        "Body velocities",
+        "Linear, then angular, in body axes.",
+        (Law("V_b = vee(inverse(g) * dg/dt)", r"V_b = (g^{-1}\,\dot{g})^{\vee}"),),
+    ),
+    "inertias": Topic("Inertias", "About each centre of mass, in body axes."),
+    "energy": Topic(
+        "Energy and the Lagrangian",
+        "The potential is that of gravity. Spring supports are among the forces.",
+        (Law("T = sum(V_b' * G * V_b) / 2", r"T = \frac{1}{2}\sum V_b^{\mathsf{T}}\,G\,V_b"),),
+    ),
+    "constraints": Topic(
+        "Constraints",
+        "Each is the signed gap between a contact and a face. A rigid contact keeps it from becoming negative; a "
+        "spring support pushes while it is. Obstacles are left out: the equations hold until one is struck.",
+    ),
+    "loads": Topic(
+        "Forces",
+        "The factor u times a command. C is a nozzle's commanded force and T the delivered one, in body axes. N is a "
+        "support's load and S a fan's pull.",
+    ),
+    "generalised": Topic(
+        "Generalised forces",
+        "The power of every force but gravity, for a unit rate of each coordinate.",
+        (
+            Law(
+                "Q = sum(F . dv/dqdot + M . dw/dqdot)",
+                r"Q = \sum \mathbf{F}\cdot\frac{\partial \mathbf{v}}{\partial \dot{q}}"
+                r" + \sum \mathbf{M}\cdot\frac{\partial \omega}{\partial \dot{q}}",
+            ),
+        ),
+    ),
+    "lagrange": Topic(
+        "Euler-Lagrange equations",
+        "For planar bodies, while no rigid contact touches.",
+        (
+            Law(
+                "d/dt(dL/dqdot) - dL/dq = Q",
+                r"\frac{d}{dt}\frac{\partial L}{\partial \dot{q}} - \frac{\partial L}{\partial q} = Q",
+            ),
+        ),
+    ),
+    "sums": Topic("Force and moment sums", "Forces in world axes; moments about the centre of mass in body axes."),
+    "newton": Topic(
+        "Newton-Euler equations",
+        "For bodies in 3D, while no rigid contact touches. The angular velocity is (p, q, r) in body axes.",
+        (
+            Law("m * dv/dt = F", r"m\,\dot{\mathbf{v}} = \sum \mathbf{F}_i + m\,\mathbf{g}"),
+            Law(
+                "I * dw/dt + cross(w, I * w) = M",
+                r"I\,\dot{\omega} + \omega\times I\,\omega = \sum \mathbf{r}_i\times\mathbf{F}_i + \sum \tau_i",
+            ),
+        ),
+    ),
+    "attitude": Topic(
+        "Body 3-2-1 rates",
+        "Body rates from angle rates, and the inverse, which is singular at a pitch of 90 degrees.",
+    ),
+    "accelerations": Topic("Accelerations", "The equations of motion, solved."),
+    "impacts": Topic(
+        "Impacts",
+        "When one gap closes without friction, the momenta P jump along its gradient J and its rate is reversed in the "
+        "ratio e. Positions do not change. With w = J * inverse(mass matrix) * J', the Hamiltonian changes as below: "
+        "not at all for e = 1. A contact that stays closed adds a force along J to the equations of motion.",
+        (
+            Law("P(after) - P(before) = impulse * J", r"P^{+} - P^{-} = \lambda\,\nabla\Phi"),
+            Law("Phidot(after) = -e * Phidot(before)", r"\dot{\Phi}^{+} = -e\,\dot{\Phi}^{-}"),
+            Law(
+                "H(after) - H(before) = -(1 - e**2) * Phidot**2 / (2*w)",
+                r"H^{+} - H^{-} = -(1 - e^2)\,\frac{(\dot{\Phi}^{-})^2}{2\,w}",
+            ),
+        ),
+    ),
+}
