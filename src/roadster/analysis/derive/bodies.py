@@ -126,11 +126,14 @@ class PlanarMover(Mover):
         lagrangian = self.kinetic - self.potential
         rates = self.coordinate_rates | dict(zip(self.velocities, self.accelerations, strict=True))
         residuals = []
+        self.sheet.label("lagrange", self.name)
         for stem, coordinate, load in zip(("x", "z", "theta"), self.coordinates, self._total_load(), strict=True):
             force = self.sheet.define("generalised", f"Q_{stem}", self.owner, load)
             momentum = lagrangian.diff(rates[coordinate])
+            self.sheet.define("energy", f"P_{stem}", self.owner, momentum)
             left = sum(momentum.diff(symbol) * rate for symbol, rate in rates.items()) - lagrangian.diff(coordinate)
-            self.sheet.state("lagrange", Equation(left, load if sp.count_ops(load) < 6 else force))
+            force = load if sp.count_ops(load) < 6 else force
+            self.sheet.state("lagrange", Equation(left, force))
             residuals.append((left - force).xreplace(dict.fromkeys(self.accelerations, 0)))
         return list((-self.inverse_mass * sp.Matrix(residuals)).expand())
 
@@ -176,6 +179,7 @@ class SpatialMover(Mover):
                 for stem, load in zip(stems, self._total_load(), strict=True)
             ]
         )
+        self.sheet.label("newton", self.name)
         gyroscopic = self.w_B.cross(self.inertia * self.w_B).expand()
         bias = sp.zeros(3, 1).col_join(gyroscopic.applyfunc(sp.factor) if self.inertia.is_diagonal() else gyroscopic)
         for left, right in zip(self.spatial_inertia * sp.Matrix(self.accelerations) + bias, sums, strict=True):

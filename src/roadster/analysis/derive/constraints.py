@@ -6,6 +6,7 @@ velocities u. Where u are the rates of the coordinates q, as in a plane, J is d(
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 import sympy as sp
 
@@ -48,15 +49,6 @@ class Gap:
     gradient: dict[Mover, Matrix]
     over_face: Expression = sp.true
 
-    @property
-    def rate(self) -> Expression:
-        return sp.Add(*(row.dot(sp.Matrix(mover.velocities)) for mover, row in self.gradient.items()))
-
-    def push_apart(self, force: Expression) -> None:
-        """Load both bodies with a force along the normal."""
-        for mover, row in self.gradient.items():
-            mover.add(force * row)
-
 
 def place_point(mover: Mover, name: str, at: tuple[float, float, float], radius: float = 0) -> Point:
     sheet, owner = mover.sheet, (*mover.owner, name)
@@ -66,6 +58,10 @@ def place_point(mover: Mover, name: str, at: tuple[float, float, float], radius:
     return point
 
 
+def is_planar(mover: Mover, carrier: Mover | None) -> bool:
+    return mover.body.planar and (carrier is None or carrier.body.planar)
+
+
 def gaps_to_surfaces(point: Point, surfaces: list[Surface]) -> Iterator[Gap]:
     """To every face of the surfaces that are not on the point's own body."""
     mover = point.mover
@@ -73,9 +69,8 @@ def gaps_to_surfaces(point: Point, surfaces: list[Surface]) -> Iterator[Gap]:
         carrier = surface.carrier
         if carrier is mover:
             continue
-        # Between two planar bodies, the two angles merge into their difference.
-        planar_pair = carrier is not None and carrier.body.planar and mover.body.planar
-        simplify = _merged if planar_pair else lambda expression: expression
+        # In a plane, the angles of the body and of the face merge into their difference.
+        simplify = _merged if is_planar(mover, carrier) else lambda expression: expression
         local = surface.local(point.position).applyfunc(simplify)
         for distance in surface.distances(local, point.owner):
             normal = carrier.R_WB * distance.normal if carrier else distance.normal
@@ -90,7 +85,7 @@ def gaps_to_surfaces(point: Point, surfaces: list[Surface]) -> Iterator[Gap]:
 
 def gap_between_balls(sheet: Sheet, first: Point, second: Point) -> Gap:
     owner = (*first.owner, *second.owner)
-    offset = sheet.define_vector("constraints", "d", owner, first.position - second.position, detail=True)
+    offset = sheet.define_vector("constraints", "d", owner, first.position - second.position)
     normal = offset / length(offset)
     gradient = {first.mover: _unit_push(first, normal), second.mover: _unit_push(second, -normal)}
     value = length(offset) - first.radius - second.radius
@@ -101,6 +96,7 @@ def _unit_push(point: Point, normal: Matrix) -> Matrix:
     return point.mover.wrench(normal, point.arm.cross(point.mover.R_WB.T * normal))
 
 
+@lru_cache(maxsize=256)
 def _merged(expression: Expression) -> Expression:
     merged = tidy(expression)
     return sp.collect(merged, sorted(merged.atoms(sp.sin, sp.cos), key=str))

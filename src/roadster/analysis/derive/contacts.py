@@ -11,10 +11,13 @@ from itertools import combinations
 import sympy as sp
 
 from roadster.analysis.derive.bodies import Mover
-from roadster.analysis.derive.constraints import Gap, Point, gap_between_balls, gaps_to_surfaces, place_point
+from roadster.analysis.derive.constraints import Gap, Point, gap_between_balls, gaps_to_surfaces, is_planar, place_point
 from roadster.analysis.derive.sheet import Equation, Expression, Matrix, Sheet, Symbol, when
 from roadster.analysis.derive.surfaces import Surface
 from roadster.scenario import Contact
+
+# The most operations in an expression that is repeated rather than named.
+_SHORT = 5
 
 
 @dataclass(frozen=True)
@@ -72,25 +75,44 @@ def _shared(gap: Gap, quantity: str) -> float:
     return float(min(value for side in sides if (value := getattr(side, quantity)) is not None))
 
 
+def _named_gradient(sheet: Sheet, topic: str, gap: Gap, symbol: Symbol, detail: bool = False) -> dict[Mover, Matrix]:
+    """The gradient, with symbols for the components that are too long to repeat."""
+    sheet.label(topic, gap.label)
+    return {
+        mover: sp.Matrix(
+            [
+                entry if sp.count_ops(entry) <= _SHORT else sheet.define_slope(topic, symbol, axis, entry, detail)
+                for axis, entry in zip(mover.coordinates if mover.body.planar else mover.velocities, row, strict=True)
+            ]
+        )
+        for mover, row in gap.gradient.items()
+    }
+
+
+def _rate(rows: Mapping[Mover, Matrix]) -> Expression:
+    return sp.Add(*(entry * u for u, entry in _by_velocity(rows).items()))
+
+
+def _push_apart(rows: Mapping[Mover, Matrix], force: Expression) -> None:
+    for mover, row in rows.items():
+        mover.add(force * row)
+
+
 def _impact(sheet: Sheet, gap: Gap, symbol: Symbol) -> Constraint:
     number = _number(symbol)
     # The short text works one impact through; the others differ only in their gradients.
     detail = "impacts" in sheet.topics
-    gradient = _by_velocity(gap.gradient)
-    names = {
-        u: entry if entry.is_Atom else sheet.along(f"J_{number}", u, "impacts", entry, detail)
-        for u, entry in gradient.items()
-    }
-    rows = {mover: sp.Matrix([names[u] for u in mover.velocities]) for mover in gap.gradient}
+    rows = _named_gradient(sheet, "impacts", gap, symbol, detail)
     response = _by_velocity({mover: mover.inverse_mass * row for mover, row in rows.items()})
-    rate = sheet.define("impacts", f"Phidot_{number}", (), sum(names[u] * u for u in names), gap.label, detail)
-    mobility = sheet.define("impacts", f"w_{number}", (), sum(names[u] * response[u] for u in names), detail=detail)
+    rate = sheet.define("impacts", f"Phidot_{number}", (), _rate(rows), detail=detail)
+    # How much the gap's rate changes for a unit impulse.
+    mobility = sheet.define("impacts", f"w_{number}", (), _rate(rows).xreplace(response), detail=detail)
     restitution = sheet.parameter(f"e_{number}", (), _shared(gap, "restitution"))
-    impulse = sheet.define("impacts", f"impulse_{number}", (), -(1 + restitution) * rate / mobility, detail=detail)
-    after = {u: u + response[u] * impulse for u in names}
+    impulse = sheet.define("impacts", f"impulse_{number}", (), -rate * (1 + restitution) / mobility, detail=detail)
+    after = {u: u + change * impulse for u, change in response.items()}
     for u, value in after.items():
         sheet.state("impacts", Equation(sheet.after(u), value, detail=detail))
-    return Constraint(gap.label, gap.value, gradient, impulse, after)
+    return Constraint(gap.label, gap.value, _by_velocity(gap.gradient), impulse, after)
 
 
 def _supports(sheet: Sheet, point: Point, contact: Contact, gaps: dict[Gap, Symbol]) -> list[Constraint]:
@@ -98,14 +120,12 @@ def _supports(sheet: Sheet, point: Point, contact: Contact, gaps: dict[Gap, Symb
     stiffness = sheet.parameter("k", point.owner, contact.stiffness)
     damping = sheet.parameter("c", point.owner, contact.damping)
     for gap, symbol in gaps.items():
-        number = _number(symbol)
-        rate = sheet.define("loads", f"Phidot_{number}", (), gap.rate)
+        rows = _named_gradient(sheet, "loads", gap, symbol)
+        rate = sheet.define("loads", f"Phidot_{_number(symbol)}", (), _rate(rows))
         rivals = {other: gaps[other] for other in gaps if _joined(gap, other)}
-        engaged = sp.And(symbol < 0, _is_least(gap, symbol, rivals))
-        push = when(engaged, sp.Max(0, -stiffness * symbol - damping * rate))
-        gap.push_apart(sheet.define("loads", f"N_{number}", (), push, gap.label))
-        if _shared(gap, "friction") > 0:
-            _add_friction(sheet, gap, number)
+        push = when(sp.And(symbol < 0, _is_least(gap, symbol, rivals)), sp.Max(0, -stiffness * symbol - damping * rate))
+        _push_apart(rows, sheet.define("loads", f"N_{_number(symbol)}", (), push))
+    _add_friction(sheet, point, [gap for gap in gaps if _shared(gap, "friction") > 0])
     return [Constraint(gap.label, gap.value, _by_velocity(gap.gradient)) for gap in gaps]
 
 
@@ -125,20 +145,24 @@ def _is_least(gap: Gap, symbol: Symbol, rivals: Mapping[Gap, Symbol]) -> Express
     return sp.And(gap.over_face, *(sp.Not(condition) for condition in nearer))
 
 
-def _add_friction(sheet: Sheet, gap: Gap, number: str) -> None:
-    """Sticking depends on the past, so the tangential force is an input."""
-    point, mover = gap.point, gap.point.mover
-    assert isinstance(gap.other, Surface)
-    carrier = gap.other.carrier
-    planar = mover.body.planar and (carrier is None or carrier.body.planar)
-    axes = "".join(
-        a for a, entry in zip("xyz", gap.normal, strict=True) if entry not in (1, -1) and (a != "y" or not planar)
-    )
-    meaning = f"friction, drive and brake of {gap.label}: world axes, at most {_shared(gap, 'friction'):g} N_{number}"
-    force = sheet.input_vector("f", (number,), meaning, axes)
-    mover.push(force, "world", point.arm - point.radius * mover.R_WB.T * gap.normal)
-    if carrier:
-        carrier.push(-force, "world", gap.other.local(point.position - point.radius * gap.normal))
+def _add_friction(sheet: Sheet, point: Point, gaps: list[Gap]) -> None:
+    """Sticking depends on the past, so tangential forces are inputs: one for all that act at one place on one body."""
+    mover = point.mover
+    groups: dict[tuple[Mover | None, Gap | None], list[Gap]] = {}
+    for gap in gaps:
+        assert isinstance(gap.other, Surface)
+        groups.setdefault((gap.other.carrier, gap if point.radius != 0 else None), []).append(gap)
+    for (carrier, _), group in groups.items():
+        tangents = {
+            axis for gap in group for axis, entry in zip("xyz", gap.normal, strict=True) if entry not in (1, -1)
+        }
+        axes = "".join(tangents - {"y"} if is_planar(mover, carrier) else tangents)
+        meaning = f"friction, drive and brake of {'; '.join(gap.label for gap in group)}: world axes"
+        force = sheet.input_vector("f", point.owner, meaning, axes)
+        sunk = point.radius * group[0].normal
+        mover.push(force, "world", point.arm - mover.R_WB.T * sunk)
+        if carrier:
+            carrier.push(-force, "world", carrier.R_WB.T * (point.position - sunk - carrier.position))
 
 
 def add_fan(sheet: Sheet, mover: Mover, name: str, suction: Expression, surfaces: list[Surface]) -> None:
@@ -153,4 +177,5 @@ def add_fan(sheet: Sheet, mover: Mover, name: str, suction: Expression, surfaces
     for gap, symbol in gaps.items():
         nearest = _is_least(gap, symbol, {other: gaps[other] for other in gaps if other is not gap})
         sealed = sp.And(nearest, symbol <= reach, -mover.R_WB[:, 2].dot(gap.normal) >= sp.cos(facing))
-        gap.push_apart(-sheet.define("loads", f"S_{_number(symbol)}", point.owner, when(sealed, suction)))
+        rows = _named_gradient(sheet, "loads", gap, symbol)
+        _push_apart(rows, -sheet.define("loads", f"S_{_number(symbol)}", point.owner, when(sealed, suction)))

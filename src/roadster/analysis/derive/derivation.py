@@ -70,7 +70,7 @@ class Derivation:
         `values`, by symbol or by name, sets the time, the state or inputs, or replaces parameters.
         """
         symbols = {symbol.name: symbol for symbol in self._sheet.latex_names}
-        known = dict(self._sheet.numbers)
+        known = self._sheet.numbers | {sp.pi: sp.pi.evalf(17)}
         for key, value in (values or {}).items():
             if str(key) not in symbols:
                 raise InputError(f"{str(key)!r} is not a symbol of these equations. {suggestion(key, symbols)}")
@@ -112,7 +112,7 @@ def derive(scenario: Scenario) -> Derivation:
     _check_size(scenario)
     sheet = Sheet()
     gravity = sheet.parameter("g", (), scenario.world.gravity)
-    movers = [
+    movers: list[Mover] = [
         # The symbols of a lone body need not carry its name.
         (PlanarMover if body.planar else SpatialMover)(sheet, name, body, (name,) * (len(scenario.bodies) > 1), gravity)
         for name, body in scenario.bodies.items()

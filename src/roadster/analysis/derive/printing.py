@@ -2,7 +2,6 @@
 
 import re
 import textwrap
-import unicodedata
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
@@ -11,13 +10,13 @@ import sympy as sp
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
-from roadster.analysis.derive.sheet import Equation, Expression, Matrix, Sheet
+from roadster.analysis.derive.sheet import Equation, Expression, Matrix, Sheet, in_ascii
 from roadster.analysis.derive.topics import TOPICS
 
 _WIDTH = 110
 _DIGITS = 6
 # Roughly the most operations that fit one line of a slide.
-_SLIDE_OPERATIONS = 22
+_SLIDE_OPERATIONS = 28
 _ESCAPES = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
     **{"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"},
@@ -76,7 +75,7 @@ def _forms(sheet: Sheet, equation: Equation) -> Iterator[tuple[Expression | None
 
 
 def as_text(sheet: Sheet, name: str, details: bool) -> str:
-    """ASCII, with expressions in Python's syntax."""
+    """Plain text, with expressions in Python's syntax."""
     show = _Text().doprint
     lines = [f"Equations of {name}", "SI units and radians. Each equation is given in symbols, then with numbers."]
     for key, equations, hidden in _topics(sheet, details):
@@ -116,9 +115,8 @@ def _typeset(sheet: Sheet, expression: Expression) -> str:
 
 
 def _escaped(text: str) -> str:
-    """Users' names as LaTeX text, in the letters that every LaTeX has."""
-    letters = (sign for sign in unicodedata.normalize("NFKD", text) if not unicodedata.combining(sign))
-    return "".join(_ESCAPES.get(sign, sign if sign.isascii() else "?") for sign in letters)
+    """Users' names as LaTeX text."""
+    return "".join(_ESCAPES.get(sign, sign) for sign in in_ascii(text))
 
 
 def as_latex(sheet: Sheet, name: str) -> str:
@@ -151,14 +149,11 @@ def key_equations(sheet: Sheet) -> list[tuple[str, str]]:
         return r",\quad ".join(law.latex for law in TOPICS[key].laws) if key in sheet.topics else ""
 
     def line(equations: list[Equation]) -> str:
-        """As many of the leading equations as fit."""
-        parts, size = [], 0
-        for equation in equations:
-            size += sp.count_ops(equation.left) + sp.count_ops(equation.right) + 2
-            if size > _SLIDE_OPERATIONS or equation.right.has(sp.Piecewise):
-                break
-            parts.append(f"{_typeset(sheet, equation.left)} = {_typeset(sheet, equation.right)}")
-        return r",\quad ".join(parts)
+        """These equations side by side, or nothing if they do not all fit."""
+        size = sum(sp.count_ops(each.left) + sp.count_ops(each.right) + 2 for each in equations)
+        if size > _SLIDE_OPERATIONS or any(each.right.has(sp.Piecewise) for each in equations):
+            return ""
+        return r",\quad ".join(f"{_typeset(sheet, each.left)} = {_typeset(sheet, each.right)}" for each in equations)
 
     def stated(key: str, stem: str = "") -> list[Equation]:
         return [equation for equation in sheet.topics.get(key, ()) if str(equation.left).startswith(stem)]
@@ -166,10 +161,11 @@ def key_equations(sheet: Sheet) -> list[tuple[str, str]]:
     support = r"N = \max(0,\ -k\,\Phi - c\,\dot{\Phi})\quad \mathrm{while}\ \Phi < 0"
     impacts = TOPICS["impacts"].laws if "impacts" in sheet.topics else ()
     lagrangian = line(stated("energy", "L")) or r"L = T - V,\quad " + laws("energy")
+    planar = stated("lagrange")
     candidates = [
         ("Lagrangian", lagrangian if "lagrange" in sheet.topics else ""),
         ("Euler-Lagrange equations", laws("lagrange")),
-        ("Equations of motion", line(stated("lagrange")[:3])),
+        *((f"Motion of {each.label}", line(planar[n : n + 3])) for n, each in enumerate(planar[:6]) if each.label),
         ("Newton-Euler equations", laws("newton")),
         ("Body 3-2-1 rates", line(stated("attitude")[:3])),
         ("Gap at a contact", line(stated("constraints", "Phi")[:1])),
@@ -177,4 +173,4 @@ def key_equations(sheet: Sheet) -> list[tuple[str, str]]:
         ("Impact", r",\quad ".join(law.latex for law in impacts[:2])),
         ("Energy at an impact", "".join(law.latex for law in impacts[2:])),
     ]
-    return [(title, latex) for title, latex in candidates if latex]
+    return [(title, latex.replace(r"\frac", r"\dfrac")) for title, latex in candidates if latex]

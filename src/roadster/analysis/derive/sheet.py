@@ -1,8 +1,9 @@
 """The worksheet that a derivation fills: its symbols, what they stand for, and its equations by topic."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import sympy as sp
@@ -19,7 +20,10 @@ _LETTERS = {
     "pitch": r"\theta",
     "yaw": r"\psi",
     "impulse": r"\lambda",
-    **{name: f"\\{name}" for name in ("theta", "Phi", "tau", "rho", "beta", "alpha", "delta", "mu", "eta", "gamma")},
+    **{
+        name: f"\\{name}"
+        for name in ("theta", "Phi", "tau", "rho", "beta", "alpha", "delta", "mu", "eta", "gamma", "chi")
+    },
 }
 
 
@@ -43,6 +47,7 @@ class Sheet:
         self.inputs: dict[Symbol, str] = {}
         self.topics: dict[str, list[Equation]] = {}
         self.latex_names: dict[Symbol, str] = {}
+        self._labels: dict[str, str] = {}
         self.time = self.symbol("t")
 
     def symbol(self, stem: str, owner: Owner = ()) -> Symbol:
@@ -55,7 +60,7 @@ class Sheet:
         assert found is not None
         letter = _LETTERS.get(found[1], found[1])
         letter = rf"\{found[2]}{{{letter}}}" if found[2] else letter
-        words = [r"\mathrm{" + word.replace("_", r"\_") + "}" for word in owner]
+        words = [r"\mathrm{" + in_ascii(word).replace("_", r"\_") + "}" for word in owner]
         subscript = ",".join(filter(None, (_LETTERS.get(index, index), *words)))
         self.latex_names[symbol] = f"{letter}_{{{subscript}}}" if subscript else letter
         return symbol
@@ -79,11 +84,11 @@ class Sheet:
         self.latex_names[symbol] = f"{self.latex_names[velocity]}^{{+}}"
         return symbol
 
-    def along(self, stem: str, velocity: Symbol, topic: str, value: Expression, detail: bool) -> Symbol:
-        """Define the component of a gradient that belongs to a velocity."""
-        symbol = self.define(topic, stem, (velocity.name,), value, detail=detail)
-        letter, _, index = stem.partition("_")
-        self.latex_names[symbol] = f"{letter}_{{{index},{self.latex_names[velocity]}}}"
+    def define_slope(self, topic: str, gap: Symbol, axis: Symbol, value: Expression, detail: bool) -> Symbol:
+        """Define the component of a gap's gradient along a coordinate or a velocity."""
+        symbol = self.define(topic, "J", (gap.name.partition("_")[2], axis.name), value, detail=detail)
+        index = self.latex_names[gap].partition("_")[2]
+        self.latex_names[symbol] = f"J_{{{index},{self.latex_names[axis]}}}"
         return symbol
 
     def vector(self, stem: str, owner: Owner, values: Iterable[float]) -> Matrix:
@@ -101,9 +106,14 @@ class Sheet:
         """Inputs along `axes`, and zeros along the others."""
         return sp.Matrix([self.input(f"{stem}_{axis}", owner, meaning) if axis in axes else 0 for axis in "xyz"])
 
+    def label(self, topic: str, text: str) -> None:
+        """Put a label over the topic's next equation."""
+        self._labels[topic] = text
+
     def state(self, topic: str, equation: Equation) -> None:
         """Write an equation down."""
-        self.topics.setdefault(topic, []).append(equation)
+        label = self._labels.pop(topic, equation.label)
+        self.topics.setdefault(topic, []).append(replace(equation, label=label))
 
     def define(
         self, topic: str, stem: str, owner: Owner, value: Expression, label: str = "", detail: bool = False
@@ -114,16 +124,20 @@ class Sheet:
         self.state(topic, Equation(symbol, self.definitions[symbol], label, detail))
         return symbol
 
-    def define_vector(
-        self, topic: str, stem: str, owner: Owner, values: Iterable[Expression], detail: bool = False
-    ) -> Matrix:
+    def define_vector(self, topic: str, stem: str, owner: Owner, values: Iterable[Expression]) -> Matrix:
         """Symbols for those of three components that are not plain numbers or symbols already."""
         return sp.Matrix(
             [
-                value if value.is_Atom else self.define(topic, f"{stem}_{axis}", owner, value, detail=detail)
+                value if value.is_Atom else self.define(topic, f"{stem}_{axis}", owner, value)
                 for axis, value in zip("xyz", values, strict=True)
             ]
         )
+
+
+def in_ascii(name: str) -> str:
+    """A name in the letters that every LaTeX has: without accents, and with code points for other scripts."""
+    letters = (sign for sign in unicodedata.normalize("NFKD", name) if not unicodedata.combining(sign))
+    return "".join(sign if sign.isascii() else f"u{ord(sign):04x}" for sign in letters)
 
 
 def tidy(expression: Expression) -> Expression:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import sympy as sp
 
 from roadster.analysis.derive.bodies import Mover, transform
-from roadster.analysis.derive.sheet import Equation, Expression, Matrix, Owner, Sheet, length
+from roadster.analysis.derive.sheet import Equation, Expression, Matrix, Owner, Sheet, length, when
 from roadster.scenario import Arc, Box, Cavity, Plane
 
 
@@ -68,17 +68,18 @@ class Surface:
         return [Distance(face, normal.dot(offset) + back, normal) for face, normal, back in self._walls]
 
     def _to_arc(self, offset: Matrix, owner: Owner) -> Distance:
-        x, y, z = self.sheet.define_vector("constraints", "d", owner, offset - sp.Matrix([0, 0, self._radius]), True)
-        angle = self.sheet.define("constraints", "beta", owner, sp.pi + sp.atan2(-x, z), detail=True)
+        x, y, z = self.sheet.define_vector("constraints", "d", owner, offset - sp.Matrix([0, 0, self._radius]))
+        angle = self.sheet.define("constraints", "beta", owner, sp.pi + sp.atan2(-x, z))
         gap = self._radius - sp.sqrt(x**2 + z**2)
         over_face = sp.And(angle <= self._end, abs(y) <= self._width / 2, gap > -self._thickness)
-        return Distance("", gap, sp.Matrix([-sp.sin(angle), 0, sp.cos(angle)]), over_face)
+        flag = self.sheet.define("constraints", "chi", owner, when(over_face, 1))
+        return Distance("", gap, sp.Matrix([-sp.sin(angle), 0, sp.cos(angle)]), flag > 0)
 
     def _to_box(self, offset: Matrix, owner: Owner) -> Distance:
         def define(stem: str, value: Expression) -> Expression:
-            return self.sheet.define("constraints", stem, owner, value, detail=True)
+            return self.sheet.define("constraints", stem, owner, value)
 
-        offset = self.sheet.define_vector("constraints", "d", owner, offset, True)
+        offset = self.sheet.define_vector("constraints", "d", owner, offset)
         beyond = [define(f"b_{axis}", abs(d) - half) for axis, d, half in zip("xyz", offset, self._half, strict=True)]
         outside = define("s", length(sp.Matrix([sp.Max(0, excess) for excess in beyond])))
         nearest = define("b", sp.Max(*beyond))
@@ -86,9 +87,7 @@ class Surface:
             sp.sign(d) * sp.Piecewise((sp.Max(0, excess) / outside, outside > 0), (1, excess >= nearest), (0, True))
             for d, excess in zip(offset, beyond, strict=True)
         ]
-        return Distance(
-            "", outside + sp.Min(0, nearest), self.sheet.define_vector("constraints", "n", owner, normal, True)
-        )
+        return Distance("", outside + sp.Min(0, nearest), self.sheet.define_vector("constraints", "n", owner, normal))
 
 
 def unit_vector(sheet: Sheet, owner: Owner, direction: tuple[float, float, float]) -> Matrix:

@@ -31,7 +31,8 @@ TOPICS = {
     "inertias": Topic("Inertias", "About each centre of mass, in body axes."),
     "energy": Topic(
         "Energy and the Lagrangian",
-        "The potential is that of gravity. Spring supports are among the forces.",
+        "The potential is that of gravity. Spring supports are among the forces. H is the Hamiltonian, and P the "
+        "momentum dL/dqdot of a planar coordinate.",
         (Law("T = sum(V_b' * G * V_b) / 2", r"T = \frac{1}{2}\sum V_b^{\mathsf{T}}\,G\,V_b"),),
     ),
     "constraints": Topic(
