@@ -148,3 +148,11 @@ def test_a_long_chain_of_parameters_needs_no_recursion():
         parameters=parameters, run={"duration": 1}, bodies={"b": {"mass": "= p0", "inertia": 1}}
     )
     assert scenario.bodies["b"].mass == 2000
+
+
+def test_a_slip_on_every_line_is_reported_a_few_times(tmp_path):
+    with pytest.raises(InputError) as caught:
+        extended(tmp_path, "\n".join(f"bodies.cart.commands.c{index}.strat = 1" for index in range(200)))
+    *faults, last = str(caught.value).splitlines()
+    assert all(fault.endswith("Did you mean start?") for fault in faults)
+    assert (len(faults), last) == (5, "... and there are more.")

@@ -1,8 +1,10 @@
 import copy
 import math
 import pickle
+import re
 import tomllib
 import weakref
+from pathlib import Path
 
 import jsonschema
 import numpy as np
@@ -13,6 +15,7 @@ from scipy.spatial.transform import Rotation
 import roadster
 from roadster import Body, Command, Contact, CustomForce, InputError, Plane, PointMass, Run, Scenario
 from roadster.scenario.examples import example_files
+from roadster.scenario.metrics import METRICS
 from roadster.scenario.schema import json_schema
 
 
@@ -149,3 +152,10 @@ def test_the_schema_takes_good_files_and_marks_slips():
 
 def test_every_scenario_class_is_exported():
     assert set(roadster.scenario.__all__) - set(roadster.__all__) == {"DEFAULT_TOLERANCE"}
+
+
+def test_the_reference_names_every_key_and_metric():
+    words = set(re.findall(r"\w+", (Path(__file__).parents[2] / "docs/scenarios.md").read_text(encoding="utf-8")))
+    schema = json_schema()
+    keys = {key for table in (schema, *schema["$defs"].values()) for key in table["properties"]}
+    assert keys | set(METRICS) <= words

@@ -20,7 +20,7 @@ class Stated(Section):
     @classmethod
     def _build(cls, table: dict[str, Any], handler: Callable[[Any], Self]) -> Self:
         scope = SCOPE.get()
-        with using(scope and scope.stated()):
+        with using(SCOPE, scope and scope.stated()):
             return super()._build(table, handler)
 
 

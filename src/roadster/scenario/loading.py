@@ -21,6 +21,7 @@ from roadster.scenario.tables.text import read_text
 from roadster.scenario.tabulated import FILE_KEYS
 
 RUN_FOLDER_FILE = "scenario.toml"
+_AS_SET = " (as set)"
 # tomllib's time and memory grow with the square of a dotted key's length. No key of a scenario has this many parts.
 _ENDLESS_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){40}""")
 
@@ -59,7 +60,7 @@ def load(scenario: str | os.PathLike[str], parameters: Mapping[str, Any] | None 
             raise layer.error(problem) from None
     document.setdefault("name", _name_from(path))
     if parameters:
-        document, layer = _with_settings(document, parameters, f"{path} (as set)")
+        document, layer = _with_settings(document, parameters, f"{path}{_AS_SET}")
         layers.insert(0, layer)
     return validate(document, lambda key_path: _origin(layers, document, key_path))
 
@@ -86,6 +87,8 @@ def _with_settings(document: dict[str, Any], settings: Mapping[str, Any], origin
 def _origin(layers: list[Layer], document: Mapping[str, Any], path: KeyPath) -> str:
     """The file that set a path, or else the last to touch the nearest table above it."""
     reach = follow(document, path)[0]
+    if reach == 0:
+        return layers[0].origin.removesuffix(_AS_SET)
     return max(layers, key=lambda layer: min(follow(layer.document, path)[0], reach)).origin
 
 
@@ -195,6 +198,8 @@ def _toml_remedy(line: str, reason: str) -> str:
         return 'Replace the curly quotes with straight ones (").'
     if re.search("[\u00a0\u202f\u2212\u2013\u200b]", line):
         return "Retype the line: it holds a typeset space or dash."
+    if line.startswith("```"):
+        return "Remove the lines of backticks, which are Markdown."
     if "\\" in line:
         return "Write paths with / in place of \\."
     if "twice" in reason or "overwrite" in reason or "Duplicate" in reason or "mutate" in reason:

@@ -18,6 +18,7 @@ from roadster.scenario.problems import KeyPath, Problem, suggestion
 from roadster.scenario.quantities import SCOPE, Quantity, require_fit, unit_of, using
 from roadster.scenario.run import Run
 from roadster.scenario.section import (
+    FAULTY_TABLES,
     FROZEN,
     Frozen,
     Named,
@@ -30,7 +31,7 @@ from roadster.scenario.section import (
     source,
     writing,
 )
-from roadster.scenario.tabulated import sharing_files
+from roadster.scenario.tabulated import FILES_READ
 from roadster.scenario.world import Surface, World, check_joins
 
 FORMAT = 1
@@ -123,7 +124,7 @@ class Scenario(Section):
             scope = resolve(parameters, table["drawn"])
         table.setdefault("run", {})  # so that the messages say what these need
         table.setdefault("bodies", {})
-        with using(scope), sharing_files():
+        with using(SCOPE, scope), using(FILES_READ, {}), using(FAULTY_TABLES, []):
             return super()._build(table, handler)
 
     def _check(self) -> None:

@@ -26,12 +26,13 @@ _NO_PARAMETERS = Scope({}, {}, {})
 
 
 @contextmanager
-def using(scope: Scope | None) -> Iterator[None]:
-    token = SCOPE.set(scope)
+def using(variable: ContextVar[Any], value: Any) -> Iterator[None]:
+    """Set a context variable within a block. Pydantic's own context does not reach a class's constructor."""
+    token = variable.set(value)
     try:
         yield
     finally:
-        SCOPE.reset(token)
+        variable.reset(token)
 
 
 class Remembered(float):
@@ -65,6 +66,8 @@ def require_fit(written: object, wanted: Dimension | None, *path: str | int) -> 
 
 def read_number(written: object, scope: Scope | None) -> Value:
     """A number, a number with a unit or a formula, in SI. Without a scope, a formula of parameters is NaN for now."""
+    if type(written) is float:
+        return written
     if is_formula(written):
         formula = parse(written)
         if scope is None and formula.names:

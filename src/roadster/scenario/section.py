@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import replace
 from functools import cache
 from typing import Annotated, Any, ClassVar, NamedTuple, NoReturn, Self, TypeVar
@@ -27,6 +28,10 @@ from roadster.scenario.tables import Curve, Polar
 
 Entry = TypeVar("Entry")
 _REPORTED_FAULTS = 5
+# Enough to hold the reported faults, each of which also spoils the few tables above it.
+_MOST_FAULTY_TABLES = 50
+# Checking stops once many tables have failed, so that a slip repeated on every line is refused quickly.
+FAULTY_TABLES: ContextVar[list[type]] = ContextVar("faulty tables")
 _WHEN_MISSING = {
     "duration": 'Add one, as in duration = "5 s".',
     "at": "Add the point in the body's frame, as in at = [0, 0, 0.5].",
@@ -110,7 +115,14 @@ class Section(BaseModel):
             if not writing(data).parameters:
                 return data
             data = source(data)
-        return cls._build(cls._as_table(data), handler)
+        faulty = FAULTY_TABLES.get([])
+        if len(faulty) > _MOST_FAULTY_TABLES:
+            raise Problem("was not checked.")
+        try:
+            return cls._build(cls._as_table(data), handler)
+        except ValueError:
+            faulty.append(cls)
+            raise
 
     @classmethod
     def _as_table(cls, data: Any) -> dict[str, Any]:
@@ -256,7 +268,7 @@ def input_error(error: ValidationError, data: Any, origin: Callable[[KeyPath], s
     faults = [_fault(detail) for detail in details[:_REPORTED_FAULTS]]
     lines = [describe(data, path, message, origin(path)) + _inputs(data, path, origin) for path, message in faults]
     if len(details) > _REPORTED_FAULTS:
-        lines.append(f"... and {len(details) - _REPORTED_FAULTS:,} more.")
+        lines.append("... and there are more.")
     return InputError("\n".join(lines))
 
 

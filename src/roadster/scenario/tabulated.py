@@ -2,8 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -21,23 +20,14 @@ Table = TypeVar("Table")
 FILE_KEYS = ("curve", "polar", "thrust_history")
 INLINE = "inline rows"
 
-_FILES_READ: ContextVar[dict[tuple[Any, Path], Any]] = ContextVar("files read")
-
-
-@contextmanager
-def sharing_files() -> Iterator[None]:
-    """Read each file once within the block, however many fields name it."""
-    token = _FILES_READ.set({})
-    try:
-        yield
-    finally:
-        _FILES_READ.reset(token)
+# Within one scenario each file is read once, however many fields name it.
+FILES_READ: ContextVar[dict[tuple[Any, Path], Any]] = ContextVar("files read")
 
 
 def read_file(reader: Callable[[Path], Table], name: Any) -> Table:
     if not isinstance(name, str | os.PathLike) or "\0" in str(name):
         raise Problem("is not a file's name. Put one in quotes.")
-    known = _FILES_READ.get({})
+    known = FILES_READ.get({})
     key = (reader, Path(name))
     if key not in known:
         try:
