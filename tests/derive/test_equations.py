@@ -147,3 +147,13 @@ def test_refusals(planar_jack):
         roadster.derive("jack")
     with pytest.raises(roadster.InputError, match="Did you mean theta_jack"):
         planar_jack.with_numbers(planar_jack.lagrangian, {"theta_jak": 1})
+
+
+def test_a_wing_lifts_by_its_slope_and_does_nothing_in_still_air():
+    aero = {"wings": {"main": {"at": [0, 0, 0], "area": 0.5, "incidence": 0.1}}}
+    derivation = roadster.derive(scenario({"plane": {"mass": 2, "inertia": 1, "planar": True, "aero": aero}}))
+    accelerations = sp.Matrix([derivation.rates[velocity] for velocity in derivation.velocities[:2]])
+    for speed in (0, 10):
+        force, lift = 1.225 * speed**2 * 0.5 / 2, 0.1 * math.tau
+        found = derivation.with_numbers(accelerations, {**derivation.start, "xdot": speed})
+        assert list(found) == pytest.approx([-force * (0.01 + 0.05 * lift**2) / 2, force * lift / 2 - 9.81])

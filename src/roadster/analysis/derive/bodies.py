@@ -11,6 +11,7 @@ A planar body has the coordinates (x, z, theta), and its equations come from dif
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from itertools import combinations_with_replacement
 
 import sympy as sp
 
@@ -47,11 +48,10 @@ class Mover(ABC):
         mass, self._com, tensor = body.mass_properties()
         self.mass = sheet.parameter("m", owner, mass)
         self.inertia = sp.zeros(3, 3)
-        for i in range(3):
-            for j in range(i, 3):
-                # Sums over point masses leave rounding where a product of inertia is zero.
-                value = tensor[i][j] if abs(tensor[i][j]) > 1e-15 * min(tensor[i][i], tensor[j][j]) else 0
-                self.inertia[i, j] = self.inertia[j, i] = sheet.parameter(f"I_{'xyz'[i]}{'xyz'[j]}", owner, value)
+        for i, j in combinations_with_replacement(range(3), 2):
+            # Sums over point masses leave rounding where a product of inertia is zero.
+            value = tensor[i][j] if abs(tensor[i][j]) > 1e-15 * min(tensor[i][i], tensor[j][j]) else 0
+            self.inertia[i, j] = self.inertia[j, i] = sheet.parameter(f"I_{'xyz'[i]}{'xyz'[j]}", owner, value)
         self.spatial_inertia = sp.diag(self.mass * sp.eye(3), self.inertia)
         self._loads: list[Matrix] = []
         self._choose_coordinates()
@@ -168,7 +168,19 @@ class SpatialMover(Mover):
         self.kinetic = (
             sp.expand(self.mass * self.velocity.dot(self.velocity) + self.w_B.dot(self.inertia * self.w_B)) / 2
         )
-        self.inverse_mass = sp.diag(sp.eye(3) / self.mass, self.inertia.adjugate() / self.inertia.det())
+        self.inverse_mass = sp.diag(sp.eye(3) / self.mass, self._inverse_inertia())
+
+    def _inverse_inertia(self) -> Matrix:
+        if self.inertia.is_diagonal():
+            return self.inertia.inv()
+        self.sheet.label("inertias", f"the inverse K of the inertia tensor of {self.name}")
+        determinant = self.sheet.define("inertias", "D", self.owner, self.inertia.det())
+        inverse = self.inertia.adjugate() / determinant
+        for i, j in combinations_with_replacement(range(3), 2):
+            if inverse[i, j] != 0:
+                stem = f"K_{'xyz'[i]}{'xyz'[j]}"
+                inverse[i, j] = inverse[j, i] = self.sheet.define("inertias", stem, self.owner, inverse[i, j])
+        return inverse
 
     def solve(self) -> list[Expression]:
         self.push(sp.Matrix([0, 0, -self.mass * self.gravity]), "world")

@@ -85,6 +85,7 @@ def gaps_to_surfaces(point: Point, surfaces: list[Surface]) -> Iterator[Gap]:
 
 def gap_between_balls(sheet: Sheet, first: Point, second: Point) -> Gap:
     owner = (*first.owner, *second.owner)
+    sheet.label("constraints", f"{first.label} as seen from {second.label}")
     offset = sheet.define_vector("constraints", "d", owner, first.position - second.position)
     normal = offset / length(offset)
     gradient = {first.mover: _unit_push(first, normal), second.mover: _unit_push(second, -normal)}

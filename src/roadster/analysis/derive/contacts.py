@@ -78,10 +78,12 @@ def _shared(gap: Gap, quantity: str) -> float:
 def _named_gradient(sheet: Sheet, topic: str, gap: Gap, symbol: Symbol, detail: bool = False) -> dict[Mover, Matrix]:
     """The gradient, with symbols for the components that are too long to repeat."""
     sheet.label(topic, gap.label)
+    # An impact uses its gradient many times over.
+    short = 0 if topic == "impacts" else _SHORT
     return {
         mover: sp.Matrix(
             [
-                entry if sp.count_ops(entry) <= _SHORT else sheet.define_slope(topic, symbol, axis, entry, detail)
+                entry if sp.count_ops(entry) <= short else sheet.define_slope(topic, symbol, axis, entry, detail)
                 for axis, entry in zip(mover.coordinates if mover.body.planar else mover.velocities, row, strict=True)
             ]
         )

@@ -9,9 +9,10 @@ from types import MappingProxyType
 import sympy as sp
 
 from roadster.analysis.derive import printing
+from roadster.analysis.derive.aero import add_aero, find_wind
 from roadster.analysis.derive.bodies import Mover, PlanarMover, SpatialMover
 from roadster.analysis.derive.contacts import Constraint, add_contacts
-from roadster.analysis.derive.loads import add_aero, add_commands, derived_commands, find_wind
+from roadster.analysis.derive.loads import add_commands, derived_commands
 from roadster.analysis.derive.sheet import Equation, Expression, Sheet, Symbol
 from roadster.analysis.derive.surfaces import Surface
 from roadster.analysis.derive.topics import TOPICS

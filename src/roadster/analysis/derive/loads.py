@@ -1,4 +1,4 @@
-"""Commands, thrusters and the air, as functions of time and state."""
+"""Commands and thrusters, as functions of time and state."""
 
 import math
 from collections import defaultdict
@@ -7,9 +7,9 @@ import sympy as sp
 
 from roadster.analysis.derive.bodies import Mover
 from roadster.analysis.derive.contacts import add_fan
-from roadster.analysis.derive.sheet import Expression, Matrix, Owner, Sheet, length, when
+from roadster.analysis.derive.sheet import Expression, Matrix, Owner, Sheet, length, smoothstep, unit_interval, when
 from roadster.analysis.derive.surfaces import Surface
-from roadster.scenario import Aero, Body, Command, Gust, World
+from roadster.scenario import Body, Command, Gust
 
 # Past this many thrust commands a sum of them tells a reader nothing, and each nozzle's force becomes an input.
 LISTED_BURNS = 64
@@ -22,7 +22,7 @@ def thrust_is_input(body: Body) -> bool:
 
 def derived_commands(body: Body) -> dict[str, Command]:
     """The commands that get equations. The others act through an input."""
-    actions = {"force", "torque", "suction"} | (set() if thrust_is_input(body) else {"thrust"})
+    actions = {"force", "torque", "suction", "deflect"} | (set() if thrust_is_input(body) else {"thrust"})
     return {name: command for name, command in body.all_commands().items() if command.action in actions}
 
 
@@ -32,8 +32,10 @@ def add_commands(sheet: Sheet, mover: Mover, surfaces: list[Surface]) -> None:
     thrusts: dict[str, Matrix] = defaultdict(lambda: sp.zeros(3, 1))
     suctions: dict[str, Expression] = defaultdict(int)
     for name, command in derived_commands(body).items():
+        if command.deflect is not None:
+            continue  # it acts through the air
         owner = (*mover.owner, name)
-        signal = _signal(sheet, command, owner)
+        signal = signal_of(sheet, command, owner)
         if command.force is not None:
             arm = None if command.at is None else mover.arm("r", name, command.at)
             mover.push(sheet.vector("F", owner, command.force) * signal, command.frame, arm)
@@ -83,7 +85,7 @@ def _delivered(sheet: Sheet, mover: Mover, name: str, commanded: Matrix) -> Matr
     return sheet.define_vector("loads", "T", owner, thrust)
 
 
-def _signal(sheet: Sheet, timed: Command | Gust, owner: Owner) -> Expression:
+def signal_of(sheet: Sheet, timed: Command | Gust, owner: Owner) -> Expression:
     """What a command's value is multiplied by: its window, with any edges, wave and curve."""
     start, end = timed.window()
     clock, name = sheet.time, ".".join(owner)
@@ -94,43 +96,13 @@ def _signal(sheet: Sheet, timed: Command | Gust, owner: Owner) -> Expression:
     off = None if math.isinf(end) else sheet.parameter("t_off", owner, end)
     if edge := sheet.parameter("t_edge", owner, min(timed.edge, (end - start) / 2)):
         rises = [(clock - on) / edge, *([] if off is None else [(off - clock) / edge])]
-        share = sheet.define("loads", "s", owner, sp.Max(0, sp.Min(1, *rises, evaluate=False), evaluate=False))
-        signal = share**2 * (3 - 2 * share)
+        signal = smoothstep(sheet.define("loads", "s", owner, unit_interval(*rises)))
     else:
         begun = sp.true if clock - on == sheet.time else clock >= on
         signal = when(sp.And(begun, sp.true if off is None else clock < off), 1)
     if command and command.wave:
         period, phase = sheet.parameter("t_wave", owner, command.wave.period), command.wave.phase
-        signal *= sp.sin(2 * sp.pi * (clock - on) / period + sheet.parameter("delta", owner, phase))
+        signal *= sp.sin(2 * sp.pi * (clock - on) / period + sheet.parameter("psi_wave", owner, phase))
     if command and command.curve:
         signal *= sheet.input("c", owner, f"value of the curve of {name}")
     return signal if signal.is_Atom else sheet.define("loads", "u", owner, signal)
-
-
-def find_wind(sheet: Sheet, world: World) -> Matrix:
-    wind = sheet.vector("w", (), world.wind)
-    for name, gust in world.gusts.items():
-        wind += sheet.vector("w", (name,), gust.velocity) * _signal(sheet, gust, (name,))
-    return wind
-
-
-def add_aero(sheet: Sheet, mover: Mover, aero: Aero, world: World, wind: Matrix) -> None:
-    """Drag, rate damping and wings."""
-    owner, relative = mover.owner, mover.velocity - wind
-    mover.push(-sheet.parameter("b", owner, aero.linear_drag) * relative, "world")
-    areas = aero.drag_area if isinstance(aero.drag_area, tuple) else (aero.drag_area,)
-    if any(areas) or any(aero.rate_damping):
-        if isinstance(world.air_density, str):
-            density = sheet.input("rho", owner, f"density of the standard atmosphere at the height of {mover.name}")
-        else:
-            density = sheet.parameter("rho", owner, world.air_density)
-        airspeed = sheet.define("loads", "V_air", owner, length(relative), "airspeed")
-        if len(areas) == 1:
-            mover.push(-density * airspeed * sheet.parameter("A", owner, areas[0]) * relative / 2, "world")
-        else:
-            relative_B = sheet.define_vector("loads", "U", owner, mover.R_WB.T * relative)
-            mover.push(-density * airspeed * sp.diag(*sheet.vector("A", owner, areas)) * relative_B / 2, "body")
-        mover.turn(-density * airspeed * sp.diag(*sheet.vector("D", owner, aero.rate_damping)) * mover.w_B / 4, "body")
-    for name, wing in aero.wings.items():
-        force = sheet.input_vector("F", (*owner, name), f"lift and drag of {mover.name}.{name}: world axes")
-        mover.push(force, "world", mover.arm("r", name, wing.at))

@@ -170,6 +170,7 @@ def key_equations(sheet: Sheet) -> list[tuple[str, str]]:
         ("Body 3-2-1 rates", line(stated("attitude")[:3])),
         ("Gap at a contact", line(stated("constraints", "Phi")[:1])),
         ("Spring support", support if stated("loads", "N_") else ""),
+        ("Lift and drag of a wing", laws("air") if stated("air", "alpha") else ""),
         ("Impact", r",\quad ".join(law.latex for law in impacts[:2])),
         ("Energy at an impact", "".join(law.latex for law in impacts[2:])),
     ]

@@ -22,7 +22,7 @@ _LETTERS = {
     "impulse": r"\lambda",
     **{
         name: f"\\{name}"
-        for name in ("theta", "Phi", "tau", "rho", "beta", "alpha", "delta", "mu", "eta", "gamma", "chi")
+        for name in ("theta", "Phi", "tau", "rho", "beta", "alpha", "delta", "mu", "eta", "gamma", "chi", "psi")
     },
 }
 
@@ -148,6 +148,15 @@ def tidy(expression: Expression) -> Expression:
 def when(condition: Expression, value: Expression) -> Expression:
     """`value` while the condition holds, and otherwise zero."""
     return sp.Piecewise((value, condition), (0, True))
+
+
+def unit_interval(*values: Expression) -> Expression:
+    """The least of the values, held between 0 and 1."""
+    return sp.Max(0, sp.Min(1, *values, evaluate=False), evaluate=False)
+
+
+def smoothstep(share: Expression) -> Expression:
+    return share**2 * (3 - 2 * share)
 
 
 def length(vector: Matrix) -> Expression:

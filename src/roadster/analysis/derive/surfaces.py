@@ -32,7 +32,7 @@ class Surface:
         # Flat faces: name, inward normal, and how far behind the origin they lie.
         self._walls: list[tuple[str, Matrix, Expression]] = []
         if isinstance(shape, Plane):
-            self._walls = [("", unit_vector(sheet, owner, shape.normal), 0)]
+            self._walls = [("", unit_vector(sheet, "n", owner, shape.normal), 0)]
         elif isinstance(shape, Arc):
             self._radius, self._width = (
                 sheet.parameter("R", owner, shape.radius),
@@ -61,10 +61,9 @@ class Surface:
     def distances(self, point: Matrix, owner: Owner) -> list[Distance]:
         """To each face from a local point. `owner` names the point."""
         offset, owner = point - self.origin, (*owner, self.name)
-        if isinstance(self.shape, Arc):
-            return [self._to_arc(offset, owner)]
-        if isinstance(self.shape, Box):
-            return [self._to_box(offset, owner)]
+        if isinstance(self.shape, Arc | Box):
+            self.sheet.label("constraints", f"{'.'.join(owner[:-1])} as seen from {self.label}")
+            return [(self._to_arc if isinstance(self.shape, Arc) else self._to_box)(offset, owner)]
         return [Distance(face, normal.dot(offset) + back, normal) for face, normal, back in self._walls]
 
     def _to_arc(self, offset: Matrix, owner: Owner) -> Distance:
@@ -90,10 +89,10 @@ class Surface:
         return Distance("", outside + sp.Min(0, nearest), self.sheet.define_vector("constraints", "n", owner, normal))
 
 
-def unit_vector(sheet: Sheet, owner: Owner, direction: tuple[float, float, float]) -> Matrix:
+def unit_vector(sheet: Sheet, stem: str, owner: Owner, direction: tuple[float, float, float]) -> Matrix:
     """Exact along an axis, and otherwise in symbols."""
     unit = [entry / math.hypot(*direction) for entry in direction]
-    return sp.Matrix([round(entry) for entry in unit]) if unit.count(0) == 2 else sheet.vector("n", owner, unit)
+    return sp.Matrix([round(entry) for entry in unit]) if unit.count(0) == 2 else sheet.vector(stem, owner, unit)
 
 
 def _axes_about(normal: Matrix) -> Matrix:

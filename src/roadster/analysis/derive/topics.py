@@ -45,6 +45,15 @@ TOPICS = {
         "The factor u times a command. C is a nozzle's commanded force and T the delivered one, in body axes. N is a "
         "support's load and S a fan's pull.",
     ),
+    "air": Topic(
+        "Aerodynamics",
+        "U is the velocity through the air in body axes; at a wing, U_c is along its chord and U_n against its normal. "
+        "As s goes from 0 to 1 past the stall, the coefficients go from those of attached flow to a flat plate's.",
+        (
+            Law("lift = rho * U**2 * S * C_L / 2", r"F_L = \frac{1}{2}\,\rho\,U^2 S\,C_L(\alpha)"),
+            Law("drag = rho * U**2 * S * C_D / 2", r"F_D = \frac{1}{2}\,\rho\,U^2 S\,C_D(\alpha)"),
+        ),
+    ),
     "generalised": Topic(
         "Generalised forces",
         "The power of every force but gravity, for a unit rate of each coordinate.",
