@@ -1,6 +1,7 @@
 """Curves against time, such as a motor's thrust: two-column tables and RASP `.eng` files."""
 
 import os
+import re
 from dataclasses import dataclass
 
 from roadster.errors import InputError
@@ -34,6 +35,9 @@ def parse_curve(data: bytes, source: str) -> Curve:
     motor_rows = _motor_rows(lines, source)
     table = Table(lines if motor_rows is None else motor_rows, source, _is_known)
     time, value = _columns(table)
+    if motor_rows is None:
+        _refuse_stray_unit(table, time, "time", "ms")
+        _refuse_stray_unit(table, value, "thrust|force", "kN|lbf|lbs?|kgf")
     times = table.times(time)
     values = table.numbers(
         value, "N" if table.headings[value].key in _FORCE_NAMES and not _is_ratio(table, value) else None
@@ -43,6 +47,16 @@ def parse_curve(data: bytes, source: str) -> Curve:
     else:
         table.require_rows(2)
     return Curve(tuple(times), tuple(values), source)
+
+
+def _refuse_stray_unit(table: Table, column: int, names: str, units: str) -> None:
+    """A note such as `thrust in kN` may or may not be about a column that states no unit of its own."""
+    note = re.search(rf"\b(?:{names}|units?)(?: in |[ :=(\[]{{1,4}})(?:{units})\b[)\]]?", table.preamble, re.IGNORECASE)
+    if note and table.headings[column].unit is None:
+        raise table.error(
+            f"{table.label(column)} has no unit, but a line above says {quoted(note[0])}. "
+            "State the units in a header, as in: time [s], thrust [N]."
+        )
 
 
 def _is_ratio(table: Table, column: int) -> bool:

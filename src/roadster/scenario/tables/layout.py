@@ -54,7 +54,7 @@ def numbered_lines(text: str, source: str) -> list[Line]:
 def find_layout(lines: list[Line], source: str, known: Known) -> Layout:
     """Lay out the table. `known` tells the headings that the caller looks for, to tell a header from a title."""
     separator = _choose_separator(lines)
-    first = _first_row(lines, separator)
+    first = _first_row(lines, separator, _notes_end(lines, separator, known))
     if first is None:
         return _header_alone(lines, source, known)
     width = len(_trimmed(_split(lines[first][1], separator)))
@@ -137,11 +137,27 @@ def _opening(lines: list[Line]) -> Iterator[Line]:
         yield line
 
 
-def _first_row(lines: list[Line], separator: str) -> int | None:
-    for place, (_, line) in enumerate(_opening(lines)):
+def _notes_end(lines: list[Line], separator: str, known: Known) -> int:
+    """The place of a header below notes that could pass for rows, such as `Re,500000,Ncrit,9`; otherwise 0."""
+    widths = set()
+    for place, (_, line) in enumerate(islice(_opening(lines), 100)):
+        if _is_comment(line, separator):
+            continue
+        cells = _trimmed(_split(line, separator))
+        if likeness := _likeness(cells):
+            if likeness == 1:
+                break
+            widths.add(len(cells))
+        elif not any(map(is_number, cells)) and sum(known(parse_heading(cell)) for cell in cells[:100]) >= 2:
+            return 0 if len(cells) in widths else place
+    return 0
+
+
+def _first_row(lines: list[Line], separator: str, start: int) -> int | None:
+    for place, (_, line) in islice(enumerate(_opening(lines)), start, None):
         if not _is_comment(line, separator) and _likeness(_split(line, separator)):
             # Rows above it that have lost a number still belong to the table.
-            while place and _is_damaged_row(lines[place - 1][1], separator):
+            while place > start and _is_damaged_row(lines[place - 1][1], separator):
                 place -= 1
             return place
     return None
