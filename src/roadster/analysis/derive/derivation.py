@@ -21,8 +21,8 @@ from roadster.files import write_text
 from roadster.scenario import Box, Cavity, Scenario
 from roadster.scenario.problems import suggestion
 
-# Past these, the algebra takes minutes and fills hundreds of pages.
-BODY_LIMIT, PAIR_LIMIT, LOAD_LIMIT = 20, 400, 400
+# Past these, the algebra is slow and fills hundreds of pages.
+BODY_LIMIT, PAIR_LIMIT, LOAD_LIMIT = 20, 150, 400
 
 
 class Derivation:
