@@ -11,8 +11,10 @@ if TYPE_CHECKING:
     from roadster.analysis.derive import derive as derive
     from roadster.errors import InputError as InputError
     from roadster.errors import SolverError as SolverError
+    from roadster.packing.custom import State as State
     from roadster.results import Result as Result
     from roadster.results import simulate as simulate
+    from roadster.results.folder import open_run as open_run
     from roadster.scenario import Aero as Aero
     from roadster.scenario import Arc as Arc
     from roadster.scenario import Body as Body
@@ -48,7 +50,9 @@ _EXPORTS = {
     "roadster.analysis.ramp": "needed_normal_load",
     "roadster.analysis.derive": "derive",
     "roadster.errors": "InputError SolverError",
+    "roadster.packing.custom": "State",
     "roadster.results": "Result simulate",
+    "roadster.results.folder": "open_run",
     "roadster.scenario": (
         "load Scenario Parameter Run World Gust Plane Box Cavity Arc Body PointMass Contact Thruster Fan Hull Aero "
         "Wing Command Wave Control Turn Descent Noise Requirement Design Bounds Spread CustomForce"

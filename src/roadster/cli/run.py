@@ -1,0 +1,59 @@
+"""`roadster run`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from roadster.cli.common import (
+    ANSWER_IS_NO,
+    OutOption,
+    ScenarioArgument,
+    SetOption,
+    load_scenario,
+    output_folder,
+    progress_bar,
+)
+from roadster.errors import SolverError
+
+if TYPE_CHECKING:
+    from roadster.results import Result
+    from roadster.scenario import Scenario
+
+DataOnlyOption = Annotated[bool, typer.Option("--data-only", help="Write no pictures.")]
+VideoOption = Annotated[bool, typer.Option("--video", help="Animate as MP4 rather than GIF. Needs the video extra.")]
+
+
+def run(
+    scenario: ScenarioArgument,
+    settings: SetOption = None,
+    out: OutOption = None,
+    data_only: DataOnlyOption = False,
+    video: VideoOption = False,
+    mat: Annotated[bool, typer.Option("--mat", help="Also write a MATLAB file.")] = False,
+) -> None:
+    """Simulate a scenario, print its verdict, and write its data and pictures."""
+    loaded = load_scenario(scenario, settings)
+    if not run_into(loaded, output_folder(out, loaded.name), data_only, video, mat).passed:
+        raise typer.Exit(ANSWER_IS_NO)
+
+
+def run_into(scenario: "Scenario", folder: Path, data_only: bool, video: bool = False, mat: bool = False) -> "Result":
+    from roadster.results import simulate
+    from roadster.results.verdict import verdict_lines
+
+    try:
+        with progress_bar("Simulating") as progress:
+            result = simulate(scenario, progress)
+    except SolverError as error:
+        error.result.save(folder, mat)
+        raise SolverError(f"{error} The run up to then is in {folder}.", error.time, error.result) from None
+    typer.echo("\n".join(verdict_lines(result)))
+    written = result.save(folder, mat)
+    if not data_only:
+        from roadster.present.pictures import write_pictures
+
+        with progress_bar("Drawing") as progress:
+            written += write_pictures(result, folder, video, progress)
+    typer.echo(f"Wrote {len(written)} files to {folder}")
+    return result

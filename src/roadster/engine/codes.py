@@ -1,0 +1,32 @@
+"""The numbers that stand for kinds of things inside the engine, and its shared tolerances."""
+
+PLANE, BOX, ARC = range(3)
+
+# Which two features a pair holds, and the law between them.
+POINT_SURFACE, SPHERES, VERTEX_SURFACE, HULL_CORNER, EDGE_EDGE, CLEARANCE = range(6)
+SPRING, RIGID, BUMP_STOP, MEASURED = range(4)
+
+THRUST, DRIVE, BRAKE, SUCTION, FORCE, TORQUE, DEFLECT, GUST = range(8)
+ACTIONS = ("thrust", "drive", "brake", "suction", "force", "torque", "deflect", "gust")
+
+ADAPTIVE_5, ADAPTIVE_8, RK4, CLASSROOM = range(4)
+
+TOUCH, LIFT, TAKEOFF, TOUCHDOWN, IMPACT, SEAL, RELEASE, SCRAPE, CRASH, SATURATE = range(10)
+EVENT_KINDS = ("touch", "lift", "takeoff", "touchdown", "impact", "seal", "release", "scrape", "crash", "saturate")
+
+# The first entries of the table of names.
+NO_NAME, BELLY, BUMPER, SIDE, ROOF, HULL = range(6)
+FIXED_NAMES = ("", "belly", "bumper", "side", "roof", "hull")
+
+GOING, DONE, OVERFLOW, COLLAPSE, TOO_MANY_STEPS, CHATTER, STARTS_INSIDE, TOO_MANY_PAIRS, CUSTOM_FAILED = range(9)
+
+ADVANCE, BEGIN, RESTART, EVALUATE = range(4)
+
+FAR = 1e30
+"""Stands for "no limit" where infinity would turn a difference into NaN."""
+
+HYSTERESIS = 0.25
+"""Added to every guard, so that rounding noise about zero switches nothing."""
+
+EVENT_DRAIN = 4096
+"""The engine returns to Python once it has logged this many events."""

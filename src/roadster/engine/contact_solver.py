@@ -1,0 +1,147 @@
+"""Projected Gauss-Seidel iteration for rigid contacts that act together.
+
+For the pairs being solved it finds forces f such that the relative motion w = bias + W f has, along each normal,
+f >= least_load and w >= 0 with one of the two exact, and across it opposes w within the friction limit. The same
+iteration yields forces, impulses or displacements, according to what `bias` holds.
+
+Where contacts are redundant, many sets of forces give the same motion. Opening with simultaneous (Jacobi) sweeps picks
+the one that shares the load evenly.
+"""
+
+from roadster.engine.compiler import compiled, inlined
+from roadster.engine.forces.friction import rolling_direction, slip_scale, wheel_force
+from roadster.engine.lanes import (
+    Lanes,
+    Mask,
+    Vec3,
+    across,
+    anywhere,
+    cross,
+    dot,
+    lanes,
+    mask,
+    most,
+    norm,
+    sqrt,
+    unit,
+    vec,
+    where,
+    zero,
+)
+from roadster.engine.model import Body, Engine, Pair
+from roadster.engine.pairs import other_arm
+from roadster.engine.records import resized
+
+_EVEN_SWEEPS = 150
+_MOST_SWEEPS = 3000
+_SETTLED = 1e-27  # squared relative change of the bodies' response in a sweep: a few roundings
+
+
+@inlined
+def _response(body: Body, arm: Vec3, force: Vec3) -> Vec3:
+    return force * body.inverse_mass + cross(body.mobility @ cross(arm, force), arm)
+
+
+@compiled
+def _compliance(pair: Pair, first: Vec3, second: Vec3) -> Lanes:
+    return dot(first, _response(pair.body, pair.arm, second) + _response(pair.other, other_arm(pair), second))
+
+
+@inlined
+def _apply(pair: Pair, force: Vec3) -> None:
+    body, other = pair.body, pair.other
+    body.kick += force * body.inverse_mass
+    body.twist += body.mobility @ cross(pair.arm, force)
+    if pair.both_move:
+        other.kick -= force * other.inverse_mass
+        other.twist -= other.mobility @ cross(other_arm(pair), force)
+
+
+@compiled
+def enlist(engine: Engine, pair: Pair, solving: Mask, bias: Vec3) -> None:
+    """Add a pair to the next solve as a one-sided contact with its own friction, starting from no force."""
+    pair.solving, pair.bias, pair.force = solving, bias, zero()
+    if not anywhere(solving):
+        return
+    engine.solving = resized(engine.solving, len(engine.solving) + 1)
+    engine.solving[len(engine.solving) - 1] = pair
+    for body in (pair.body, pair.other):
+        body.mobility = body.R @ body.inverse_inertia_B @ body.R.T
+    normal = pair.normal
+    first = unit(cross(normal, where(abs(normal.y) < 0.8, vec(0.0, 1.0, 0.0), vec(1.0, 0.0, 0.0))))
+    second = cross(normal, first)
+    a, b, c = _compliance(pair, first, first), _compliance(pair, first, second), _compliance(pair, second, second)
+    largest, along_normal = 0.5 * (a + c) + sqrt(0.25 * (a - c) * (a - c) + b * b), _compliance(pair, normal, normal)
+    # A planar body cannot answer a push out of its plane.
+    pair.normal_step = where(along_normal > 1e-12 * largest, 1.0 / along_normal, 0.0)
+    pair.tangent_step = 1.0 / largest
+    pair.least_load, pair.grip_limit, pair.grip_ratio = lanes(0.0), lanes(0.0), pair.friction
+    pair.drive, pair.brake = lanes(0.0), pair.contact.brake
+
+
+@inlined
+def motion(pair: Pair) -> Vec3:
+    """The relative motion at a pair under the forces found so far."""
+    moved = pair.bias + pair.body.kick + cross(pair.body.twist, pair.arm)
+    if pair.both_move:
+        moved -= pair.other.kick + cross(pair.other.twist, other_arm(pair))
+    return moved
+
+
+@inlined
+def _improved(pair: Pair) -> Vec3:
+    moved, normal = motion(pair), pair.normal
+    before = dot(pair.force, normal)
+    load = most(before - pair.normal_step * dot(moved, normal), pair.least_load)
+    grip = across(pair.force - moved * pair.tangent_step, normal)
+    if pair.rolls:
+        forward = rolling_direction(pair)
+        holding = grip - forward * pair.drive
+        grip = wheel_force(holding, forward, pair.drive, pair.brake, abs(dot(holding, forward)) >= pair.brake)
+    size, limit = norm(grip), pair.grip_limit + pair.grip_ratio * most(load, 0.0)
+    return normal * load + grip * slip_scale(size, limit, size > limit)
+
+
+@inlined
+def _has_settled(body: Body) -> Mask:
+    kick, twist, reach = body.kick - body.last_kick, body.twist - body.last_twist, body.reach * body.reach
+    size = dot(body.kick, body.kick) + dot(body.twist, body.twist) * reach
+    return ~(dot(kick, kick) + dot(twist, twist) * reach > _SETTLED * (size + body.stress))
+
+
+@compiled
+def solve_contacts(engine: Engine, going: Mask, evenly: Mask) -> None:
+    """Solve the enlisted pairs, leaving their forces in `force` and the bodies' response in `kick` and `twist`."""
+    pairs = engine.solving
+    for body in engine.bodies:
+        body.kick, body.twist, body.crowd, body.stress = zero(), zero(), lanes(0.0), lanes(0.0)
+    for pair in pairs:
+        _apply(pair, pair.force)
+        for body in (pair.body, pair.other):
+            body.crowd += where(pair.solving & (body.index >= 0), 1.0, 0.0)
+    for sweep in range(_MOST_SWEEPS):
+        together = evenly & (sweep < _EVEN_SWEEPS)
+        for pair in pairs:
+            for body in (pair.body, pair.other):
+                body.last_kick, body.last_twist = body.kick, body.twist
+        for pair in pairs:
+            change = where(pair.solving & going, _improved(pair) - pair.force, 0.0)
+            pair.change = where(together & pair.solving, change / (pair.body.crowd + pair.other.crowd), 0.0)
+            change = where(together, zero(), change)
+            pair.force += change
+            _apply(pair, change)
+        if anywhere(together):
+            for pair in pairs:
+                pair.force += pair.change
+                _apply(pair, pair.change)
+        settled = mask(True)
+        for pair in pairs:
+            for body in (pair.body, pair.other):
+                # Opposed contacts cancel in the response, but their rounding errors do not.
+                response = pair.force * body.inverse_mass
+                body.stress = most(body.stress, dot(response, response))
+                settled &= _has_settled(body) | ~pair.solving
+        going &= ~settled
+        if not anywhere(going):
+            break
+    engine.solving = resized(pairs, 0)

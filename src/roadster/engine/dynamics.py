@@ -1,0 +1,113 @@
+"""The equations of motion: from every track's `now` to its `rate`, and the signals that are watched."""
+
+from roadster.engine.codes import FAR, HYSTERESIS, MEASURED, RIGID
+from roadster.engine.compiler import compiled, inlined
+from roadster.engine.forces.aero import blow
+from roadster.engine.forces.commands import apply_commands
+from roadster.engine.forces.custom import call_custom
+from roadster.engine.forces.fans import suck
+from roadster.engine.forces.resting import rest
+from roadster.engine.forces.supports import free_gap, guard_rivals, guard_touching, press
+from roadster.engine.forces.thrusters import fire_thrusters
+from roadster.engine.lanes import Lanes, anywhere, dot, lanes, least, norm, where, zero
+from roadster.engine.model import Engine, Pair
+from roadster.engine.pairs import measure
+from roadster.engine.rigid_body import accelerate, orient
+
+RIGID_SHARPNESS = 1e12
+"""Impacts are located to a picometre, whatever the tolerance."""
+
+
+@inlined
+def _guard_rigid(engine: Engine, pair: Pair) -> None:
+    margin = where(pair.touching, pair.inside * engine.sharpness, pair.gap * RIGID_SHARPNESS)
+    pair.gap_guard.value = where(pair.near, margin + HYSTERESIS, FAR)
+
+
+@compiled
+def _guard_clearance(engine: Engine, pair: Pair) -> None:
+    struck = pair.body.crashed | engine.ghost
+    pair.gap_guard.value = where(pair.near & ~struck, pair.gap * engine.sharpness, FAR)
+    pair.gauge.value = where(pair.near, pair.gap, FAR)
+
+
+@inlined
+def _meet_pairs(engine: Engine, watching: bool) -> None:
+    for pair in engine.pairs:
+        touching = anywhere(pair.touching)
+        if not (touching or watching):
+            continue
+        measure(pair, engine.busy)
+        if pair.law == RIGID:
+            _guard_rigid(engine, pair)
+        elif pair.law == MEASURED:
+            _guard_clearance(engine, pair)
+        else:
+            margin = lanes(0.0)
+            if touching:
+                thrust, excess = press(engine, pair)
+                if watching:
+                    margin = guard_touching(engine, pair, thrust, excess)
+            if watching:
+                free = free_gap(pair)
+                margin = where(pair.touching, margin, where(pair.spent, -free, free))
+                pair.gap_guard.value = where(pair.near, margin * engine.sharpness + HYSTERESIS, FAR)
+
+
+@compiled
+def _apply_extras(engine: Engine, time: Lanes, watching: bool) -> None:
+    engine.work_others.rate = zero()
+    for body in engine.bodies:
+        body.custom_force = zero()
+        for fan in body.fans:
+            suck(engine, body, fan, watching)
+        for aero in body.aeros:
+            blow(engine, body, aero)
+        for custom in body.customs:
+            call_custom(engine, body, custom, time)
+
+
+@inlined
+def _read_gauges(engine: Engine) -> None:
+    kinetic, potential, spring = lanes(0.0), lanes(0.0), lanes(0.0)
+    for body in engine.bodies:
+        kinetic += body.mass * dot(body.velocity.now, body.velocity.now) + dot(body.spin, body.momentum.now)
+        potential += body.mass * body.position.now.z
+        body.peak_force.gauge.value = -norm(body.force * body.inverse_mass)
+        body.peak_load.gauge.value, body.peak_depth.gauge.value = lanes(0.0), lanes(0.0)
+    for pair in engine.pairs:
+        if anywhere(pair.touching):
+            spring += pair.energy
+            gap = where(pair.touching & ~pair.shadowed, pair.gap, 0.0)
+            for side in range(2 if pair.of_spheres else 1):
+                body = pair.other if side else pair.body
+                body.peak_load.gauge.value = least(-pair.load, body.peak_load.gauge.value)
+                body.peak_depth.gauge.value = least(gap, body.peak_depth.gauge.value)
+    engine.kinetic, engine.potential, engine.spring = 0.5 * kinetic, potential * engine.gravity, spring
+    engine.peak_kinetic.gauge.value = -engine.kinetic
+
+
+@compiled
+def evaluate(engine: Engine, time: Lanes, watching: bool) -> None:
+    """Find every rate; when `watching`, also the guards, the gauges and the energy."""
+    engine.work_pushes.rate, engine.work_contacts.rate = zero(), zero()
+    for body in engine.bodies:
+        orient(body)
+        body.force, body.moment = zero(), zero()
+    if len(engine.live):
+        apply_commands(engine, time)
+    if engine.thrusting:
+        for body in engine.bodies:
+            fire_thrusters(engine, body, time)
+    _meet_pairs(engine, watching)
+    if engine.has_roads and watching:
+        guard_rivals(engine)
+    if engine.has_extras:
+        _apply_extras(engine, time, watching)
+    for again in range(2 if engine.resting else 1):
+        if again:
+            rest(engine)
+        for body in engine.bodies:
+            accelerate(body, engine.gravity)
+    if watching:
+        _read_gauges(engine)

@@ -1,0 +1,107 @@
+"""The event log, and what events set off: commands that wait for them, the end of a flight, a crash."""
+
+from roadster.engine.codes import BELLY, BUMPER, CRASH, HULL, ROOF, SIDE, TOUCHDOWN
+from roadster.engine.compiler import compiled, inlined
+from roadster.engine.lanes import Lanes, Mask, Vec3, anywhere, dot, least, norm, vec, where, zero
+from roadster.engine.layout import Table
+from roadster.engine.model import Body, Engine, Pair
+from roadster.engine.rigid_body import point_velocity
+
+ROOF_TILT = 0.3
+"""A strike is on the roof when this much of its direction is body-down: the body is 17 degrees past its side."""
+
+BELLY_TILT = 0.7
+"""And on the belly when this much is body-up: within 45 degrees of upright."""
+
+
+@inlined
+def put_vector(words: Table[float], start: int, vector: Vec3, lane: int) -> None:
+    words[start], words[start + 1], words[start + 2] = vector.x[lane], vector.y[lane], vector.z[lane]
+
+
+@compiled
+def set_off(engine: Engine, when: Mask, kind: int, body: Body, part: int) -> None:
+    """Start the clock of the commands that wait for this event."""
+    for trigger in body.triggers:
+        meant = trigger.part < 0 or trigger.part == part or (trigger.part == HULL and BELLY <= part <= ROOF)
+        if trigger.kind == kind and meant and anywhere(when):
+            trigger.time = where(when, least(trigger.time, engine.time), trigger.time)
+            engine.triggered = True
+
+
+@compiled
+def happen(
+    engine: Engine, when: Mask, kind: int, body: Body, part: int, other: int, sizes: Vec3, arm: Vec3, normal: Vec3
+) -> None:
+    """Log an event. `sizes` holds its speed, impulse and energy."""
+    set_off(engine, when, kind, body, part)
+    if engine.mirrored and when[0]:
+        event = engine.events[min(engine.event_count, len(engine.events) - 1)]
+        engine.event_count += 1
+        event.kind, event.body, event.part, event.other = kind, body.index, part, other
+        event.numbers[0] = engine.time[0]
+        put_vector(event.numbers, 1, sizes, 0)
+        put_vector(event.numbers, 4, body.position.now + arm, 0)
+        put_vector(event.numbers, 7, normal, 0)
+
+
+@compiled
+def happen_at(engine: Engine, when: Mask, kind: int, pair: Pair, speed: Lanes) -> None:
+    """Log an event of a contact, or of the part of the hull that the pair's normal points into."""
+    body, sizes = pair.body, vec(speed, 0.0, 0.0)
+    if not pair.of_hull:
+        happen(engine, when, kind, body, pair.contact.name, pair.other_name, sizes, pair.arm, pair.normal)
+        return
+    inward = body.R.T @ pair.normal
+    around = where(abs(inward.x) > abs(inward.y), BUMPER, SIDE)
+    struck = where(inward.z > ROOF_TILT, ROOF, where(inward.z < -BELLY_TILT, BELLY, around))
+    for part in range(BELLY, ROOF + 1):
+        happen(engine, when & (struck == part), kind, body, part, pair.other_name, sizes, pair.arm, pair.normal)
+
+
+@compiled
+def _end_flight(engine: Engine, when: Mask, body: Body, other: Body, normal: Vec3) -> Lanes:
+    velocity = body.velocity.now - point_velocity(other, body.position.now - other.position.now)
+    speed, flight = -dot(velocity, normal), engine.time - body.takeoff_time
+    longest = when & (flight > body.flight_time)
+    body.airborne &= ~when
+    body.flight_time = where(longest, flight, body.flight_time)
+    body.touchdown_time = where(longest, engine.time, body.touchdown_time)
+    body.touchdown_position = where(longest, body.position.now, body.touchdown_position)
+    body.touchdown_R = where(longest, body.R, body.touchdown_R)
+    body.touchdown_normal = where(longest, normal, body.touchdown_normal)
+    body.touchdown_speed = where(longest, speed, body.touchdown_speed)
+    body.touchdown_rate = where(longest, norm(body.spin), body.touchdown_rate)
+    for controller in body.controllers:
+        controller.landed |= when & (controller.turning | controller.burning)
+    return speed
+
+
+@compiled
+def crash(engine: Engine, when: Mask, pair: Pair) -> None:
+    body = pair.body
+    when &= ~body.crashed
+    if anywhere(when):
+        speed = norm(body.velocity.now - pair.other.velocity.now)
+        body.crashed |= when
+        body.crash_time = where(when, engine.time, body.crash_time)
+        body.crash_speed = where(when, speed, body.crash_speed)
+        engine.triggered = True
+        happen_at(engine, when, CRASH, pair, speed)
+
+
+@compiled
+def meet(engine: Engine, when: Mask, pair: Pair) -> None:
+    """What follows when a pair comes together, before any impulse: a flight may end, and it may be a crash."""
+    body, other = pair.body, pair.other
+    landing = when & body.airborne
+    if anywhere(landing):
+        happen_at(engine, landing, TOUCHDOWN, pair, _end_flight(engine, landing, body, other, pair.normal))
+    if pair.of_spheres:
+        landing = when & other.airborne
+        sizes = vec(_end_flight(engine, landing, other, body, -pair.normal), 0.0, 0.0)
+        happen(engine, landing, TOUCHDOWN, other, pair.partner.name, pair.contact.name, sizes, zero(), -pair.normal)
+    elif pair.surface.obstacle:
+        crash(engine, when, pair)
+    elif pair.of_hull and body.hulls[0].fragile:
+        crash(engine, when & (dot(body.R.z, pair.normal) > ROOF_TILT), pair)

@@ -1,0 +1,113 @@
+"""Rigid contacts that rest, slide or roll: the forces that keep them from sinking, with Coulomb friction.
+
+The forces are solved for at every evaluation, so a contact breaks loose or unloads by itself. Friction opposes the
+slip acceleration plus the slip velocity over a short time. That is Coulomb's law exactly both when stuck and when
+sliding briskly, and it rounds off the last instant of a stop, where the direction of slip is undefined.
+"""
+
+from roadster.engine.codes import FAR, PLANE
+from roadster.engine.compiler import compiled, inlined
+from roadster.engine.contact_solver import enlist, motion, solve_contacts
+from roadster.engine.forces.friction import rolling_direction
+from roadster.engine.lanes import (
+    Lanes,
+    Vec3,
+    across,
+    anywhere,
+    clip,
+    cross,
+    dot,
+    lanes,
+    least,
+    mask,
+    most,
+    norm,
+    vec,
+    where,
+    zero,
+)
+from roadster.engine.model import Body, Engine, Pair
+from roadster.engine.pairs import contact_centre, other_arm, relative_velocity
+from roadster.engine.rigid_body import angular_acceleration_B, point_velocity, push
+from roadster.engine.surfaces import normal_rate
+
+STOP_TIME = 1e-4
+"""Seconds over which the last of a slide dies away. It moves the stop by about g times its square, 0.1 micrometre."""
+
+BRISK = 1e-2
+"""Metres a second of slip above which that rounding fades out."""
+
+LIFT_ACCELERATION = 1e-6
+"""Outward acceleration, in m/s^2, at which a resting contact counts as lifted; well above the solver's noise."""
+
+
+@inlined
+def stuck_speed(engine: Engine) -> Lanes:
+    """Slip slower than this is integration error, which is projected out after each step."""
+    return clip(10.0 * engine.tolerance, 1e-9, 1e-4)
+
+
+@compiled
+def _slip_bias(engine: Engine, slip: Vec3) -> Vec3:
+    speed = norm(slip)
+    brisk = least(speed / BRISK, 100.0)
+    excess = most(1.0 - stuck_speed(engine) / most(speed, 1e-300), 0.0)
+    return slip * (excess * (1.0 + brisk * brisk) / max(STOP_TIME, engine.method.step))
+
+
+@compiled
+def _point_acceleration(body: Body, arm: Vec3, point_rate: Vec3) -> Vec3:
+    """The rate of the velocity of whichever material point is at a contact that moves at `point_rate`."""
+    angular = body.R @ angular_acceleration_B(body, body.moment * body.free_turns)
+    return body.velocity.rate + cross(angular, arm) + cross(body.spin, point_rate - body.velocity.now)
+
+
+@compiled
+def _free_acceleration(pair: Pair) -> Vec3:
+    """The relative acceleration without contact forces; along the normal, the gap's second derivative."""
+    body, other, normal = pair.body, pair.other, pair.normal
+    centre = contact_centre(pair)
+    centre_rate = point_velocity(body, centre - body.position.now)
+    drift = centre_rate - point_velocity(other, centre - other.position.now)
+    turning = cross(other.spin, normal)
+    if pair.of_spheres:
+        turning += across(drift, normal) / (pair.gap + pair.contact.radius + pair.partner.radius)
+    elif pair.surface.shape != PLANE:
+        turning += normal_rate(pair.surface, centre, pair.face, normal, drift)
+    point_rate = centre_rate - turning * pair.contact.radius
+    acceleration = _point_acceleration(body, pair.arm, point_rate)
+    if pair.both_move:
+        acceleration -= _point_acceleration(other, other_arm(pair), point_rate)
+    return acceleration + normal * dot(turning, pair.velocity)
+
+
+@compiled
+def rest(engine: Engine) -> None:
+    """Add the resting contacts' forces. The bodies' accelerations must hold all other forces."""
+    cold = mask(False)
+    for pair in engine.rigid_pairs:
+        if anywhere(pair.touching):
+            pair.velocity = relative_velocity(pair)
+            slip = across(pair.velocity, pair.normal)
+            rolling = rolling_direction(pair) * dot(slip, rolling_direction(pair)) if pair.rolls else zero()
+            bias = _free_acceleration(pair) + _slip_bias(engine, slip - rolling) + _slip_bias(engine, rolling)
+            enlist(engine, pair, pair.touching, bias)
+            pair.force, pair.drive = where(pair.touching, pair.warm, 0.0), pair.contact.drive
+            cold |= pair.touching & ~pair.warmed
+    pairs = engine.solving
+    solve_contacts(engine, engine.busy, cold)
+    for pair in pairs:
+        pair.load = dot(pair.force, pair.normal)
+        outward = dot(motion(pair), pair.normal) - pair.load / pair.body.mass
+        pair.grip_guard.value = where(pair.touching, 1.0 - outward / LIFT_ACCELERATION, FAR)
+        push(pair.body, pair.force, pair.arm)
+        if pair.both_move:
+            push(pair.other, -pair.force, other_arm(pair))
+        total, driving = where(pair.touching, dot(across(pair.force, pair.normal), pair.velocity), 0.0), lanes(0.0)
+        if pair.rolls:
+            forward = rolling_direction(pair)
+            along = dot(pair.force, forward)
+            delivered = along - clip(along - pair.drive, -pair.brake, pair.brake)
+            driving = where(pair.touching & ~(pair.drive == 0.0), delivered * dot(forward, pair.velocity), 0.0)
+        engine.work_pushes.rate += vec(0.0, 0.0, driving)
+        engine.work_contacts.rate += vec(total - driving, 0.0, 0.0)

@@ -1,0 +1,168 @@
+"""Rigid contacts at the start of a step: impacts, coming to rest, and the removal of integration drift.
+
+An impact follows Poisson's hypothesis. Compression brings all the striking contacts to rest together; expansion gives
+each of them e times its compression impulse again. Friction acts in both phases, and loaded resting contacts hold in
+both. Without friction this equals Newton's rule, and unlike that rule it does not create energy with friction. An
+impact that drives another contact inward is followed at once by that contact's own.
+"""
+
+from roadster.engine.codes import FAR, IMPACT, PLANE
+from roadster.engine.compiler import compiled, inlined
+from roadster.engine.contact_solver import enlist, solve_contacts
+from roadster.engine.events import happen, meet, set_off
+from roadster.engine.forces.friction import rolling_direction
+from roadster.engine.forces.resting import stuck_speed
+from roadster.engine.lanes import Lanes, Mask, across, anywhere, cross, dot, lanes, mask, norm, vec, where, zero
+from roadster.engine.model import Engine, Pair
+from roadster.engine.pairs import contact_centre, other_arm, relative_velocity, remeasure
+from roadster.engine.rigid_body import place, turn_by
+from roadster.engine.surfaces import TOP_PREFERENCE, nearest_face
+from roadster.engine.watchlist import let_go
+
+CLOSED = 1e-11
+"""Metres. Once one impact is located, contacts this close take part in it; it never starts one."""
+
+LOWEST_BOUNCE = 1e-10
+"""Metres. After a bounce lower than this the next impact is plastic, which ends an endless series."""
+
+STILL = 1e-7
+"""Metres a second. A closed contact that parts or closes more slowly than this is resting."""
+
+_ELASTIC_ROUNDS = 60  # of impacts setting off impacts, before all closed contacts are stopped together
+
+
+@inlined
+def _is_closed(engine: Engine, pair: Pair) -> Mask:
+    return engine.busy & pair.near & (pair.touching | (pair.gap < CLOSED))
+
+
+@inlined
+def _outward(pair: Pair) -> Lanes:
+    return dot(relative_velocity(pair), pair.normal)
+
+
+@inlined
+def _is_loaded(pair: Pair) -> Mask:
+    return pair.touching & (pair.held_load > 1e-9 * pair.body.mass)
+
+
+@compiled
+def _give_impulses(engine: Engine, chosen: Mask) -> None:
+    """Solve the enlisted pairs, change the velocities, and add to each pair's account."""
+    pairs = engine.solving
+    solve_contacts(engine, chosen, chosen)
+    for pair in pairs:
+        pair.velocity = relative_velocity(pair)
+    for pair in pairs:
+        body, other, impulse = pair.body, pair.other, pair.force
+        body.velocity.now += impulse * body.inverse_mass
+        body.momentum.now += cross(pair.arm, impulse) * body.free_turns
+        other.velocity.now -= impulse * other.inverse_mass
+        other.momentum.now -= cross(other_arm(pair), impulse) * other.free_turns
+    for body in engine.bodies:
+        place(body)
+    for pair in pairs:
+        pair.impulse += pair.force
+        pair.impact_energy += where(pair.solving, 0.5 * dot(pair.force, pair.velocity + relative_velocity(pair)), 0.0)
+
+
+@compiled
+def _remove_drift(engine: Engine, chosen: Mask) -> None:
+    """Put resting contacts back on their surfaces, with no speed along the normal, nor across it where stuck."""
+    for pair in engine.rigid_pairs:
+        enlist(engine, pair, pair.touching & chosen, pair.normal * pair.gap)
+        pair.least_load, pair.grip_ratio = where(_is_loaded(pair), -FAR, 0.0), lanes(0.0)
+    solve_contacts(engine, chosen, mask(False))
+    for body in engine.bodies:
+        body.position.now += where(chosen, body.kick, 0.0)
+        turn_by(body, body.R.T @ body.twist, chosen)
+        place(body)
+    for pair in engine.rigid_pairs:
+        remeasure(pair, engine.busy)
+        velocity, crawl = relative_velocity(pair), 3.0 * stuck_speed(engine)
+        enlist(engine, pair, pair.touching & chosen, velocity)
+        slip, grip = across(velocity, pair.normal), norm(across(pair.warm, pair.normal))
+        if pair.rolls:
+            forward = rolling_direction(pair)
+            held = abs(dot(pair.warm, forward) - pair.contact.drive) < 0.999 * pair.contact.brake
+            pair.brake = where(held & (abs(dot(slip, forward)) < crawl), FAR, 0.0)
+            slip = across(slip, forward)
+        stuck = _is_loaded(pair) & (norm(slip) < crawl) & (grip < 0.999 * pair.friction * pair.held_load)
+        pair.least_load = where(_is_loaded(pair), -FAR, 0.0)
+        pair.grip_ratio, pair.grip_limit = lanes(0.0), where(stuck, FAR, 0.0)
+    _give_impulses(engine, chosen)
+
+
+@compiled
+def _find_strikes(engine: Engine, plastic: bool) -> Mask:
+    colliding = mask(False)
+    for pair in engine.rigid_pairs:
+        closed = _is_closed(engine, pair)
+        pair.striking = mask(False)
+        if anywhere(closed):
+            speed = -_outward(pair)
+            pair.striking = closed & (speed > STILL)
+            first = pair.striking & (pair.impact_speed == 0.0)
+            low = 0.25 * speed * (engine.time - pair.last_impact) < LOWEST_BOUNCE
+            bounce = where(low & ~pair.touching, 0.0, pair.restitution)
+            pair.rebound = where(mask(plastic), 0.0, where(first, bounce, pair.rebound))
+            pair.impact_speed = where(first, speed, pair.impact_speed)
+            meet(engine, first, pair)
+            colliding |= pair.striking
+    return colliding
+
+
+@compiled
+def _collide(engine: Engine, colliding: Mask, plastic: bool) -> None:
+    for pair in engine.rigid_pairs:
+        holding = _is_closed(engine, pair) if plastic else _is_loaded(pair)
+        enlist(engine, pair, colliding & (pair.striking | holding), relative_velocity(pair))
+    _give_impulses(engine, colliding)
+    for pair in engine.rigid_pairs:
+        expansion = where(pair.striking, pair.rebound * dot(pair.force, pair.normal), 0.0)
+        enlist(engine, pair, pair.solving, relative_velocity(pair))
+        pair.least_load = expansion
+        pair.normal_step = where(expansion > 0.0, 0.0, pair.normal_step)
+    _give_impulses(engine, colliding)
+
+
+@compiled
+def _close_or_open(engine: Engine, pair: Pair) -> None:
+    """After the impulses: log them, and let the contact rest if it is closed and still."""
+    closed = _is_closed(engine, pair)
+    if not anywhere(closed):
+        return
+    struck = closed & (dot(pair.impulse, pair.normal) > STILL * pair.body.mass) | (pair.impact_speed > 0.0)
+    sizes = vec(pair.impact_speed, norm(pair.impulse), pair.impact_energy)
+    happen(engine, struck, IMPACT, pair.body, pair.contact.name, pair.other_name, sizes, pair.arm, pair.normal)
+    set_off(engine, struck, IMPACT, pair.other, pair.other_name)
+    engine.work_impact += where(closed, pair.impact_energy, 0.0)
+    pair.last_impact = where(pair.impact_speed > 0.0, engine.time, pair.last_impact)
+    resting = closed & (_outward(pair) < STILL)
+    let_go(pair, closed & ~resting)
+    pair.touching |= resting
+    pair.warmed &= ~struck
+    if not pair.of_spheres and pair.surface.shape != PLANE:
+        on_face = resting & (pair.contact.radius < TOP_PREFERENCE) & (dot(pair.face, pair.face) == 0.0)
+        pair.face = where(on_face, nearest_face(pair.surface, contact_centre(pair)), pair.face)
+
+
+@compiled
+def resolve_rigid(engine: Engine) -> None:
+    resting = mask(False)
+    for pair in engine.rigid_pairs:
+        resting |= pair.touching & engine.busy
+    if anywhere(resting):
+        _remove_drift(engine, resting)
+    for pair in engine.rigid_pairs:
+        pair.impulse, pair.impact_energy, pair.impact_speed = zero(), lanes(0.0), lanes(0.0)
+    for round_ in range(_ELASTIC_ROUNDS + 3):
+        plastic = round_ >= _ELASTIC_ROUNDS
+        colliding = _find_strikes(engine, plastic)
+        if not anywhere(colliding):
+            break
+        _collide(engine, colliding, plastic)
+    for pair in engine.rigid_pairs:
+        _close_or_open(engine, pair)
+    for track in engine.states:
+        track.start = where(engine.busy, track.now, track.start)

@@ -1,0 +1,80 @@
+"""Records in one flat block of 8-byte words, declared as annotated classes.
+
+The same declaration gives the packer its offsets and compiled code its attribute access. References are stored
+relative to their own word, so a block can be copied and still be whole.
+"""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, NamedTuple, TypeAlias, TypeVar
+
+LANES = 4
+"""Runs advanced together: one AVX2 register, or two of NEON or SSE. Four cost no more than one."""
+
+if not TYPE_CHECKING:
+    Lanes, Mask, Vec3, Mat3 = (type(name, (), {}) for name in ("Lanes", "Mask", "Vec3", "Mat3"))
+
+Item = TypeVar("Item")
+Ref: TypeAlias = Annotated[Item, "stored elsewhere"]
+"""A field that points at a record instead of containing it."""
+
+_WORDS = {"int": 1, "bool": 1, "float": 1, "Lanes": LANES, "Mask": LANES, "Vec3": 3 * LANES, "Mat3": 9 * LANES}
+
+
+class Table(Generic[Item]):
+    """A run of items stored elsewhere, or inside the record when the field's value is `inline(count)`."""
+
+    if TYPE_CHECKING:
+
+        def __getitem__(self, index: int) -> Item: ...
+        def __setitem__(self, index: int, item: Item) -> None: ...
+        def __len__(self) -> int: ...
+        def __iter__(self) -> Iterator[Item]: ...
+
+
+def inline(count: int) -> Any:
+    return count
+
+
+class Field(NamedTuple):
+    kind: str
+    """The annotation as written, such as `Vec3`, `Ref[Body]` or `Table[Contact]`."""
+    offset: int
+    inline: int
+    """Items of a table stored in place; zero for any other field."""
+
+
+class Struct:
+    """Base of the engine's records. Modules that declare them postpone their annotations."""
+
+    declared: ClassVar[dict[str, "type[Struct]"]] = {}
+    fields: ClassVar[dict[str, Field]]
+    words: ClassVar[int]
+
+    def __init_subclass__(cls) -> None:
+        cls.fields, offset = {}, 0
+        # Single words go last, so that every vector stays aligned to a register.
+        for name, kind in sorted(cls.__annotations__.items(), key=lambda pair: cls._span(*pair) % LANES > 0):
+            cls.fields[name] = Field(kind, offset, getattr(cls, name, 0))
+            offset += cls._span(name, kind)
+        cls.words = aligned(offset)
+        Struct.declared[cls.__name__] = cls
+
+    @classmethod
+    def _span(cls, name: str, kind: str) -> int:
+        count: int = getattr(cls, name, 0)
+        return count * words_of(item_of(kind)) if count else words_of(kind)
+
+
+def aligned(words: int) -> int:
+    return -(-words // LANES) * LANES
+
+
+def item_of(kind: str) -> str:
+    """`Contact` of `Table[Contact]` or `Ref[Contact]`."""
+    return kind[kind.index("[") + 1 : -1]
+
+
+def words_of(kind: str) -> int:
+    if "[" in kind:
+        return 1 if kind.startswith("Ref[") else 2
+    return _WORDS.get(kind) or Struct.declared[kind].words

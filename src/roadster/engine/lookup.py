@@ -1,0 +1,17 @@
+"""Search in a sorted table."""
+
+from roadster.engine.compiler import compiled
+from roadster.engine.layout import Table
+
+
+@compiled
+def segment_at(rows: Table[float], origin: float, value: float) -> int:
+    """The last row, short of the final one, with origin + row <= value; the first if there is none."""
+    low, high = 0, len(rows) - 1
+    while high - low > 1:
+        middle = (low + high) >> 1
+        if origin + rows[middle] <= value:
+            low = middle
+        else:
+            high = middle
+    return low

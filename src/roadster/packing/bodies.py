@@ -1,0 +1,107 @@
+"""A body and its parts, written into the engine's records."""
+
+import math
+
+import numpy as np
+
+from roadster.engine.codes import FAR
+from roadster.orientation import quat_from_euler
+from roadster.packing import vectors
+from roadster.packing.arena import Names, Number, Record
+from roadster.packing.settling import attitude_matrix
+from roadster.packing.vectors import ZERO, Vector
+from roadster.scenario import Aero, Body, Control
+
+STATES = ("position", "velocity", "momentum", "quaternion_vector", "quaternion_scalar")
+INTEGRALS = ("turns", "thrust_impulse", "angular_impulse")
+
+# A position's error does not grow with its distance from the origin until rounding would.
+_POSITION_RELATIVE = 1e-8
+
+
+def or_else(value: Number | None, otherwise: float) -> Number:
+    return otherwise if value is None else value
+
+
+def pack_motion(record: Record, body: Body, position: Vector, attitude: Vector) -> None:
+    mass, _, inertia = body.mass_properties()
+    if body.planar:
+        mobile, turning, inverse = (1.0, 0.0, 1.0), (0.0, 1.0, 0.0), (ZERO, (0.0, 1 / inertia[1][1], 0.0), ZERO)
+    else:
+        mobile, turning, inverse = (1.0, 1.0, 1.0), (1.0, 1.0, 1.0), vectors.symmetric_inverse(inertia)
+    record.set(mass=mass, inertia_B=inertia, inverse_mass=vectors.scale(mobile, 1 / mass))
+    record.set(inverse_inertia_B=inverse, free_turns=turning)
+    momentum = vectors.apply(attitude_matrix(attitude), vectors.apply(inertia, body.rates))
+    scalar, *vector = vectors.components(quat_from_euler(*map(np.nan_to_num, attitude)))
+    least_moment = 1 / (inverse[0][0] + inverse[1][1] + inverse[2][2])
+    record["position"].start(start=position).set(unit=1.0, relative=_POSITION_RELATIVE)
+    record["velocity"].start(start=body.velocity, slopes=ZERO).set(unit=1.0, relative=0.01)
+    record["momentum"].start(start=tuple(map(np.multiply, momentum, turning))).set(unit=least_moment, relative=0.01)
+    record["quaternion_vector"].start(start=tuple(vector)).set(unit=0.5)
+    record["quaternion_scalar"].start(start=(scalar, 0.0, 0.0)).set(unit=0.5)
+    record["thrust_impulse"].set(unit=mass)
+    for name in INTEGRALS:
+        record[name].start(start=ZERO)
+    record.start(angles=attitude, travel=0.0, airborne=0, crashed=0, scraping=0, scrapes=0.0)
+    record.start(flight_time=0.0, touchdown_time=math.nan, crash_time=math.nan, crash_speed=math.nan)
+    record["clearance"].start(value=FAR)
+
+
+def pack_parts(record: Record, body: Body, nominal: Body, names: Names) -> None:
+    com, nominal_com = body.mass_properties()[1], nominal.mass_properties()[1]
+    for place, (name, contact) in zip(
+        record.add_records("contacts", len(body.contacts)), body.contacts.items(), strict=True
+    ):
+        place.set(owner=record, name=names.number(name), arm_B=vectors.subtract(contact.at, com))
+        place.set(rigid=contact.stiffness is None, wheel=contact.wheel, friction=or_else(contact.friction, FAR))
+        place.set(radius=contact.radius, round=np.any(contact.radius > 0), damping=contact.damping)
+        place.set(stiffness=or_else(contact.stiffness, 1.0), restitution=or_else(contact.restitution, FAR))
+    places = record.add_records("thrusters", len(body.thrusters))
+    for place, (name, thruster), stated in zip(places, body.thrusters.items(), nominal.thrusters.values(), strict=True):
+        place.set(name=names.number(name), arm_B=vectors.subtract(thruster.at, com))
+        place.set(limit=or_else(thruster.limit, FAR), gain=thruster.gain)
+        place.set(nominal_arm_B=vectors.subtract(stated.at, nominal_com), nominal_limit=or_else(stated.limit, FAR))
+        place.start(saturated=0)
+        if body.control:
+            place.start(feedback_from_B=ZERO, feedback_to_B=ZERO)
+    for place, (name, fan) in zip(record.add_records("fans", len(body.fans)), body.fans.items(), strict=True):
+        place.set(name=names.number(name), arm_B=vectors.subtract(fan.at, com))
+        place.set(max_gap=fan.max_gap, facing_cosine=np.cos(fan.facing)).start(nearest=-1.0, sealed=0)
+    if body.aero:
+        _pack_aero(record.add_records("aeros", 1)[0], body.aero, com)
+
+
+def _pack_aero(record: Record, aero: Aero, com: Vector) -> None:
+    areas = aero.drag_area if isinstance(aero.drag_area, tuple) else (aero.drag_area,) * 3
+    record.set(linear_drag=aero.linear_drag, drag_area_B=areas, rate_damping_B=aero.rate_damping)
+    for place, wing in zip(record.add_records("wings", len(aero.wings)), aero.wings.values(), strict=True):
+        place.set(arm_B=vectors.subtract(wing.at, com), normal_B=vectors.unit(wing.normal))
+        same = ("area", "incidence", "lift_slope", "stall", "zero_lift_drag", "induced_drag", "control_effect")
+        place.set(max_deflection=or_else(wing.max_deflection, FAR), **{name: getattr(wing, name) for name in same})
+        if wing.polar:
+            place.set(zero_lift_drag=min(wing.polar.drag))
+            for name, values in (("angles", wing.polar.angles), ("lifts", wing.polar.lift), ("drags", wing.polar.drag)):
+                place.add_values(name, values)
+
+
+def pack_controller(record: Record, control: Control, nominal: Body, gravity: Number) -> None:
+    """`control` holds the hardware's true rate, lag and noise. Its plans and gains are those of the nominal body."""
+    plan = nominal.control
+    assert plan is not None
+    mass, _, inertia = nominal.mass_properties()
+    record.set(period=1 / control.rate, lag=control.lag, mass=mass, inertia_B=inertia, gravity=gravity)
+    record.set(start=plan.start, end=or_else(plan.end, math.inf), goal=attitude_matrix(plan.attitude))
+    record.set(bandwidth=plan.bandwidth, damping_ratio=plan.damping_ratio, turn_start=math.inf)
+    record.set(expected_lag=plan.lag)
+    if turn := plan.turn:
+        record.set(turn_axis_B=vectors.unit(turn.angles), turn_angle=vectors.norm(turn.angles))
+        record.set(turn_start=turn.start, turn_duration=turn.duration)
+    if descent := plan.descent:
+        record.set(descends=True, touchdown_speed=descent.speed, touchdown_height=descent.height)
+        record.set(deceleration=descent.deceleration, descent_gain=descent.gain)
+        record.set(steers=descent.steer, target=(*(nominal.target or (0.0, 0.0)), 0.0))
+    noise = control.noise
+    record.set(position_noise=noise.position, velocity_noise=noise.velocity)
+    record.set(attitude_noise=noise.attitude, rate_noise=noise.rates)
+    record.set(noisy=np.any(noise.position + noise.velocity + noise.attitude + noise.rates > 0))
+    record.start(ticks=0.0, last_tick=0.0, turning=0, burning=0, landed=0, stopped=0, cut=0)

@@ -1,0 +1,107 @@
+"""Many runs of one scenario, with other parameters in each, through the engine's lanes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from roadster.engine import codes
+from roadster.errors import SolverError
+from roadster.packing.machine import Machine
+from roadster.packing.model import Model, pack, tolerance_of
+from roadster.results.outcomes import FAILURES, Outcomes, margin, outcome_words
+from roadster.results.run import Progress, step_limit
+from roadster.scenario import Scenario
+from roadster.scenario.variation import Variation, vary
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Values = Mapping[str, ArrayLike]
+
+BATCH_STEP_LIMIT = 500_000
+"""Attempted steps after which a run of a batch counts as a failure, so that no one run holds up the rest."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Arrays with an entry for each run. NaN stands for null, and fills the rows of runs that failed to finish."""
+
+    metrics: dict[str, dict[str, Floats]]
+    extras: dict[str, dict[str, Floats]]
+    margins: dict[tuple[str, str], Floats]
+    passed: Flags
+    failures: dict[str, Flags]
+    steps: Floats
+
+
+def run_batch(
+    scenario: Scenario,
+    drawn: Values | None = None,
+    stated: Values | None = None,
+    seeds: ArrayLike | None = None,
+    ghost: bool = False,
+    step_limit: float = BATCH_STEP_LIMIT,
+    progress: Progress | None = None,
+) -> Batch:
+    """Run on this thread, without the GIL. With `ghost`, obstacles are measured but not struck."""
+    variation = vary(scenario, drawn, stated)
+    seed = None if seeds is None else np.asarray(seeds, dtype=float)
+    count = max(variation.count, 1 if seed is None else seed.size)
+    model = pack(variation.actual, variation.nominal, count, seed, ghost)
+    failures = {text: np.broadcast_to(runs, count) for text, runs in {**variation.problems, **model.problems}.items()}
+    possible = ~np.any([np.zeros(count, bool), *failures.values()], axis=0)
+    words = outcome_words(model)
+    values = np.full((count, len(words)), np.nan)
+    for rows, own in _alike_solvers(variation, possible, count):
+        machine = _machine(model if own is None else pack(*own, count, seed, ghost), rows, step_limit, words)
+        _finish(machine, progress)
+        values[rows] = machine.outcomes
+    status = Outcomes(model, words, values).engine("status").copy()
+    failures |= {
+        f"The solver stopped: {text}.": status == code for code, text in FAILURES.items() if (status == code).any()
+    }
+    values[status != codes.GOING] = np.nan
+    with np.errstate(all="ignore"):
+        return _judge(Outcomes(model, words, values), model, failures, status == codes.GOING)
+
+
+def _alike_solvers(
+    variation: Variation, possible: Flags, count: int
+) -> list[tuple[Any, tuple[Scenario, Scenario] | None]]:
+    """The runs that share a tolerance and a fixed step, which the engine holds once; and their scenarios."""
+    actual = variation.actual
+    key, setting = ("tolerance", tolerance_of(actual.run)) if actual.run.step is None else ("step", actual.run.step)
+    if not np.ndim(setting):
+        return [(np.flatnonzero(possible), None)] if possible.any() else []
+    return [
+        (
+            np.flatnonzero(possible & (setting == value)),
+            (actual.model_copy(update={"run": actual.run.model_copy(update={key: float(value)})}), variation.nominal),
+        )
+        for value in np.unique(setting[possible])
+    ]
+
+
+def _machine(model: Model, rows: NDArray[np.intp], limit: float, words: NDArray[np.int64]) -> Machine:
+    return Machine(model, model.varied[rows], step_limit(model.scenario.run, limit), words)
+
+
+def _finish(machine: Machine, progress: Progress | None) -> None:
+    status = machine.finish(progress)
+    if status != codes.DONE:
+        raise SolverError(f"{machine.model.scenario.name}: The solver stopped because {FAILURES[status]}.")
+
+
+def _judge(outcomes: Outcomes, model: Model, failures: dict[str, Flags], finished: Flags) -> Batch:
+    metrics, extras, margins, passed = {}, {}, {}, finished
+    residual = outcomes.energy_residual()
+    for name, record in model.bodies.items():
+        body = model.scenario.bodies[name]
+        metrics[name], extras[name] = outcomes.metrics(record, body, residual), outcomes.extras(record)
+        passed = passed & np.isnan(extras[name]["crash_time"])
+        for metric, bounds in body.requirements.items():
+            margins[name, metric] = margin(metrics[name][metric], bounds.min, bounds.max)
+            passed = passed & (margins[name, metric] >= 0)
+    return Batch(metrics, extras, margins, passed, failures, outcomes.engine("steps"))

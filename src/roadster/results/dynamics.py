@@ -1,0 +1,79 @@
+"""The engine's equations of motion, for an integrator other than its own.
+
+    dynamics = Dynamics(scenario)
+    t, (y, until) = 0.0, dynamics.begin()
+    while t < duration:
+        # integrate dynamics.derivative from t to `until`, or to where dynamics.guard falls through zero
+        y, until = dynamics.restart(t, y)
+
+Modes (touching, slipping, sealed) stay fixed between restarts, so the derivative is smooth there. The state grows and
+shrinks at a restart, by three numbers for each support that touches.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from roadster.engine import codes
+from roadster.engine.layout import LANES
+from roadster.engine.model import Signal, Track
+from roadster.results.run import plan_for
+from roadster.scenario import Scenario
+
+Floats = NDArray[np.float64]
+
+
+class Dynamics:
+    def __init__(self, scenario: Scenario, horizon: float = 0.02) -> None:
+        """`horizon` is the longest time between restarts where solids or rigid contacts need them."""
+        self._machine, self._horizon = plan_for(scenario).machine(), horizon
+        self._machine.record(np.empty(0), np.empty(0, np.int64), detailed=False)
+        self._rows = self._machine.words.reshape(-1, LANES)
+        self._tracks = self._guards = np.empty(0, np.int64)
+        self._last: tuple[float, bytes] | None = None
+
+    def begin(self) -> tuple[Floats, float]:
+        """The first state, and the time by which to restart."""
+        self._machine.call(codes.BEGIN)
+        return self.restart(0.0, self._read("start", refresh=True))
+
+    def restart(self, t: float, y: Floats) -> tuple[Floats, float]:
+        """Apply whatever happens at this moment. Returns the state after it, and the time by which to restart."""
+        machine = self._machine
+        self._rows[self._places("start")] = y[:, None]
+        machine.lanes("time")[:], machine.lanes("proposal")[:] = t, self._horizon
+        machine.lanes("stale").view(np.int64)[:] = -1
+        machine.call(codes.RESTART)
+        self._last, until = None, min(machine.lanes("next_break")[0], machine.lanes("next_tick")[0])
+        if machine.count("culls") or len(machine.referenced("rigid_pairs")) or machine.count("has_hulls"):
+            until = min(until, t + min(self._horizon, machine.lanes("cap")[0]))
+        return self._read("start", refresh=True), float(until)
+
+    def derivative(self, t: float, y: Floats) -> Floats:
+        self._evaluate(t, y)
+        return self._read("rate")
+
+    def guard(self, t: float, y: Floats) -> float:
+        """Positive until a mode must change."""
+        self._evaluate(t, y)
+        return float(self._machine.words[self._guards].min(initial=codes.FAR)) + 0.5
+
+    def index(self, body: str, track: str) -> slice:
+        """Where the state holds a body's position, velocity, momentum (angular), quaternion_scalar or _vector."""
+        first = 3 * self._tracks.tolist().index(self._machine.model.bodies[body][track].offset)
+        return slice(first, first + (1 if track == "quaternion_scalar" else 3))
+
+    def _evaluate(self, t: float, y: Floats) -> None:
+        if self._last != (t, y.tobytes()):
+            self._rows[self._places("now")] = y[:, None]
+            self._machine.lanes("probe_time")[:] = t
+            self._machine.call(codes.EVALUATE)
+            self._last = t, y.tobytes()
+
+    def _places(self, field: str) -> NDArray[np.int64]:
+        return np.asarray((self._tracks[:, None] + Track.fields[field].offset) // LANES + np.arange(3)).ravel()
+
+    def _read(self, field: str, refresh: bool = False) -> Floats:
+        if refresh:
+            self._tracks = self._machine.referenced("tracks")
+            self._guards = self._machine.referenced("guards") + Signal.fields["value"].offset
+        return np.asarray(self._rows[self._places(field), 0])

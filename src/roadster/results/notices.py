@@ -1,0 +1,89 @@
+"""Warnings about a run: things that it did as asked, but that were probably not meant."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from roadster.packing.commands import parts_of
+from roadster.results.records import Event
+from roadster.results.run import Recording
+from roadster.scenario import Command, Run
+
+_MOST_ALIKE = 10
+
+
+def notices(recording: Recording, events: Sequence[Event]) -> tuple[str, ...]:
+    found: list[str] = []
+    for kind in (_saturations(events), _command_notices(recording), _wing_notices(recording)):
+        alike = list(kind)
+        found += alike[:_MOST_ALIKE]
+        if len(alike) > _MOST_ALIKE:
+            found.append(f"The same goes for {len(alike) - _MOST_ALIKE:,} more.")
+    return tuple(found)
+
+
+def _saturations(events: Sequence[Event]) -> Iterator[str]:
+    first: dict[tuple[str, str], float] = {}
+    for event in events:
+        if event.kind == "saturate":
+            first.setdefault((event.body, event.part), event.t)
+    for (body, part), time in first.items():
+        yield f"{body}.{part} saturates at t = {time:.3f} s: it is asked for more than its limit, and delivers less."
+
+
+def _command_notices(recording: Recording) -> Iterator[str]:
+    model = recording.plan.model
+    for body_name, body in model.scenario.bodies.items():
+        for name, command in body.all_commands().items():
+            trigger = model.triggers[(body_name, command.after) if command.after else None]
+            origin, label = float(recording.outcomes.read(trigger, "time")[0]), f"The command {body_name}.{name}"
+            if math.isinf(origin):
+                yield f"{label} never acted: there was no {command.after} event."
+                continue
+            start, end = (origin + time for time in command.window())
+            if start >= model.scenario.run.duration:
+                yield f"{label} never acted: it starts at t = {start:g} s, when the run is over."
+            elif _falls_between_steps(model.scenario.run, start, end):
+                yield f"{label} falls between two steps, so the classroom method never applies it. Shorten run.step."
+            else:
+                yield from _cut_burn(label, command, end - start, model.scenario.run.duration - start)
+
+
+def _falls_between_steps(run: Run, start: float, end: float) -> bool:
+    if run.method != "classroom" or run.step is None:
+        return False
+    return start < end <= (math.ceil(start / run.step - 1e-9) + 1e-9) * run.step
+
+
+def _cut_burn(label: str, command: Command, window: float, run_left: float) -> Iterator[str]:
+    if command.curve is None or min(window, run_left) >= command.curve.times[-1]:
+        return
+    times, values, cut = np.array(command.curve.times), np.abs(command.curve.values), min(window, run_left)
+    later = times > cut
+    edge = [] if later[0] else [cut]
+    lost = np.trapezoid(np.append(np.interp(edge, times, values), values[later]), np.append(edge, times[later]))
+    if lost > 0:
+        share, cause = lost / np.trapezoid(values, times), "its window" if window < run_left else "the end of the run"
+        yield (
+            f"{label} is cut short by {cause}, {cut:g} s into a curve of {times[-1]:g} s: "
+            f"{100 * share:.3g} % of its impulse is not delivered."
+        )
+
+
+def _wing_notices(recording: Recording) -> Iterator[str]:
+    model = recording.plan.model
+    for name, body in model.scenario.bodies.items():
+        for label, wing in body.aero.wings.items() if body.aero else ():
+            record = parts_of(model.bodies[name], body)[label]
+            beyond, time = (float(value[0]) for value in recording.outcomes.read(record, "polar_margin.extreme", 2))
+            if wing.polar and beyond < 0:
+                yield (
+                    f"{name}.{label} flies {math.degrees(-beyond):.3g} deg beyond its polar at t = {time:.3f} s, "
+                    "where it is taken to be a flat plate."
+                )
+            beyond, time = (
+                float(value[0]) for value in recording.outcomes.read(record, "deflection_margin.extreme", 2)
+            )
+            if beyond < -1e-12:
+                yield f"{name}.{label} is asked for {math.degrees(-beyond):.3g} deg past max_deflection at t = {time:.3f} s."

@@ -1,0 +1,154 @@
+"""What the engine copies out at the end of each run, and the metrics that follow from it, for one run or many."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from roadster.engine import codes
+from roadster.packing import vectors
+from roadster.packing.arena import Record
+from roadster.packing.model import Model
+from roadster.scenario import Body
+
+Floats = NDArray[np.float64]
+
+STANDARD_GRAVITY = 9.81
+WORK_TRACKS = {
+    "work_pushes": ("thrust", "applied", "drive"),
+    "work_contacts": ("friction", "damping", "suction"),
+    "work_others": ("aero", "custom"),
+}
+PEAKS = {"peak_g": "peak_force", "peak_normal_load": "peak_load", "max_penetration": "peak_depth"}
+
+_ENGINE = {"status": 1, "time": 1, "steps": 1, "culprit": 3, "culprit_body": 1, "first_energy": 3, "last_energy": 3}
+_ENGINE |= {"work_impact": 1, "work_edge": 1, "peak_kinetic.extreme.value": 1} | {
+    f"{name}.start": 3 for name in WORK_TRACKS
+}
+_BODY = {f"{name}.start": 3 for name in ("position", "velocity", "turns", "quaternion_vector")}
+_BODY |= {"quaternion_scalar.start": 1, "thrust_impulse.start": 1, "clearance": 2, "final_rate": 1}
+_BODY |= {f"{peak}.extreme": 2 for peak in PEAKS.values()} | {
+    "touchdown_position": 3,
+    "touchdown_R": 9,
+    "touchdown_normal": 3,
+}
+_BODY |= dict.fromkeys(("touchdown_time", "touchdown_speed", "touchdown_rate", "flight_time", "takeoff_time"), 1)
+_BODY |= dict.fromkeys(("airborne", "crash_time", "crash_speed", "scrapes"), 1)
+
+FAILURES = {
+    codes.OVERFLOW: "the numbers overflowed. Look for a force, stiffness or speed that is far too large, or a fixed "
+    "step too long for the stiffest support",
+    codes.COLLAPSE: "the step shrank to nothing. Look for a force that jumps back and forth, or loosen run.tolerance",
+    codes.TOO_MANY_STEPS: "it would take too many steps. Look for a support that is far too stiff for its body, or a "
+    "very fast spin; or shorten the run",
+    codes.CHATTER: "contacts switch without end while time stands still. Look for a body wedged between rigid surfaces",
+    codes.STARTS_INSIDE: "a body starts inside a rigid surface",
+    codes.TOO_MANY_PAIRS: "too many parts are close together at once. Use fewer contacts, or hulls of fewer points",
+}
+
+
+def _wanted(model: Model) -> Iterator[int]:
+    for path, count in _ENGINE.items():
+        yield from model.engine.words(path, count)
+    for trigger in model.triggers.values():
+        yield trigger.word("time")
+    for body in model.engine.records("bodies"):
+        for path, count in _BODY.items():
+            yield from body.words(path, count)
+        for wing in (wing for aero in body.records("aeros") for wing in aero.records("wings")):
+            yield from (*wing.words("polar_margin.extreme", 2), *wing.words("deflection_margin.extreme", 2))
+
+
+def outcome_words(model: Model) -> NDArray[np.int64]:
+    return np.array(sorted(_wanted(model)), dtype=np.int64)
+
+
+def _angle(first: vectors.Vector, second: vectors.Vector) -> Any:
+    return np.arctan2(vectors.norm(vectors.cross(first, second)), vectors.dot(first, second))
+
+
+class Outcomes:
+    """The end of some runs. Every value is an array with an entry for each, and NaN stands for null."""
+
+    def __init__(self, model: Model, words: NDArray[np.int64], values: Floats) -> None:
+        self._model, self._values = model, values.T
+        self._rows = {word: row for row, word in enumerate(words.tolist())}
+
+    def read(self, record: Record, path: str, count: int = 1) -> Any:
+        row = self._rows[record.word(path)]
+        return self._values[row] if count == 1 else tuple(self._values[row : row + count])
+
+    def engine(self, path: str, count: int = 1) -> Any:
+        return self.read(self._model.engine, path, count)
+
+    def energy_residual(self) -> Floats:
+        first, last = np.array(self.engine("first_energy", 3)), np.array(self.engine("last_energy", 3))
+        works = [work for name in WORK_TRACKS for work in self.engine(f"{name}.start", 3)]
+        works += [self.engine("work_impact"), self.engine("work_edge")]
+        terms = np.abs([*works, *(last - first), first[2], self.engine("peak_kinetic.extreme.value")])
+        # A body at rest has no terms but rounding; its energy of position sets the scale of that.
+        largest = np.maximum(terms.max(axis=0), 1e-3 * abs(first[1]) + 1e-300)
+        return np.asarray(abs((last - first).sum(axis=0) - sum(works)) / largest)
+
+    def metrics(self, record: Record, body: Body, residual: Floats) -> dict[str, Floats]:
+        def read(path: str, count: int = 1) -> Any:
+            return self.read(record, path, count)
+
+        landed = np.where(self.longest_flight(record) > read("flight_time"), np.nan, read("touchdown_time") * 0 + 1)
+        x, y, _ = read("touchdown_position", 3)
+        R, target = read("touchdown_R", 9), body.target or (np.nan, np.nan)
+        touchdown = {
+            "touchdown_time": read("touchdown_time"),
+            "touchdown_speed": read("touchdown_speed"),
+            "touchdown_tilt": _angle(vectors.scale(R[6:], -1.0), read("touchdown_normal", 3)),
+            "touchdown_rate": read("touchdown_rate"),
+            "touchdown_x": x,
+            "touchdown_y": y,
+            "touchdown_heading": np.arctan2(0.0 - R[1], R[0]),
+            "landing_error": np.hypot(x - target[0], y - target[1]),
+        }
+        qw, (qx, qy, qz) = read("quaternion_scalar.start"), read("quaternion_vector.start", 3)
+        clearance = read("clearance.value")
+        peaks = {name: 0.0 - read(f"{peak}.extreme.value") for name, peak in PEAKS.items()}
+        return {
+            **{name: value * landed for name, value in touchdown.items()},
+            **dict(zip(("final_x", "final_y", "final_z"), read("position.start", 3), strict=True)),
+            "final_speed": vectors.norm(read("velocity.start", 3)),
+            "final_tilt": 2 * np.arctan2(np.hypot(qw, qz), np.hypot(qx, qy)),
+            "clearance": np.where(clearance < codes.FAR, clearance, np.nan),
+            **{
+                f"{axis}_turns": angle / (2 * np.pi)
+                for axis, angle in zip(("roll", "pitch", "yaw"), read("turns.start", 3), strict=True)
+            },
+            "thrust_impulse": read("thrust_impulse.start"),
+            **peaks,
+            "peak_g": peaks["peak_g"] / STANDARD_GRAVITY,
+            "energy_residual": residual,
+        }
+
+    def longest_flight(self, record: Record) -> Floats:
+        airborne = self.read(record, "airborne").view(np.int64) == -1
+        unfinished = np.where(airborne, self.engine("time") - self.read(record, "takeoff_time"), 0.0)
+        return np.asarray(np.maximum(unfinished, self.read(record, "flight_time")))
+
+    def extras(self, record: Record) -> dict[str, Floats]:
+        """What gives a search a slope where the metrics give none."""
+        found = {name: self.read(record, name) for name in ("crash_time", "crash_speed", "scrapes", "final_rate")}
+        return found | {
+            "flight_time": self.longest_flight(record),
+            "final_vz": self.read(record, "velocity.start", 3)[2],
+        }
+
+    def metric_time(self, record: Record, metric: str) -> Floats:
+        if metric == "clearance" or metric in PEAKS:
+            return np.asarray(
+                self.read(record, f"{PEAKS[metric]}.extreme.time" if metric in PEAKS else "clearance.time")
+            )
+        at_touchdown = metric.startswith(("touchdown", "landing"))
+        return np.asarray(self.read(record, "touchdown_time") if at_touchdown else self.engine("time"))
+
+
+def margin(value: Any, low: Any, high: Any) -> Any:
+    """How far a value is inside its bounds; negative outside them."""
+    return np.minimum(np.inf if low is None else value - low, np.inf if high is None else high - value)

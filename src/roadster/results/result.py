@@ -1,0 +1,147 @@
+"""The result of a run."""
+
+import difflib
+import functools
+import os
+from collections.abc import Mapping, Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from roadster.errors import InputError
+from roadster.orientation import quat_to_matrix
+from roadster.results.records import Check, Event, Metrics, Summary, check_requirements
+from roadster.results.run import Recording, plan_for
+from roadster.scenario import Scenario
+
+Floats = NDArray[np.float64]
+
+
+class Source(Protocol):
+    """Where a result's data comes from: a run just made, or a folder."""
+
+    def table(self, column: str | None = None) -> Mapping[str, Floats]:
+        """Columns that include this one if there is such a one; for None, all of them."""
+
+    def events(self) -> tuple[Event, ...]: ...
+
+    def summary(self) -> Summary: ...
+
+
+class Result:
+    """A run's columns, events, metrics and verdict. `roadster.simulate` and `roadster.open_run` make one."""
+
+    def __init__(self, scenario: Scenario, source: Source) -> None:
+        self.scenario, self._source = scenario, source
+
+    def __getitem__(self, column: str) -> Floats:
+        table = self._source.table(column)
+        if column not in table:
+            near = difflib.get_close_matches(str(column), list(table), 1)
+            raise KeyError(f"{column} is not a column. " + (f"Did you mean {near[0]}?" if near else "See .columns."))
+        return table[column]
+
+    def __contains__(self, column: str) -> bool:
+        return column in self._source.table(column)
+
+    def __repr__(self) -> str:
+        return f"<Result of {self.scenario.name}: {'passed' if self.passed else 'failed'}, {self.steps:,} steps>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from roadster.results.folder import Stored
+
+        return Result, (self.scenario, Stored(dict(self._source.table()), self.events, self._source.summary()))
+
+    def _repr_html_(self) -> str:
+        # By name, because drawing is a layer above this one.
+        return str(import_module("roadster.present.notebook").result_html(self))
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(self._source.table())
+
+    def unit(self, column: str) -> str:
+        return "s" if column == "t" else plan_for(self.scenario).detailed.columns[column].unit
+
+    @property
+    def events(self) -> Sequence[Event]:
+        return self._source.events()
+
+    @property
+    def metrics(self) -> Metrics:
+        return self._source.summary().metrics
+
+    @property
+    def metric_times(self) -> Metrics:
+        """When each metric took its value."""
+        return self._source.summary().metric_times
+
+    @property
+    def steps(self) -> int:
+        return self._source.summary().steps
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return self._source.summary().warnings
+
+    @property
+    def failure(self) -> str | None:
+        """Why the solver stopped before the end, if it did."""
+        return self._source.summary().failure
+
+    @functools.cached_property
+    def requirements(self) -> tuple[Check, ...]:
+        return check_requirements(self.scenario, self._source.summary())
+
+    @property
+    def crash(self) -> Event | None:
+        return next((event for event in self.events if event.kind == "crash"), None)
+
+    @property
+    def passed(self) -> bool:
+        """Whether the run reached its end, met every requirement, and had no crash."""
+        return self.failure is None and self.crash is None and all(check.passed for check in self.requirements)
+
+    def vector(self, prefix: str, names: str) -> Floats:
+        """Several columns side by side: `vector("car_", "x y z")`."""
+        return np.stack([self[prefix + name] for name in names.split()], axis=-1)
+
+    def at(self, times: ArrayLike) -> Mapping[str, Floats]:
+        """Every column at other times, from the solver's own interpolant. At an event, the state just after it."""
+        wanted = np.array(times, dtype=float, ndmin=1)
+        end = self["t"][-1] if len(self["t"]) else 0.0
+        if wanted.ndim != 1 or not (np.all(np.diff(wanted) >= 0) and np.all((wanted >= 0) & (wanted <= end))):
+            raise InputError(f"Result.at: give a list of times in rising order, from 0 to {end:g} s.")
+        plan = plan_for(self.scenario)
+        return Recording(plan, plan.detailed, wanted)
+
+    def point(self, body: str, at: ArrayLike) -> tuple[Floats, Floats, Floats]:
+        """World position, velocity and acceleration of a material point, given like a part's `at`."""
+        if body not in self.scenario.bodies or np.shape(at) != (3,):
+            raise InputError(f"Result.point: give one of the bodies {', '.join(self.scenario.bodies)}, and [x, y, z].")
+        arm_B, prefix = np.subtract(np.asarray(at, float), self.scenario.bodies[body].mass_properties()[1]), f"{body}_"
+        R, rates = quat_to_matrix(self.vector(prefix, "qw qx qy qz")), self.vector(prefix, "p q r")
+        swing = np.cross(rates, arm_B)
+        pull = np.cross(self.vector(prefix, "p_dot q_dot r_dot"), arm_B) + np.cross(rates, swing)
+        return (
+            self.vector(prefix, "x y z") + R @ arm_B,
+            self.vector(prefix, "vx vy vz") + np.einsum("nij,nj->ni", R, swing),
+            self.vector(prefix, "ax ay az") + np.einsum("nij,nj->ni", R, pull),
+        )
+
+    def to_frame(self) -> Any:
+        """The columns as a pandas DataFrame."""
+        try:
+            import pandas
+        except ImportError:
+            raise ImportError("Result.to_frame needs pandas. Install it with: pip install pandas") from None
+        return pandas.DataFrame(dict(self._source.table()))
+
+    def save(self, folder: str | os.PathLike[str], mat: bool = False) -> list[Path]:
+        """Write the scenario, trajectory, events and summary, and with `mat` a MATLAB file. Returns their paths."""
+        from roadster.results.folder import write_run
+
+        return write_run(self, Path(folder), mat)
