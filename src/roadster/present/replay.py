@@ -1,0 +1,73 @@
+"""Write a motion as one web page that plays in 3D and needs no network."""
+
+from __future__ import annotations
+
+import os
+from html import escape
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from roadster.files import write_text
+from roadster.present import style
+from roadster.present.camera import FRAMES_PER_SECOND, playback, round_step
+from roadster.present.scene import Scene
+from roadster.present.staging import scene_from_result
+from roadster.present.theatre import Theatre
+
+if TYPE_CHECKING:
+    from roadster.results import Result
+
+SMOOTHING = 2  # frames for each of a film's, so that half speed still looks fluid
+# The browser itself then refuses any request that leaves the page.
+_POLICY = "default-src 'unsafe-inline' 'unsafe-eval' data: blob:"
+_CARD = (
+    "position:fixed;left:14px;top:12px;z-index:5;max-width:70vw;padding:8px 12px;border-radius:6px;pointer-events:none;"
+    f"background:#ffffffd9;color:{style.tint(style.INK)};font:13px/1.5 system-ui,sans-serif"
+)
+
+
+def legend_html(scene: Scene) -> str:
+    """The colour of each kind of force, and their common scale."""
+    names = {"resultant": "total thrust (dashed)"}
+    entries = [
+        f'<span style="white-space:nowrap"><b style="color:{style.tint(style.FORCE_COLORS[kind])}">&#10142;</b> '
+        f"{names.get(kind, kind)}</span>"
+        for kind in dict.fromkeys(arrow.kind for arrow in scene.arrows)
+    ]
+    if entries and scene.force_scale > 0:
+        metres = round_step(0.3 * max(actor.radius for actor in scene.actors))
+        entries.append(f"({metres:g} m of arrow is {style.newtons(float(f'{metres / scene.force_scale:.3g}'))})")
+    return " &nbsp;".join(entries)
+
+
+def _card(scene: Scene, pace: str) -> str:
+    lines = [f'<b style="font-size:17px">{escape(style.plain(scene.title))}</b>', escape(scene.note)]
+    if scene.crash is not None:
+        lines.append(f'<b style="color:{style.tint(style.FAIL)}">{escape(scene.crash.text)}</b>')
+    hint = f"{scene.t[0]:g} to {scene.t[-1]:g} s, {pace}. Drag to orbit, scroll to zoom, space to pause."
+    lines += [legend_html(scene), f'<span style="color:{style.tint(style.MUTED)}">{hint}</span>']
+    return f'<div id="caption" style="{_CARD}">{"<br>".join(filter(None, lines))}</div>'
+
+
+def write_replay(motion: Result | Scene, path: str | os.PathLike[str]) -> Path:
+    """Write the page, and return its path."""
+    from roadster.present.recorder import Recorder
+
+    scene = motion if isinstance(motion, Scene) else scene_from_result(motion)
+    film, pace = playback(scene.t)
+    times = np.linspace(film[0], film[-1], SMOOTHING * (len(film) - 1) + 1)
+    recorder = Recorder()
+    theatre = Theatre(recorder.scene)
+    theatre.stage(scene.at(times))
+    theatre.point(recorder.camera)
+    for frame in range(len(times)):
+        theatre.show(frame)
+        recorder.tape.insert_sleep(1 / (SMOOTHING * FRAMES_PER_SECOND))
+    head = f'<head><meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
+    page = recorder.tape.as_html().replace("<head>", head, 1)
+    page = page.replace("<title>Viser</title>", f"<title>{escape(style.plain(scene.title))}</title>", 1)
+    before, end, after = page.rpartition("</body>")
+    write_text(path, before + _card(theatre.frames, pace) + end + after)
+    return Path(path)

@@ -1,0 +1,242 @@
+"""Show a Scene in viser, one frame at a time. The replay records these frames, and the lab sends them live.
+
+The camera follows by sliding the world under it, so the viewer keeps their own orbit and zoom. Lengths are scaled so
+that every body has about the same drawn size, which keeps shadows, fog and clipping right for a die and an airplane.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from roadster.orientation import Floats, quat_from_matrix
+from roadster.present import style
+from roadster.present.camera import aim, enlarged, outruns_camera, round_step
+from roadster.present.meshes import Mesh, all_vertices, basis, face_normal
+from roadster.present.projection import View, oblique_view
+from roadster.present.scene import Actor, Prop, Scene
+from roadster.present.style import Color
+
+if TYPE_CHECKING:
+    from viser import SceneApi
+
+BODY_RADIUS = 2.5  # the drawn radius of the largest body; all lengths below are in these drawn units
+FIELD_OF_VIEW = np.radians(35)
+ARROW_HEAD = 0.36
+HORIZON = 400.0  # how far a plane reaches past the motion
+TRAIL_POINTS = 400
+CUE_SHARE = 0.07  # an event's label stays for this share of the run
+GRID: Color = (176, 183, 194)
+GHOST: Color = (96, 125, 170)
+LAYERS = ("arrows", "trail", "axes", "hull", "ghost")
+
+
+@dataclass(frozen=True, eq=False)
+class Solid:
+    """Triangles of one colour."""
+
+    vertices: Floats
+    triangles: np.ndarray[Any, Any]
+    color: Color
+    opacity: float = 1.0
+
+
+def solids(meshes: Iterable[Mesh]) -> list[Solid]:
+    """Join the meshes that share a colour, since each solid costs the browser a draw call."""
+    groups: dict[tuple[Color, float], list[Floats]] = {}
+    for mesh in meshes:
+        groups.setdefault((mesh.color, mesh.opacity), []).extend(mesh.faces)
+    joined = [Mesh(tuple(faces), *paint) for paint, faces in groups.items() if faces]
+    return [Solid(mesh.vertices, mesh.triangles, mesh.color, mesh.opacity) for mesh in joined]
+
+
+def _segments(points: Floats) -> Floats:
+    return np.stack([points[:-1], points[1:]], axis=1)
+
+
+class Theatre:
+    """Draws into one viser scene. Staging a new motion sends only the shapes that differ from the last one's."""
+
+    def __init__(self, api: SceneApi) -> None:
+        self.api = api
+        self.hidden = {"hull"}  # names from LAYERS
+        self.follow = True
+        self.skins: dict[str, Solid] = {}  # body -> what to draw in place of its meshes
+        self._nodes: dict[str, tuple[int, Any]] = {}
+        self._wanted: set[str] = set()
+        api.configure_environment_map(None)
+        api.configure_default_lights(enabled=False)
+        api.add_light_hemisphere("/sky", ground_color=(170, 170, 176), intensity=1.9, position=(0, 0, 1))
+        api.add_light_directional("/sun", intensity=1.7, cast_shadow=True, position=(2.0, -3.0, 9.0))
+        self._world = api.add_frame("/world", show_axes=False)
+
+    def stage(self, frames: Scene, ghost: Scene | None = None) -> None:
+        """Prepare a motion whose samples are the frames to show. A ghost has the same samples."""
+        whole_path = outruns_camera(frames)
+        self.frames = frames = enlarged(frames) if whole_path else frames
+        self.ghost = ghost
+        self.zoom = BODY_RADIUS / max(actor.radius for actor in frames.actors)
+        view = View.from_angles(-78, 11) if frames.planar else oblique_view(frames)
+        camera = aim(frames, view, (4, 3), whole_path)
+        self.targets = camera.target * self.zoom
+        distance = 1.1 * self.zoom * 1.5 / camera.scale / np.tan(FIELD_OF_VIEW / 2)
+        self.eye: Floats = view.axes[2] * distance  # where the camera starts; it looks at the origin
+        self._wanted.clear()
+        for index, prop in enumerate(frames.props):
+            self._prop(f"/world/props/{index}", prop)
+        if frames.track is not None:
+            self._lines("/world/track", _segments(frames.track) * self.zoom, style.MUTED, 4)
+        self._bodies = [self._body(f"/world/bodies/{index}", actor) for index, actor in enumerate(frames.actors)]
+        self._ghosts = [self._ghost(f"/world/ghost/{i}", a) for i, a in enumerate(ghost.actors if ghost else ())]
+        self._markers()
+        for name in sorted(self._nodes.keys() - self._wanted, reverse=True):
+            self._nodes.pop(name)[1].remove()
+
+    def point(self, camera: Any) -> None:
+        """Give one of viser's cameras the opening view."""
+        camera.fov, camera.near, camera.far = FIELD_OF_VIEW, 0.5, 40 * float(np.linalg.norm(self.eye))
+        camera.position, camera.look_at = self.eye, (0.0, 0.0, 0.0)
+
+    def show(self, frame: int) -> None:
+        """Move everything to one frame. viser sends only the properties that change."""
+        if self.follow:
+            self._world.position = -self.targets[frame]
+        ghosts = self.ghost.actors if self.ghost else ()
+        for node, actor in zip(self._bodies + self._ghosts, self.frames.actors + ghosts, strict=True):
+            node.position, node.wxyz = actor.position[frame] * self.zoom, actor.quaternion[frame]
+        for name, (_, node) in self._nodes.items():
+            if (layer := name.rpartition("/")[2]) in ("axes", "hull") or (layer := name.split("/")[2]) == "ghost":
+                node.visible = layer not in self.hidden
+        self._show_trail(frame)
+        self._show_arrows(frame)
+        self._show_cues(frame)
+
+    def _keep(self, add: Callable[..., Any], name: str, *shape: Any, **settings: Any) -> Any:
+        """The node of this name, added afresh only if its arguments changed."""
+        key = hash((*(np.round(part, 4).tobytes() for part in shape), repr(settings)))
+        if name not in self._nodes or self._nodes[name][0] != key:
+            self._nodes[name] = key, add(name, *shape, **settings)
+        self._wanted.add(name)
+        return self._nodes[name][1]
+
+    def _solids(self, name: str, parts: Iterable[Solid], **settings: Any) -> None:
+        for index, solid in enumerate(parts):
+            opaque = solid.opacity == 1
+            paint = {"color": solid.color, "opacity": None if opaque else solid.opacity, "cast_shadow": opaque}
+            shape = solid.vertices * self.zoom, solid.triangles
+            self._keep(self.api.add_mesh_simple, f"{name}/{index}", *shape, flat_shading=True, **paint | settings)
+
+    def _lines(self, name: str, segments: Floats, color: Color, pixels: float) -> Any:
+        add = self.api.add_line_segments
+        return self._keep(add, name, segments, colors=color, thickness=pixels, thickness_units="screen")
+
+    def _arrows(self, name: str, points: Floats, colors: Any, radius: float) -> Any:
+        head = {"head_radius": 2.6 * radius, "head_length": ARROW_HEAD * radius / 0.055}
+        return self._keep(self.api.add_arrows, name, points, colors=colors, shaft_radius=radius, **head)
+
+    def _prop(self, name: str, prop: Prop) -> None:
+        if prop.kind != "plane":
+            self._solids(name, solids(prop.meshes))
+            return
+        face = prop.meshes[0].faces[0]
+        frame = basis(face_normal(face))
+        corners = face @ frame.T
+        # Coarse steps keep the grid's lines at round places, and spare sending the plane again after a small change.
+        reach = round_step(max(HORIZON / self.zoom, float(np.ptp(corners, axis=0).max())))
+        middle = np.append(np.round(corners[:, :2].mean(axis=0) / reach * 5) * reach / 5, corners[0, 2]) @ frame
+        square = reach * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) @ frame[:2] + middle
+        self._solids(name, solids([Mesh((square - frame[2] * 0.02 / self.zoom,), style.ROAD)]), cast_shadow=False)
+        cell, side = round_step(0.8 / self.zoom) * self.zoom, 2 * reach * self.zoom
+        self._keep(
+            self.api.add_grid, f"{name}/grid", width=side, height=side, cell_size=cell, section_size=5 * cell,
+            cell_color=GRID, section_color=style.STRUCTURE, shadow_opacity=0.0, fade_distance=160.0,
+            position=tuple(middle * self.zoom), wxyz=tuple(quat_from_matrix(frame.T)),
+        )  # fmt: skip
+
+    def _body(self, name: str, actor: Actor) -> Any:
+        node = self._keep(self.api.add_frame, name, show_axes=False)
+        skin = self.skins.get(actor.name)
+        self._solids(name, [skin] if skin else solids(actor.meshes), side="double" if skin else "front")
+        if len(self.frames.actors) <= 8:
+            extent = np.abs(all_vertices(actor.meshes)).max(axis=0)
+            tips = np.diag(0.25 * actor.radius + (0.0 if actor.hollow else 1.0) * extent) * self.zoom
+            radius = 0.012 * actor.radius * self.zoom
+            self._arrows(f"{name}/axes", np.stack([0 * tips, tips], axis=1), np.array(style.AXIS_COLORS), radius)
+        if actor.hull is not None:
+            edges = np.concatenate([_segments(np.vstack([face, face[:1]])) for face in actor.hull.faces])
+            self._lines(f"{name}/hull", edges * self.zoom, style.INK, 2)
+        return node
+
+    def _ghost(self, name: str, actor: Actor) -> Any:
+        node = self._keep(self.api.add_frame, name, show_axes=False)
+        self._solids(name, solids(replace(mesh, color=GHOST, opacity=0.25) for mesh in actor.meshes))
+        self._lines(f"{name}_path", _segments(actor.position) * self.zoom, GHOST, 1)
+        return node
+
+    def _markers(self) -> None:
+        nothing = np.zeros((1, 2, 3))
+        self._trail = self._lines("/world/trail", nothing, style.TRAIL, 2.5)
+        self._dashes = self._lines("/world/dashes", nothing, style.FORCE_COLORS["resultant"], 4)
+        self._forces = {
+            kind: self._arrows(f"/world/forces/{kind}", nothing, style.FORCE_COLORS[kind], 0.055)
+            for kind in dict.fromkeys(arrow.kind for arrow in self.frames.arrows)
+        }
+        self._label = self._keep(
+            self.api.add_label, "/world/cue", text="", anchor="bottom-center", font_screen_scale=1.3
+        )
+        self._burst = self._keep(
+            self.api.add_icosphere, "/world/crash", radius=0.9, color=style.FAIL, opacity=0.55, cast_shadow=False
+        )
+
+    @staticmethod
+    def _fill(node: Any, points: Iterable[Any]) -> None:
+        array = np.array(list(points), dtype=np.float32)
+        if len(array):
+            node.points = array
+        node.visible = len(array) > 0
+
+    def _show_trail(self, frame: int) -> None:
+        count, actors = len(self.frames.t), self.frames.actors
+        stride = -(-count // TRAIL_POINTS)
+        # Several whole trails would soon fill the picture.
+        first = 0 if len(actors) == 1 else max(0, frame - count // 6) // stride * stride
+        chosen = np.append(np.arange(first, frame, stride), frame)
+        trails = np.concatenate([_segments(actor.position[chosen]) for actor in actors]) * self.zoom
+        self._fill(self._trail, () if "trail" in self.hidden else trails)
+
+    def _visible_forces(self, kind: str, frame: int) -> Iterator[tuple[Floats, Floats]]:
+        for arrow in self.frames.arrows:
+            if arrow.kind == kind and "arrows" not in self.hidden:
+                tail, reach = arrow.origin[frame] * self.zoom, arrow.force[frame] * self.frames.force_scale * self.zoom
+                if np.linalg.norm(reach) > ARROW_HEAD / 4:
+                    yield tail, tail + reach
+
+    def _show_arrows(self, frame: int) -> None:
+        dashes: list[Floats] = []
+        for kind, node in self._forces.items():
+            arrows = list(self._visible_forces(kind, frame))
+            if kind == "resultant":
+                for index, (tail, tip) in enumerate(arrows):
+                    neck = tip - (tip - tail) * min(1.0, ARROW_HEAD / float(np.linalg.norm(tip - tail)))
+                    dashes += list(np.linspace(tail, neck, 16).reshape(-1, 2, 3))
+                    arrows[index] = neck, tip
+            self._fill(node, arrows)
+        self._fill(self._dashes, dashes)
+
+    def _show_cues(self, frame: int) -> None:
+        t, crash = self.frames.t, self.frames.crash
+        since = t[frame] - CUE_SHARE * (t[-1] - t[0])
+        kinds = (cue.kind for cue in self.frames.cues if since < cue.t <= t[frame] and cue.kind != "impact")
+        text = ", ".join(dict.fromkeys(kinds))
+        crashed = crash is not None and t[frame] >= crash.t
+        if crash is not None and crashed:
+            text = style.plain(crash.text, 70)
+            self._burst.position = np.nan_to_num(crash.position) * self.zoom
+        self._burst.visible = bool(crashed)
+        self._label.visible = bool(text)
+        if text:
+            self._label.text = text
+            self._label.position = self.frames.actors[0].position[frame] * self.zoom + (0, 0, 1.1 * BODY_RADIUS)
