@@ -57,8 +57,7 @@ class Film:
         image = self._page.copy()
         image.paste(self._viewport.paint(index), (0, HEADER))
         draw, span = ImageDraw.Draw(image), float(self.times[-1] - self.times[0])
-        digits = max(0, 2 - int(np.floor(np.log10(span or 1))))
-        clock = f"t = {self.times[index]:.{digits}f} s"
+        clock = f"t = {style.clock(self.times[index], span)}"
         draw.text((VIEW_SIZE[0] - 130, HEADER // 2), clock, style.INK, font(17), anchor="lm")
         for left, top, right, bottom in self._cursors:
             x = round(left + (right - left) * index / max(1, len(self) - 1))
@@ -124,7 +123,7 @@ class Film:
 def _palette(film: Film) -> Image.Image:
     """One palette for every frame: colours never flicker, and what does not move costs no bytes."""
     samples = [np.asarray(film.frame(index)) for index in np.linspace(0, len(film) - 1, 6).astype(int)]
-    pixels = np.concatenate(samples).reshape(-1, 3)
+    pixels = np.concatenate(samples)[::2].reshape(-1, 3)
     codes, counts = np.unique(pixels @ np.array([1 << 16, 1 << 8, 1]), return_counts=True)
     # Weigh by the root of the area, or the sky would take the shades that the bodies need.
     weighted = np.repeat(codes, np.sqrt(counts).astype(int))

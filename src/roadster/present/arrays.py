@@ -150,7 +150,8 @@ def extra_signals(signals: Mapping[str, ArrayLike] | None, count: int) -> list[S
         columns = history(array, name, count, *([width] if width > 1 else []), gaps=True).reshape(count, -1).T
         if np.isnan(columns).all() or len(columns) > 64:
             raise InputError(f"{name} must have 1 to 64 columns that are not all NaN.")
-        plots.append(Signal(str(label), "", {str(index + 1): column for index, column in enumerate(columns)}))
+        names = [str(index + 1) for index in range(width)] if width > 1 else [str(label)]
+        plots.append(Signal(str(label), "", dict(zip(names, columns, strict=True))))
     if len(plots) > MOST_SIGNALS:
         raise InputError(f"There are {len(plots)} signals, but {MOST_SIGNALS} fit. Put related ones in columns of one.")
     return plots

@@ -82,7 +82,7 @@ def aim(frames: Scene, view: View, size: tuple[int, int], whole_path: bool) -> C
     """Hold still along each world axis where the motion is short, follow along the others, and never zoom."""
     radius = max(actor.radius for actor in frames.actors)
     points = np.stack([actor.position for actor in frames.actors], axis=1)  # (frames, subjects, 3)
-    reach = [actor.radius * (1.0 if actor.hollow else 1.45) for actor in frames.actors]
+    reach = [frames.reach(actor) * (1.0 if actor.hollow else 1.45) for actor in frames.actors]
     if (floor := ground(frames)) is not None:
         feet = dropped(points, floor)
         if whole_path or np.abs(points - feet).max() < 25 * radius:

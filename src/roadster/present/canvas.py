@@ -64,6 +64,7 @@ class Canvas:
         if not length >= 3:
             return
         along = (tip - tail) / length  # one pixel
+        width = min(width, 1.2 + length / 12)  # a short arrow must not bury a small body
         head = min(3.6 * width, 0.7 * length)
         shaft = min(length - head, 2 * self.diagonal * self.scale)
         for start in np.arange(0, shaft, 11) if dashed else (0.0,):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from roadster.present.scene import Cue, Signal
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from matplotlib.lines import Line2D
 
 EVENT_LINES = {
     "takeoff": (style.MUTED, ":"),
@@ -26,8 +27,6 @@ EVENT_LINES = {
 }
 MOST_EVENT_LINES = 4  # of one kind; more become ticks along the top
 MOST_LEGEND_ENTRIES = 8
-# Curves that coincide, such as left and right wheels, show through each other's dashes.
-_DASHES = ("-", (0, (4, 2)))
 
 
 def thinned(t: Floats, values: Floats, buckets: int = 1000) -> tuple[Floats, Floats]:
@@ -44,40 +43,62 @@ def thinned(t: Floats, values: Floats, buckets: int = 1000) -> tuple[Floats, Flo
 def calm_axis(axes: Axes, unit: str) -> None:
     """Keep rounding noise from filling the axis as if it were motion. Energy errors are meant to be small."""
     low, high = axes.dataLim.intervaly
-    least = max(0.0 if unit.endswith("J") else 1e-6, 1e-6 * abs(high))
+    least = max(0.0 if unit.endswith("J") else 1e-6, 1e-4 * abs(high))
     if np.isfinite([low, high]).all() and high - low <= least:
         half = 0.05 * abs(high) if abs(high) > least else 1.0
         axes.set_ylim(high - half, high + half)
 
 
+def _distinct(signal: Signal) -> dict[str, Floats]:
+    """Curves that coincide, such as those of left and right wheels, as one curve under all their names."""
+    curves = signal.series
+    if not 1 < len(curves) <= 2 * MOST_LEGEND_ENTRIES:
+        return dict(curves)
+    near = 1e-3 * max(np.nanmax(np.abs(values), initial=0.0) for values in curves.values())
+    groups: dict[str, list[str]] = {}
+    for name, values in curves.items():
+        twins = (first for first in groups if np.allclose(values, curves[first], rtol=0, atol=near, equal_nan=True))
+        groups.setdefault(next(twins, name), []).append(name)
+    if len(groups) == 1 and len(curves) > 3:
+        return {f"all {len(curves)} alike": next(iter(curves.values()))}
+    return {", ".join(names): curves[first] for first, names in groups.items()}
+
+
 def plot_signal(axes: Axes, t: Floats, signal: Signal, legend_size: float = 10) -> None:
-    """One panel: its heading and unit at the top left, and its legend at the top right or inside."""
-    curves = list(signal.series.values())
-    lines = []
-    for index, values in enumerate(curves):
-        near = 0.01 * np.nanmax(np.abs(values), initial=0.0)
-        hides = len(curves) <= MOST_LEGEND_ENTRIES and any(
-            np.mean(np.abs(values - other) <= near) > 0.9 for other in curves[:index]
-        )
-        width = 1.8 if len(curves) <= MOST_LEGEND_ENTRIES else 0.9
-        lines += axes.plot(*thinned(t, values), linestyle=_DASHES[hides], linewidth=width)
+    """One panel, with its heading, unit and legend above it."""
+    curves = _distinct(signal)
+    few = len(curves) <= MOST_LEGEND_ENTRIES
+    lines = [axes.plot(*thinned(t, values), linewidth=1.8 if few else 0.9)[0] for values in curves.values()]
+    for line, name in zip(lines, curves, strict=True):
+        if name in signal.colors:
+            line.set_color(style.tint(signal.colors[name]))
+    calm_axis(axes, signal.unit)
+    levels = [axes.axhline(level, color=style.tint(style.FAIL), linestyle="--", linewidth=1) for level in signal.limits]
     if t[-1] > t[0]:
         axes.set_xlim(t[0], t[-1])
-    calm_axis(axes, signal.unit)
-    crowd = f", {len(lines)} curves" if len(lines) > MOST_LEGEND_ENTRIES else ""
-    axes.set_title(style.plain(signal.heading, 48) + crowd)
-    if 1 < len(lines) <= MOST_LEGEND_ENTRIES:
-        names = [style.plain(name, 22) for name in signal.series]
-        look = {"fontsize": legend_size, "handlelength": 1.3, "handletextpad": 0.4, "columnspacing": 0.9}
-        if sum(len(name) + 5 for name in names) + 1.2 * len(signal.heading) < _room(axes, legend_size):
-            axes.legend(lines, names, loc="lower right", bbox_to_anchor=(1, 1), ncols=8, borderaxespad=0, **look)
-        else:
-            axes.legend(lines, names, loc="upper left", bbox_to_anchor=(1, 1), borderaxespad=0.2, **look)
+    # A lone curve that the heading already names needs no legend.
+    named = few and (len(curves) > 1 or next(iter(curves)).casefold() not in signal.label.casefold())
+    names = [style.plain(name, 40) for name in curves if named] + [f"limit {level:g}" for level in signal.limits]
+    heading = style.plain(signal.heading, 48) + ("" if few else f", {len(signal.series)} curves")
+    _head(axes, heading, (lines if named else []) + levels, names, legend_size)
+
+
+def _head(axes: Axes, heading: str, lines: Sequence[Line2D], names: Sequence[str], size: float) -> None:
+    """Put the legend beside the heading, or else under it, or else beside the panel: never over the curves."""
+    letters, room = sum(len(name) + 4 for name in names), _room(axes, size)
+    beside, under = letters + 1.2 * len(heading) < room, letters < room
+    # Matplotlib is slow to place a title by itself, which is needed only to clear a power of ten above the axis.
+    no_power = 1e-3 < np.abs(axes.get_ylim()).max() < 1e5
+    axes.set_title(heading, y=1.0 if no_power else None, pad=20 if names and under and not beside else 6)
+    if names:
+        corner, columns = ("lower right", len(names)) if under else ("upper left", 1)
+        spacing: dict[str, Any] = {"handlelength": 1.2, "handletextpad": 0.4, "columnspacing": 0.8, "borderaxespad": 0}
+        axes.legend(lines, names, loc=corner, bbox_to_anchor=(1, 1), ncols=columns, fontsize=size, **spacing)
 
 
 def _room(axes: Axes, size: float) -> float:
     """About how many letters fit across the axes."""
-    return float(axes.bbox.width * 72 / axes.figure.dpi / (0.56 * size))
+    return float(axes.bbox.width * 72 / axes.figure.dpi / (0.5 * size))
 
 
 def mark_events(panels: Sequence[Axes], cues: Sequence[Cue], figure: Figure | None = None) -> None:

@@ -57,11 +57,10 @@ class Histories:
     def _rotation(self, body: str) -> Floats:
         return quat_to_matrix(self.result.vector(f"{body}_", "qw qx qy qz"))
 
-    def _limits(self, metric: str) -> dict[str, Floats]:
-        """The bounds that requirements put on a metric, as level lines."""
+    def _limits(self, metric: str) -> list[float]:
+        """The bounds that requirements put on a metric."""
         checks = [check for check in self.result.requirements if check.metric == metric]
-        bounds = [(check.body, bound) for check in checks for bound in (check.min, check.max) if bound is not None]
-        return {self._name(body, f"limit {bound:g}"): np.full_like(self.result["t"], bound) for body, bound in bounds}
+        return sorted({bound for check in checks for bound in (check.min, check.max) if bound is not None})
 
     def _thrust_components(self) -> list[Signal]:
         """Signed, so that a couple shows as curves on opposite sides of zero."""
@@ -138,18 +137,19 @@ class Histories:
         # Rigid contacts overlap only by rounding.
         plots += _panel("Penetration", "mm", {name: depth for name, depth in depths.items() if depth.max() > 1e-4})
         plots += _active("Hull load", "N", self._curves({"": "hull_load"}))
-        felt = {
-            name or "felt": force / STANDARD_GRAVITY for name, force in self._curves({"": "specific_force"}).items()
-        }
-        return plots and plots + _panel("Specific force", "g", felt | self._limits("peak_g"))
+        felt = {name: force / STANDARD_GRAVITY for name, force in self._curves({"": "specific_force"}).items()}
+        return plots and [*plots, scaled("Specific force", "g", felt, self._limits("peak_g"))]
 
     def clearance(self) -> list[Signal]:
-        distances = {name: v for name, v in self._curves({"clearance": "clearance"}).items() if np.isfinite(v).any()}
+        distances = {name: v for name, v in self._curves({"": "clearance"}).items() if np.isfinite(v).any()}
         if not distances:
             return []
-        least = min(np.nanmin(values) for values in distances.values())
+        # The metric comes from the solver's own steps, and so is exact where the samples are not.
+        measured = [metrics["clearance"] for metrics in self.result.metrics.values()]
+        least = min((value for value in measured if value is not None), default=0.0)
         near = {name: np.where(v <= 3 * abs(least) + 1, v, np.nan) for name, v in distances.items()}
-        close_up = scaled(f"Close up: least {least:.3g}", "m", near | self._limits("clearance"))
+        label = f"Close up of the least, {least:.3g}" if least > 0 else "Close up of the hit"
+        close_up = scaled(label, "m", near, self._limits("clearance"))
         return [scaled("Distance to the nearest obstacle", "m", distances), close_up]
 
     def energy(self) -> list[Signal]:
@@ -161,20 +161,27 @@ class Histories:
         return [
             scaled("Change of energy", "J", changes),
             *_active("Work done, losses negative", "J", works),
-            scaled("Change of energy less all work", "J", {"error": result["energy_error"]}),
+            scaled("Change of energy less all work", "J", {"": result["energy_error"]}),
         ]
 
     def ramp(self) -> list[Signal]:
-        arcs = [name for name, surface in self.result.scenario.surfaces.items() if surface.shape == "arc"]
-        plots = _panel("Angle along the arc", "rad", self._curves({arc: f"{arc}_angle" for arc in arcs}))
+        angles = {
+            text: np.where((angle >= 0) & (angle <= surface.end_angle), angle, np.nan)
+            for name, surface in self.result.scenario.surfaces.items()
+            if surface.shape == "arc"
+            for text, angle in self._curves({name: f"{name}_angle"}).items()
+        }
+        plots = _panel("Angle along the arc", "rad", angles)
         if seals := {fan.max_gap for body in self.bodies.values() for fan in body.fans.values()}:
             # Far from a surface the gap says nothing about the seal, and would hide the part that does.
             gaps = self._part_curves("fans", "gap")
             near = {name: np.where(gap <= 3 * max(seals), 1e3 * gap, np.nan) for name, gap in gaps.items()}
-            limits = {f"limit {1e3 * gap:g}": np.full_like(self.result["t"], 1e3 * gap) for gap in sorted(seals)}
             endings = {"commanded": "commanded", "delivered": "suction"}
             suction = {text: _total(self._part_curves("fans", ending)) for text, ending in endings.items()}
-            plots += [scaled("Seal gap", "mm", near | limits), scaled("Total suction", "N", suction)]
+            plots += [
+                scaled("Seal gap", "mm", near, [1e3 * gap for gap in sorted(seals)]),
+                scaled("Total suction", "N", suction),
+            ]
         loads = self._part_curves("contacts", "normal")
         return plots and plots + _panel("Total normal load", "N", {"load": _total(loads)} if loads else {})
 
@@ -198,5 +205,7 @@ def _panel(label: str, unit: str, curves: Mapping[str, Floats]) -> list[Signal]:
 
 
 def _active(label: str, unit: str, curves: Mapping[str, Floats]) -> list[Signal]:
-    """A panel of the curves that are ever other than zero."""
-    return _panel(label, unit, {name: values for name, values in curves.items() if values.any()})
+    """A panel of the curves that ever leave zero by more than the solver's error."""
+    sizes = {name: np.abs(values).max() for name, values in curves.items()}
+    floor = 1e-6 * max(sizes.values(), default=0.0)
+    return _panel(label, unit, {name: values for name, values in curves.items() if sizes[name] > floor})

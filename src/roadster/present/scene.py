@@ -5,7 +5,7 @@ and the course viewers make one from their users' arrays. Units are SI, and N is
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from roadster.orientation import Floats, quat_slerp, quat_to_matrix
 from roadster.present.meshes import Mesh, all_vertices
+from roadster.present.style import Color
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +76,8 @@ class Signal:
     label: str
     unit: str
     series: Mapping[str, Floats]  # legend text -> (N,)
+    limits: tuple[float, ...] = ()  # levels to mark
+    colors: Mapping[str, Color] = field(default_factory=dict)  # for the series that have a colour of their own
 
     @property
     def heading(self) -> str:
@@ -98,6 +101,10 @@ class Scene:
     @property
     def crash(self) -> Cue | None:
         return next((cue for cue in self.cues if cue.kind == "crash"), None)
+
+    def reach(self, actor: Actor) -> float:
+        """How far from its centre of mass a body can appear. Depth does not count in a planar scene."""
+        return float(np.hypot(*all_vertices(actor.meshes)[:, ::2].T).max()) if self.planar else actor.radius
 
     def at(self, times: ArrayLike) -> "Scene":
         """The scene at other times within its span: straight between samples, and turning at a steady rate."""

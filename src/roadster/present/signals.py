@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from roadster.orientation import Floats
 from roadster.present.scene import Signal
+from roadster.present.style import FORCE_COLORS
 
 if TYPE_CHECKING:
     from roadster.results import Result
 
 
-def scaled(label: str, unit: str, series: Mapping[str, Floats]) -> Signal:
+def scaled(label: str, unit: str, series: Mapping[str, Floats], limits: Iterable[float] = ()) -> Signal:
     """A signal in the unit that reads best: degrees for radians, and kilo or mega where the values are large."""
     factor = 1.0
     largest = max((np.nanmax(np.abs(v), initial=0.0, where=np.isfinite(v)) for v in series.values()), default=0.0)
@@ -22,7 +24,12 @@ def scaled(label: str, unit: str, series: Mapping[str, Floats]) -> Signal:
         factor, unit = 180 / np.pi, unit.replace("rad", "deg")
     elif unit[:1] in ("N", "J") and largest >= 2e3:
         factor, unit = (1e-6, f"M{unit}") if largest >= 2e6 else (1e-3, f"k{unit}")
-    return Signal(label, unit, {name: values * factor for name, values in series.items()})
+    return Signal(
+        label,
+        unit,
+        {name: values * factor for name, values in series.items()},
+        tuple(factor * level for level in limits),
+    )
 
 
 def headline_signals(result: Result) -> tuple[Signal, ...]:
@@ -37,15 +44,22 @@ def headline_signals(result: Result) -> tuple[Signal, ...]:
             scaled("Energy", "J", energy),
         )
     ((name, body),) = bodies.items()
-    signals = [scaled("Height", "m", {"z": result[f"{name}_z"]})]
+    signals = [scaled("Height", "m", {"height": result[f"{name}_z"]})]
     if body.planar:
         signals.append(scaled("Pitch", "rad", {"pitch": result[f"{name}_pitch"]}))
     else:
         turns = {axis: result[f"{name}_{axis}_turns"] for axis in ("roll", "pitch", "yaw")}
         signals.append(scaled("Rotation", "turns", turns))
     columns, forces = set(result.columns), {}
-    for kind in ("thrust", "contact", "suction", "aero"):
+    # Sizes are added, so that a couple shows although its forces cancel.
+    if np.any(thrust := np.sum([result[f"{name}_{part}_thrust"] for part in body.thrusters], axis=0)):
+        forces["thrust"] = thrust
+    for kind in ("contact", "suction", "aero"):
         if f"{name}_{kind}_x" in columns and (force := result.vector(f"{name}_{kind}_", "x y z")).any():
             forces[kind] = np.linalg.norm(force, axis=1)
-    last = scaled("Force", "N", forces) if forces else scaled("Speed", "m/s", {"speed": result[f"{name}_speed"]})
-    return (*signals, last)
+    if forces.keys() - {"aero"}:
+        if result.crash is not None:
+            # The blow would flatten everything that led to it.
+            forces = {kind: np.where(result["t"] < result.crash.t, size, np.nan) for kind, size in forces.items()}
+        return (*signals, replace(scaled("Force", "N", forces), colors=FORCE_COLORS))
+    return (*signals, scaled("Speed", "m/s", {"speed": result[f"{name}_speed"]}))

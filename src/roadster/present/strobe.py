@@ -43,7 +43,7 @@ def _spread_poses(scene: Scene, view: View) -> list[int]:
     """Samples at which the first body stands clear of its earlier selves."""
     path = view.project(scene.actors[0].position)
     length = np.linalg.norm(np.diff(path, axis=0), axis=1).sum()
-    spacing = max(1.85 * scene.actors[0].radius, length / MOST_POSES)
+    spacing = max(2.2 * scene.actors[0].radius, length / MOST_POSES)
     chosen = [0]
     for sample, place in enumerate(path):
         if np.linalg.norm(path[chosen] - place, axis=1).min() >= spacing:
@@ -67,18 +67,20 @@ def _limits(stage: Stage, samples: Sequence[int]) -> Floats:
     points = [patches.points for patches in stage.backdrop]
     radius = max(actor.radius for actor in scene.actors)
     for actor in scene.actors:
-        path, reach = project(actor.position), actor.radius * (1.0 if actor.hollow else 1.15)
+        path, reach = project(actor.position), scene.reach(actor) * (0.9 if actor.hollow else 1.0)
         points += [path - reach, path + reach]
         if (floor := ground(scene)) is not None:
             feet = project(dropped(actor.position, floor))
             points += [feet] if np.abs(feet - path).max() < max(25 * radius, np.ptp(path)) else []
     # The spike of a landing may run off the picture.
     arrows = [(tail, tip) for sample in samples for _, tail, tip in stage.arrows(sample)]
-    points += [tip[None] for tail, tip in arrows if np.linalg.norm(tip - tail) < 2 * radius]
+    points += [tip[None] for tail, tip in arrows if np.linalg.norm(tip - tail) < 2.5 * radius]
+    if scene.crash is not None:
+        points.append(project(scene.at([scene.crash.t]).actors[0].position) + [[-2.5 * radius, 0], [2.5 * radius, 0]])
     if scene.track is not None:
         points.append(project(scene.track))
     cloud = np.concatenate(points)
-    return np.array([cloud.min(axis=0) - 0.2 * radius, cloud.max(axis=0) + 0.3 * radius])
+    return np.array([cloud.min(axis=0) - 0.1 * radius, cloud.max(axis=0) + 0.1 * radius])
 
 
 def _draw_ground(axes: Axes, stage: Stage, limits: Floats) -> None:
@@ -144,7 +146,9 @@ def _draw_key(figure: Figure, scene: Scene) -> None:
             entries[kind] = Line2D([], [], color=style.tint(color), linestyle="--" if kind == "resultant" else "-")
     if scene.crash is not None:
         entries["crash"] = Line2D([], [], color=style.tint(style.FAIL), marker="X", linestyle="")
-    scale = f"1 m of arrow is {style.newtons(float(f'{1 / scene.force_scale:.3g}'))}" if scene.force_scale else ""
+    scale, length = "", round_step(0.25 * max(actor.radius for actor in scene.actors))
+    if scene.force_scale:
+        scale = f"{length:g} m of arrow is {style.newtons(length / scene.force_scale)}"
     caption = "; ".join(filter(None, [style.plain(scene.note), scale]))
     figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=9, title=caption or None)
 
@@ -156,16 +160,26 @@ def _filmstrip(stage: Stage) -> Figure:
     grid = figure.subplots(*FILMSTRIP, sharex=True, sharey=True)
     for axes, (before, sample) in zip(grid.flat, pairwise([0, *samples]), strict=True):
         _draw(axes, stage, [sample], limits, slice(before, sample + 1))
-        axes.set(title=f"t = {scene.t[sample]:.2f} s", xlabel="x [m]", ylabel="z [m]")
+        axes.set(title=f"t = {style.clock(scene.t[sample], np.ptp(scene.t))}", xlabel="x [m]", ylabel="z [m]")
         axes.label_outer()
     return figure
 
 
+def _label_time(axes: Axes, scene: Scene, places: Floats, sample: int) -> None:
+    """Write the time beside the path, where no other pose stands."""
+    run, rise = places[min(sample + 1, len(places) - 1)] - places[max(sample - 1, 0)]
+    aside = np.array([-rise, run]) * np.copysign(1, run) / np.hypot(run, rise) if run or rise else np.array([0, 1])
+    x, y = places[sample] + 1.15 * scene.actors[0].radius * aside
+    label = axes.text(x, y, style.clock(scene.t[sample], np.ptp(scene.t)), size=9, ha="center", va="center", zorder=6)
+    label.set(bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.75, "pad": 1}, in_layout=False)
+
+
 def _multiple_exposure(stage: Stage, samples: Sequence[int]) -> Figure:
     scene, limits = stage.scene, _limits(stage, samples)
+    limits[1] += 0.4 * scene.actors[0].radius  # for the time labels
     width, height = limits[1] - limits[0]
     # A long, low motion is cut into rows, so that the bodies stay large enough to read.
-    rows = int(np.clip(np.sqrt(0.55 * width / height), 1, 3)) if stage.view is SIDE else 1
+    rows = int(np.clip(np.sqrt(0.75 * width / height), 1, 3)) if stage.view is SIDE else 1
     rows = 1 if scene.actors[0].radius > width / 16 or "life size" in scene.note else rows
     tall = min(style.SLIDE_SIZE[1], 1.5 + rows * (0.4 + 11 * rows * height / width))
     figure = style.new_figure(f"{scene.title}: the motion", (style.SLIDE_SIZE[0], tall))
@@ -177,9 +191,7 @@ def _multiple_exposure(stage: Stage, samples: Sequence[int]) -> Figure:
         _draw(axes, stage, shown, np.array([[left - overlap, limits[0, 1]], [right + overlap, limits[1, 1]]]))
         axes.set_ylabel("z [m]")
         for sample in shown:
-            x, y = places[sample] + [0, 1.02 * scene.actors[0].radius]
-            backing = {"facecolor": "white", "edgecolor": "none", "alpha": 0.75, "pad": 1}
-            axes.text(x, y, f"{scene.t[sample]:.3g} s", size=9, ha="center", bbox=backing, zorder=6, in_layout=False)
+            _label_time(axes, scene, places, sample)
     axes.set_xlabel("x [m]")
     return figure
 

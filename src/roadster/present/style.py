@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import threading
 import warnings
@@ -66,8 +67,13 @@ def plain(text: str, limit: int = 80) -> str:
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
+def clock(time: float, span: float) -> str:
+    """A time, with as many decimals as tell apart the moments of a run this long."""
+    return f"{time:.{max(0, 2 - math.floor(math.log10(span or 1)))}f} s"
+
+
 def newtons(force: float) -> str:
-    return f"{force / 1e3:g} kN" if force >= 1e3 else f"{force:g} N"
+    return f"{force / 1e3:.3g} kN" if force >= 1e3 else f"{force:.3g} N"
 
 
 _SETTINGS: dict[Any, Any] = {
