@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from roadster.analysis.ramp import needed_normal_load as needed_normal_load
     from roadster.analysis.derive import derive as derive
     from roadster.analysis.trim import trim as trim
+    from roadster.analysis.verify import verify as verify
     from roadster.errors import InputError as InputError
     from roadster.errors import SolverError as SolverError
     from roadster.packing.custom import State as State
@@ -51,6 +52,7 @@ _EXPORTS = {
     "roadster.analysis.ramp": "needed_normal_load",
     "roadster.analysis.derive": "derive",
     "roadster.analysis.trim": "trim",
+    "roadster.analysis.verify": "verify",
     "roadster.errors": "InputError SolverError",
     "roadster.packing.custom": "State",
     "roadster.results": "Result simulate",

@@ -13,6 +13,7 @@ from roadster.cli.common import with_exit_status
 COMMANDS = [
     "run",
     "examples",
+    "verify",
     "derive",
     "view",
     "schema",

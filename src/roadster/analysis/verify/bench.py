@@ -1,0 +1,40 @@
+"""One body alone above a level, frictionless floor, for the checks that have closed forms."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from roadster.orientation import Floats, quat_from_euler, quat_to_matrix
+from roadster.scenario import Body, Contact, Plane, Run, Scenario, World
+
+BENCH_TOLERANCE = 1e-11
+"""These checks test the laws, so the solver's error is made negligible. Refinement tests the scenario's own step."""
+
+AGREEMENT = 1e-6
+"""The share of a closed form by which the solver may miss it."""
+
+
+def springs(body: Body) -> dict[str, Contact]:
+    return {name: contact for name, contact in body.contacts.items() if contact.stiffness is not None}
+
+
+def arms(body: Body, contacts: Mapping[str, Contact], roll: float = 0.0, pitch: float = 0.0) -> Floats:
+    """World vectors from the centre of mass to the lowest point of each contact."""
+    offsets = np.array([contact.at for contact in contacts.values()]) - body.mass_properties()[1]
+    radii = np.array([(0.0, 0.0, contact.radius) for contact in contacts.values()])
+    return np.asarray(offsets @ quat_to_matrix(quat_from_euler(roll, pitch, 0.0)).T - radii)
+
+
+def on_bench(body: Body, contacts: Mapping[str, Contact], gravity: float, duration: float, **keys: Any) -> Scenario:
+    """The body, named `body`, with its mass and these contacts, and nothing that pushes it."""
+    mass, com, inertia = body.mass_properties()
+    parts = {f"contact{index}": contact for index, contact in enumerate(contacts.values())}
+    keys = {"mass": mass, "com": com, "inertia": inertia, "planar": body.planar, "contacts": parts} | keys
+    return Scenario(
+        name="bench",
+        run=Run(duration=duration, sample=duration / 1000, tolerance=BENCH_TOLERANCE),
+        world=World(gravity=gravity),
+        surfaces={"floor": Plane(friction=0.0)},
+        bodies={"body": Body(**keys)},
+    )

@@ -1,0 +1,143 @@
+"""Linear and angular momentum against the impulses applied.
+
+Momentum is worked out afresh from the velocities. Impulses are Gauss quadratures of the reported forces, plus those of
+the impacts. Intervals that do not balance are split, which finds every jump of a force and leaves a real fault in place.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+import numpy as np
+
+from roadster.analysis.motion import body_length, stacked
+from roadster.analysis.verify.energy import BALANCED
+from roadster.analysis.verify.findings import Evidence, bounded
+from roadster.orientation import Floats, quat_to_matrix
+from roadster.results import Result
+from roadster.results.records import Event
+from roadster.scenario import Body, Scenario
+
+CHECK = "momentum"
+_FORCES = ("thrust", "contact", "suction", "applied", "aero")
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(3)
+_INTERVALS, _ROUNDS, _SPLIT_AT_ONCE, _PIECES = 2000, 6, 400, 8
+_IN_PLANE = np.array([1.0, 0.0, 1.0, 0.0, 1.0, 0.0])
+
+
+def _attitude(columns: Mapping[str, Floats], name: str) -> Floats:
+    return quat_to_matrix(stacked(columns, f"{name}_", "qw qx qy qz"))
+
+
+def _momenta(columns: Mapping[str, Floats], name: str, body: Body) -> Floats:
+    """Linear, then angular about the centre of mass, in world axes."""
+    mass, _, inertia = body.mass_properties()
+    spin = np.einsum("nij,nj->ni", _attitude(columns, name), stacked(columns, f"{name}_", "p q r") @ np.array(inertia))
+    return np.hstack([mass * stacked(columns, f"{name}_", "vx vy vz"), spin])
+
+
+def _by_parts(body: Body) -> bool:
+    """Whether every moment on it comes from a force that is reported at a known point."""
+    return not (
+        body.forces
+        or body.aero
+        or body.surfaces
+        or any(contact.radius for contact in body.contacts.values())
+        or any(command.action in ("force", "torque") for command in body.commands.values())
+    )
+
+
+def _loads(columns: Mapping[str, Floats], name: str, body: Body, gravity: float) -> Floats:
+    mass, com, _ = body.mass_properties()
+    force = np.tile([0.0, 0.0, -mass * gravity], (len(columns["t"]), 1))
+    for kind in _FORCES:
+        if f"{name}_{kind}_x" in columns:
+            force += stacked(columns, f"{name}_{kind}_", "x y z")
+    moment = stacked(columns, f"{name}_moment_", "x y z")
+    if _by_parts(body):
+        R, assembled = _attitude(columns, name), np.zeros_like(moment)
+        for label, part in (*body.contacts.items(), *body.thrusters.items(), *body.fans.items()):
+            assembled += np.cross(R @ np.subtract(part.at, com), stacked(columns, f"{name}_{label}_", "fx fy fz"))
+        on_hull = columns[f"{name}_hull_load"] > 0 if f"{name}_hull_load" in columns else np.zeros(len(moment), bool)
+        moment = np.where(on_hull[:, None], moment, assembled)
+    return np.hstack([force, moment])
+
+
+def _struck(scenario: Scenario, event: Event) -> tuple[list[str], bool]:
+    """The bodies that could be on the other side of an impact, and whether the impact has friction."""
+    own = scenario.bodies[event.body].contacts.get(event.part)
+    parts = {
+        name: part
+        for name, body in scenario.bodies.items()
+        for label, part in (*body.surfaces.items(), *body.contacts.items())
+        if name != event.body and event.other in (label, f"{name}.{label}")
+    }
+    others = [*parts.values(), scenario.surfaces.get(event.other)]
+    smooth = (own is not None and own.friction == 0) or {part.friction for part in others if part} == {0}
+    return list(parts), not smooth
+
+
+def _impact(blows: list[tuple[Event, float, bool]], centre: Floats, jump: Floats, weights: Floats) -> Floats:
+    """The impulse of simultaneous blows. Events give sizes, so with friction the directions are those that fit best."""
+    total, ways = np.zeros(6), []
+    for event, sign, unknown in blows:
+        arm, normal = np.array([event.x, event.y, event.z]) - centre, np.array([event.nx, event.ny, event.nz])
+        if unknown:
+            ways += [np.concatenate([way, np.cross(arm, way)]) for way in np.eye(3)]
+        else:
+            total += sign * event.impulse * np.concatenate([normal, np.cross(arm, normal)])
+    if ways:
+        basis = np.array(ways).T
+        total += basis @ np.linalg.lstsq(basis * weights[:, None], (jump - total) * weights, rcond=1e-9)[0]
+    return total
+
+
+def _balance(scenario: Scenario, result: Result, name: str) -> tuple[Floats, Floats, Floats, Floats]:
+    """Times; the change of momentum and the impulse in each interval; and the size of each kind of momentum."""
+    body, blows = scenario.bodies[name], defaultdict(list)
+    for event in result.events:
+        if event.kind == "impact" and event.t > 0:
+            others, rough = _struck(scenario, event)
+            if name == event.body:
+                blows[event.t].append((event, 1.0, rough))
+            elif name in others:
+                blows[event.t].append((event, -1.0, rough or len(others) + (event.other in scenario.surfaces) > 1))
+    end, free, length = result["t"][-1], _IN_PLANE if body.planar else np.ones(6), body_length(body)
+    moments = [event.t for event in result.events if event.t <= end]
+    t = np.unique(np.concatenate([np.linspace(0, end, _INTERVALS + 1), moments, np.array(list(blows)) * (1 - 1e-14)]))
+    for remaining in reversed(range(_ROUNDS)):
+        edges, widths = result.at(t), np.diff(t)
+        inner = result.at(np.sort((t[:-1, None] + widths[:, None] * (_NODES + 1) / 2).ravel()).clip(0, end))
+        momenta, loads = _momenta(edges, name, body) * free, _loads(inner, name, body, scenario.world.gravity)
+        changes = np.diff(momenta, axis=0)
+        impulses = np.einsum("nkj,k->nj", loads.reshape(-1, 3, 6), _WEIGHTS / 2) * widths[:, None]
+        centres = stacked(edges, f"{name}_", "x y z")
+        for time, group in blows.items():
+            index = int(np.searchsorted(t, time))
+            jump = changes[index - 1] - impulses[index - 1]
+            impulses[index - 1] += _impact(group, centres[index], jump, free / np.repeat([1.0, length], 3))
+        impulses *= free
+        sizes = np.linalg.norm(momenta.reshape(-1, 2, 3), axis=2).max(axis=0)
+        # A body that hardly moves or turns is judged against what its weight could do to it.
+        sizes[0] = max(sizes[0], 1e-3 * body.mass_properties()[0] * scenario.world.gravity * end, 1e-12)
+        sizes[1] = max(sizes[1], 1e-2 * sizes[0] * length)
+        misses = (np.abs(changes - impulses) / np.repeat(sizes, 3)).max(axis=1) * (widths > 1e-11 * end)
+        worst = np.argsort(-misses)[: min(_SPLIT_AT_ONCE, int((misses > 1e-4 * BALANCED).sum()))]
+        if not remaining or not len(worst):
+            break
+        t = np.union1d(t, t[worst, None] + widths[worst, None] * np.arange(1, _PIECES) / _PIECES)
+    return t, changes, impulses, sizes
+
+
+def check_momentum(scenario: Scenario, result: Result, name: str) -> Evidence:
+    t, changes, impulses, sizes = _balance(scenario, result, name)
+    changes, impulses = (np.cumsum(np.vstack([np.zeros(6), steps]), axis=0) for steps in (changes, impulses))
+    errors = np.linalg.norm((changes - impulses).reshape(-1, 2, 3), axis=2).max(axis=0)
+    source = "moments summed as r x F over its parts" if _by_parts(scenario.bodies[name]) else ""
+    findings = [
+        bounded(CHECK, name, "linear momentum less impulse", errors[0], BALANCED * sizes[0], "N*s"),
+        bounded(CHECK, name, "angular momentum less impulse", errors[1], BALANCED * sizes[1], "N*m*s", source),
+    ]
+    curves = {"t": t}
+    for index, label in enumerate(f"{kind} {axis}" for kind in ("linear", "angular") for axis in "xyz"):
+        curves |= {f"{label} change": changes[:, index], f"{label} impulse": impulses[:, index]}
+    return Evidence(findings, {name: curves})

@@ -1,0 +1,67 @@
+"""Whether a run is chaotic: how much a tiny change in its start grows."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from roadster.analysis.motion import angle_between, extent, pose, with_solver
+from roadster.analysis.verify.findings import Evidence, Finding, Solver
+from roadster.orientation import Floats
+from roadster.results import Result
+from roadster.scenario import DEFAULT_TOLERANCE, Scenario
+
+CHECK = "sensitivity"
+TIGHT = 1e-11
+NUDGE = 1e-8
+"""Of a path's length, and in radians, over the whole run: well above the error of a run at the tight tolerance."""
+CHAOTIC_GROWTH = 1e5
+"""Free flight, feedback and damped bounces grow a nudge by hundreds at most."""
+
+
+class Sensitivity(NamedTuple):
+    evidence: Evidence
+    reference: Result
+    """The run at a tight tolerance."""
+    horizon: float | None
+    """For a chaotic run, the time up to which its path means something."""
+
+
+def tight(scenario: Scenario, factor: float = 1.0, **settings: float) -> Scenario:
+    tolerance = max(1e-14, min(TIGHT, (scenario.run.tolerance or 1.0) / 10)) * factor
+    return with_solver(scenario, method="adaptive", tolerance=tolerance, **settings)
+
+
+def separation(scenario: Scenario, first: Result, second: Result) -> Floats:
+    """How far apart two runs are, in radians or as a share of the path, whichever is more."""
+    gaps = []
+    for name, body in scenario.bodies.items():
+        (position, quaternion), (other_position, other_quaternion) = pose(first, name), pose(second, name)
+        gaps.append(np.linalg.norm(position - other_position, axis=1) / extent(body, position))
+        gaps.append(angle_between(quaternion, other_quaternion))
+    return np.asarray(np.max(gaps, axis=0))
+
+
+def _nudges(scenario: Scenario, reference: Result) -> Mapping[str, list[float]]:
+    changes = {}
+    for index, (name, body) in enumerate(scenario.bodies.items()):
+        rate = NUDGE / scenario.run.duration / (index + 1)  # unequal, so that bodies also move against each other
+        speed, spatial = rate * extent(body, pose(reference, name)[0]), float(not body.planar)
+        changes[f"bodies.{name}.velocity"] = (body.velocity + speed * np.array([0.8, 0.5 * spatial, 0])).tolist()
+        changes[f"bodies.{name}.rates"] = (body.rates + rate * np.array([0.6 * spatial, 0.7, 0.4 * spatial])).tolist()
+    return changes
+
+
+def check_sensitivity(scenario: Scenario, solve: Solver) -> Sensitivity:
+    exact = tight(scenario)
+    reference = solve(exact)
+    t, gap = reference["t"], separation(scenario, reference, solve(exact.changed(_nudges(scenario, reference))))
+    growth, horizon = float(gap.max() / NUDGE), None
+    finding = Finding(CHECK, "", "growth of a tiny change in the start", "passed", growth, None, None, CHAOTIC_GROWTH)
+    if growth > CHAOTIC_GROWTH:
+        # The run's own error grows as the nudge does, and must stay well within the limits of the other checks.
+        bearable = np.clip(1e-5 / (scenario.run.tolerance or DEFAULT_TOLERANCE), 30, CHAOTIC_GROWTH)
+        horizon = float(t[max(1, int(np.argmax(gap > bearable * NUDGE)) - 1)])
+        note = f"the run is chaotic: after t = {horizon:.3g} s trust its energy and momentum, but not its path"
+        finding = finding._replace(status="chaotic", note=note)
+    return Sensitivity(Evidence([finding], {"nudge": {"t": t, "separation": gap}}), reference, horizon)

@@ -1,0 +1,38 @@
+"""`roadster verify`."""
+
+import typer
+
+from roadster.cli.common import (
+    ANSWER_IS_NO,
+    OutOption,
+    ScenarioArgument,
+    SetOption,
+    load_scenario,
+    output_folder,
+    progress_bar,
+)
+from roadster.cli.run import DataOnlyOption
+
+
+def verify(
+    scenario: ScenarioArgument, settings: SetOption = None, out: OutOption = None, data_only: DataOnlyOption = False
+) -> None:
+    """Check a run against closed forms, finer steps, its balances and SciPy."""
+    loaded = load_scenario(scenario, settings)
+    folder = output_folder(out, loaded.name, "verify")
+
+    from roadster.analysis import verify as checks
+
+    with progress_bar("Verifying") as progress:
+        verification = checks.verify(loaded, progress)
+    typer.echo(verification.text())
+    written = verification.save(folder)
+    if not data_only:
+        from roadster.present.evidence import evidence_figures
+        from roadster.present.style import save_figure
+
+        for name, figure in evidence_figures(verification):
+            written += save_figure(figure, folder / name)
+    typer.echo(f"Wrote {len(written)} files to {folder}")
+    if not verification.passed:
+        raise typer.Exit(ANSWER_IS_NO)
