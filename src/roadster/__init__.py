@@ -7,8 +7,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from roadster.analysis.ramp import needed_normal_load as needed_normal_load
     from roadster.analysis.derive import derive as derive
+    from roadster.analysis.design import design as design
+    from roadster.analysis.ramp import needed_normal_load as needed_normal_load
+    from roadster.analysis.study import open_study as open_study
+    from roadster.analysis.study import study as study
     from roadster.analysis.trim import trim as trim
     from roadster.analysis.verify import verify as verify
     from roadster.errors import InputError as InputError
@@ -53,6 +56,8 @@ _EXPORTS = {
     "roadster.analysis.derive": "derive",
     "roadster.analysis.trim": "trim",
     "roadster.analysis.verify": "verify",
+    "roadster.analysis.design": "design",
+    "roadster.analysis.study": "study open_study",
     "roadster.errors": "InputError SolverError",
     "roadster.packing.custom": "State",
     "roadster.results": "Result simulate",

@@ -1,0 +1,43 @@
+"""A study's rows, held by column: in memory while they are few, and in a temporary file beyond that."""
+
+import io
+import tempfile
+import threading
+import weakref
+from typing import IO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from roadster.analysis.study.plan import Block
+
+Floats = NDArray[np.float64]
+
+IN_MEMORY = 64 * 2**20  # bytes
+_WORD = 8
+
+
+class Table:
+    def __init__(self, names: tuple[str, ...], room: int) -> None:
+        self.count = 0
+        self.causes = {"": 0}  # each text's code
+        self._places = {name: _WORD * room * index for index, name in enumerate((*names, "cause"))}
+        self._lock = threading.Lock()
+        self._file: IO[bytes] = io.BytesIO()
+        if _WORD * room * len(self._places) > IN_MEMORY:
+            self._file = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the table)
+            weakref.finalize(self, self._file.close)
+
+    def append(self, block: Block) -> None:
+        codes = np.array([self.causes.setdefault(text, len(self.causes)) for text in block.causes], dtype=float)
+        with self._lock:
+            for place, values in zip(self._places.values(), (*block.numbers, codes[block.codes]), strict=True):
+                self._file.seek(place + _WORD * self.count)
+                self._file.write(values.tobytes())
+        self.count += len(block.codes)
+
+    def column(self, name: str, most: int | None = None) -> Floats:
+        """A read-only copy of a column, or of its first rows."""
+        with self._lock:
+            self._file.seek(self._places[name])
+            return np.frombuffer(self._file.read(_WORD * min(self.count, most or self.count)))
