@@ -21,6 +21,7 @@ Floats = NDArray[np.float64]
 
 _STEADY = 1e-7  # m/s^2 and rad/s^2: far above rounding, far below anything that shows in a flight
 _LIFT_LOST = 0.03  # of the peak so far; the rows of a measured polar wobble by less
+_FIRST_STEP = 0.02  # rad
 _INSTANT = 1e-9  # s; only the start of a trial run is read
 
 
@@ -61,8 +62,9 @@ def trim(
         forward, _, up, _, pitching, _ = flight.accelerations(flight.start(flight.trim(unlimited, unknowns).scenario))
         return np.array([forward, up, pitching])
 
-    # From zero angles the search climbs the lift curve, and so meets the unstalled answer first.
-    unknowns = least_squares(imbalance, np.zeros(3), method="lm", xtol=1e-14, ftol=1e-14, max_nfev=120).x
+    # From zero angles the search climbs the lift curve in short steps, and so meets the unstalled answer first.
+    scales = [_FIRST_STEP, 4 * _FIRST_STEP, _FIRST_STEP if throttle is None else 10.0]
+    unknowns = least_squares(imbalance, np.zeros(3), x_scale=scales, xtol=1e-13, ftol=1e-10, gtol=1e-13, max_nfev=60).x
     flight.require_possible(flight.start(flight.trim(unlimited, unknowns).scenario))
     return flight.trim(scenario, unknowns)
 

@@ -1,10 +1,14 @@
 """Users' force functions as C functions that the engine can call."""
 
 import ctypes
+import functools
 import inspect
+import re
+import threading
 import warnings
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from types import CodeType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,9 +19,12 @@ from roadster.errors import InputError
 Floats = NDArray[np.float64]
 Function = Callable[..., Any]
 
-_WORDS = 29
+_WORDS = 29  # the time and the state in, then the force and the moment out
 _CALLBACK = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.POINTER(ctypes.c_double))
-_compiled: weakref.WeakKeyDictionary[Function, tuple[object, Any]] = weakref.WeakKeyDictionary()
+# By the function's id: the outside values that it was compiled with, and the code. None where it cannot be compiled.
+_compiled: dict[int, tuple[object, Any] | None] = {}
+_kept: list[Function] = []  # callables that allow no weak reference, so that their ids stay theirs
+_compiling = threading.Lock()
 
 
 class State(NamedTuple):
@@ -38,6 +45,11 @@ def _state(words: Floats) -> State:
     return State(words[1:4].copy(), words[4:7].copy(), words[7:11].copy(), words[11:14].copy(), R)
 
 
+def _three(vector: Any) -> list[float]:
+    x, y, z = vector
+    return [float(x), float(y), float(z)]
+
+
 class Callback:
     """One function for one run or batch. The engine only learns that it failed; `reraise` says how."""
 
@@ -51,15 +63,15 @@ class Callback:
         try:
             self._call(np.ctypeslib.as_array(pointer, (_WORDS,)))
         except BaseException as error:  # It cannot cross the engine's frames, so it is raised again after them.
-            self._error = error
+            self._error = self._error or error
             return 1
         return 0
 
     def _call(self, words: Floats) -> None:
         answer = self._function(float(words[0]), _state(words))
         try:
-            force, moment = np.array(answer, dtype=float)
-            words[23:26], words[26:29] = force.reshape(3), moment.reshape(3)
+            force, moment = answer
+            words[23:26], words[26:29] = _three(force), _three(moment)
         except (TypeError, ValueError):
             raise InputError(
                 f"{self._label} returned {answer!r:.80}. Return a force and a moment, of three numbers each."
@@ -71,45 +83,90 @@ class Callback:
             raise self._error
         self._call(words)
         raise ArithmeticError(
-            f"{self._label} raised an exception when compiled, at t = {words[0]:g} s, but not in Python."
+            f"{self._label} raised an exception at t = {words[0]:g} s when compiled, but not in Python. "
+            "Look for a division by zero, which compiled code refuses where NumPy only warns."
         )
 
 
 def _native(function: Function, label: str) -> Any:
-    """The compiled function, or None with a note. Numba freezes the values that it reads, so they key the cache."""
-    try:
-        known, values = _compiled.get(function), _outside_values(function)
-    except TypeError:
-        known, values = None, None
-    if known is not None and known[0] == values:
-        return known[1]
-    try:
-        native = _compile(function)
-    except Exception as error:  # Numba refuses in many ways, and Python can run it all the same.
-        native = None
-        reason = next((line for line in str(error).splitlines()[1:] if line.strip()), str(error))[:120]
-        warnings.warn(
-            f"{label} could not be compiled, so it runs in Python, many times slower. ({reason})", stacklevel=2
-        )
-    if values is not None:
-        _compiled[function] = values, native
-    return native
+    """The compiled function, or None after one note. Numba freezes the values that it reads, so they key the cache."""
+    key = id(function)
+    with _compiling:
+        known = _compiled.get(key, (None, None))
+        if known is None:
+            return None
+        if key not in _compiled:
+            try:
+                weakref.finalize(function, _compiled.pop, key, None)
+            except TypeError:
+                _kept.append(function)
+        try:
+            values = _outside_values(function)
+            native = known[1] if known[0] == values else _compile(function)
+        except Exception as error:  # Numba refuses in many ways, and Python can run it all the same.
+            _compiled[key] = None
+            _note(function, f"{label} could not be compiled, so it runs in Python, many times slower. {_reason(error)}")
+            return None
+        _compiled[key] = values, native
+        return native
+
+
+def _note(function: Function, message: str) -> None:
+    """Warn at the user's own line, where there is one."""
+    if inspect.isfunction(function):
+        warnings.warn_explicit(message, UserWarning, function.__code__.co_filename, function.__code__.co_firstlineno)
+    else:
+        warnings.warn(message, stacklevel=2)
+
+
+def _reason(error: Exception) -> str:
+    lines = re.sub(r"\x1b\[[0-9;]*m", "", str(error)).splitlines()
+    return next((line.strip()[:160] for line in lines if line.strip() and not line.startswith("Failed in")), "")
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    """The globals and attributes that some code reads, its inner functions included."""
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names(constant)
 
 
 def _outside_values(function: Function) -> object:
-    if not inspect.isfunction(function):
+    if hasattr(function, "py_func"):  # The user compiled it, and so froze its values.
         return ()
-    found = inspect.getclosurevars(function)
-    values = [*found.globals.values(), *found.nonlocals.values(), *(function.__defaults__ or ())]
-    values += [vars(module).get(name) for module in values if inspect.ismodule(module) for name in found.unbound]
-    return [value.tobytes() if isinstance(value, np.ndarray) else repr(value) for value in values]
+    if not inspect.isfunction(function):
+        raise TypeError("It is not a plain function.")
+    names = sorted(set(_names(function.__code__)))
+    values = [function.__globals__.get(name) for name in names]
+    values += [cell.cell_contents for cell in function.__closure__ or ()]
+    return function.__code__, _fingerprint((*values, function.__defaults__), names, set())
+
+
+def _fingerprint(value: Any, attributes: list[str], seen: set[int]) -> object:
+    """Something that compares equal for as long as compiled code would see the same value."""
+    if inspect.ismodule(value) and id(value) not in seen:
+        seen.add(id(value))
+        value = tuple(vars(value).get(name) for name in attributes)
+    if isinstance(value, tuple):
+        return [_fingerprint(item, attributes, seen) for item in value]
+    if isinstance(value, np.ndarray | np.generic):
+        return value.dtype, value.shape, value.tobytes()
+    return repr(value) if isinstance(value, int | float | complex | str | bytes) else id(value)
+
+
+@functools.cache
+def _compiled_state() -> Any:
+    import numba
+
+    return numba.njit(_state)
 
 
 def _compile(function: Function) -> Any:
     import numba
 
     jitted = function if hasattr(function, "py_func") else numba.njit(boundscheck=True)(function)
-    state = numba.njit(_state)
+    state = _compiled_state()
 
     def answer(words: Floats) -> int:
         force, moment = jitted(words[0], state(words))
