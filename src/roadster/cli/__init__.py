@@ -12,10 +12,12 @@ from roadster.cli.common import with_exit_status
 # In the order of --help. The command NAME is the function NAME of roadster/cli/NAME.py.
 COMMANDS = [
     "run",
+    "demo",
     "examples",
     "verify",
     "derive",
     "view",
+    "lab",
     "schema",
 ]
 

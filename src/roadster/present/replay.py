@@ -23,8 +23,8 @@ SMOOTHING = 2  # frames for each of a film's, so that half speed still looks flu
 # The browser itself then refuses any request that leaves the page.
 _POLICY = "default-src 'unsafe-inline' 'unsafe-eval' data: blob:"
 _CARD = (
-    "position:fixed;left:14px;top:12px;z-index:5;max-width:70vw;padding:8px 12px;border-radius:6px;pointer-events:none;"
-    f"background:#ffffffd9;color:{style.tint(style.INK)};font:13px/1.5 system-ui,sans-serif"
+    "position:fixed;left:14px;bottom:52px;z-index:5;max-width:70vw;padding:8px 12px;border-radius:6px;"
+    f"pointer-events:none;background:#ffffffd9;color:{style.tint(style.INK)};font:13px/1.5 system-ui,sans-serif"
 )
 
 

@@ -31,7 +31,8 @@ TRAIL_POINTS = 400
 CUE_SHARE = 0.07  # an event's label stays for this share of the run
 GRID: Color = (176, 183, 194)
 GHOST: Color = (96, 125, 170)
-LAYERS = ("arrows", "trail", "axes", "hull", "ghost")
+PROBE: Color = (226, 40, 170)
+VEIL = 0.8  # the opacity of a body that is seen through
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +54,18 @@ def solids(meshes: Iterable[Mesh]) -> list[Solid]:
     return [Solid(mesh.vertices, mesh.triangles, mesh.color, mesh.opacity) for mesh in joined]
 
 
+def _fitted(triangles: Floats, actor: Actor) -> Solid:
+    """A model at the size of the body's own drawing, keeping its proportions and standing where that stands."""
+    own, corners = all_vertices(actor.meshes), triangles.reshape(-1, 3)
+    corners = corners * np.ptp(own, axis=0).max() / np.ptp(corners, axis=0).max()
+
+    def foot(points: Floats) -> Floats:
+        low, high = points.min(axis=0), points.max(axis=0)
+        return np.append((low + high)[:2] / 2, high[2])
+
+    return Solid(corners + foot(own) - foot(corners), np.arange(len(corners)).reshape(-1, 3), style.BODY_COLORS[0])
+
+
 def _segments(points: Floats) -> Floats:
     return np.stack([points[:-1], points[1:]], axis=1)
 
@@ -62,9 +75,11 @@ class Theatre:
 
     def __init__(self, api: SceneApi) -> None:
         self.api = api
-        self.hidden = {"hull"}  # names from LAYERS
+        self.hidden = {"hull"}  # of arrows, trail, axes, hull and ghost
         self.follow = True
-        self.skins: dict[str, Solid] = {}  # body -> what to draw in place of its meshes
+        self.see_through = True  # so that arrows show where they start inside a body
+        self.skins: dict[str, Floats] = {}  # body -> triangles (T, 3, 3) in its axes, drawn in place of its meshes
+        self.probe: tuple[Floats, Floats] | None = None  # the position and velocity of a point to mark
         self._nodes: dict[str, tuple[int, Any]] = {}
         self._wanted: set[str] = set()
         api.configure_environment_map(None)
@@ -77,7 +92,7 @@ class Theatre:
         """Prepare a motion whose samples are the frames to show. A ghost has the same samples."""
         whole_path = outruns_camera(frames)
         self.frames = frames = enlarged(frames) if whole_path else frames
-        self.ghost = ghost
+        self.ghost = enlarged(ghost) if ghost and whole_path else ghost
         self.zoom = BODY_RADIUS / max(actor.radius for actor in frames.actors)
         view = View.from_angles(-78, 11) if frames.planar else oblique_view(frames)
         camera = aim(frames, view, (4, 3), whole_path)
@@ -85,12 +100,15 @@ class Theatre:
         distance = 1.1 * self.zoom * 1.5 / camera.scale / np.tan(FIELD_OF_VIEW / 2)
         self.eye: Floats = view.axes[2] * distance  # where the camera starts; it looks at the origin
         self._wanted.clear()
+        self._layers: list[tuple[str, Any]] = []
         for index, prop in enumerate(frames.props):
             self._prop(f"/world/props/{index}", prop)
         if frames.track is not None:
             self._lines("/world/track", _segments(frames.track) * self.zoom, style.MUTED, 4)
         self._bodies = [self._body(f"/world/bodies/{index}", actor) for index, actor in enumerate(frames.actors)]
-        self._ghosts = [self._ghost(f"/world/ghost/{i}", a) for i, a in enumerate(ghost.actors if ghost else ())]
+        self._ghosts = [
+            self._ghost(f"/world/ghost/{i}", a) for i, a in enumerate(self.ghost.actors if self.ghost else ())
+        ]
         self._markers()
         for name in sorted(self._nodes.keys() - self._wanted, reverse=True):
             self._nodes.pop(name)[1].remove()
@@ -107,11 +125,11 @@ class Theatre:
         ghosts = self.ghost.actors if self.ghost else ()
         for node, actor in zip(self._bodies + self._ghosts, self.frames.actors + ghosts, strict=True):
             node.position, node.wxyz = actor.position[frame] * self.zoom, actor.quaternion[frame]
-        for name, (_, node) in self._nodes.items():
-            if (layer := name.rpartition("/")[2]) in ("axes", "hull") or (layer := name.split("/")[2]) == "ghost":
-                node.visible = layer not in self.hidden
+        for layer, node in self._layers:
+            node.visible = layer not in self.hidden
         self._show_trail(frame)
         self._show_arrows(frame)
+        self._show_probe(frame)
         self._show_cues(frame)
 
     def _keep(self, add: Callable[..., Any], name: str, *shape: Any, **settings: Any) -> Any:
@@ -135,7 +153,9 @@ class Theatre:
 
     def _arrows(self, name: str, points: Floats, colors: Any, radius: float) -> Any:
         head = {"head_radius": 2.6 * radius, "head_length": ARROW_HEAD * radius / 0.055}
-        return self._keep(self.api.add_arrows, name, points, colors=colors, shaft_radius=radius, **head)
+        # viser takes an arrow's colour as linear light, and a mesh's as sRGB.
+        linear = (255 * (np.array(colors) / 255) ** 2.2).astype(np.uint8)
+        return self._keep(self.api.add_arrows, name, points, colors=linear, shaft_radius=radius, **head)
 
     def _prop(self, name: str, prop: Prop) -> None:
         if prop.kind != "plane":
@@ -152,28 +172,32 @@ class Theatre:
         cell, side = round_step(0.8 / self.zoom) * self.zoom, 2 * reach * self.zoom
         self._keep(
             self.api.add_grid, f"{name}/grid", width=side, height=side, cell_size=cell, section_size=5 * cell,
-            cell_color=GRID, section_color=style.STRUCTURE, shadow_opacity=0.0, fade_distance=160.0,
+            cell_color=GRID, section_color=style.STRUCTURE, shadow_opacity=0.25, fade_distance=160.0,
             position=tuple(middle * self.zoom), wxyz=tuple(quat_from_matrix(frame.T)),
         )  # fmt: skip
 
     def _body(self, name: str, actor: Actor) -> Any:
         node = self._keep(self.api.add_frame, name, show_axes=False)
         skin = self.skins.get(actor.name)
-        self._solids(name, [skin] if skin else solids(actor.meshes), side="double" if skin else "front")
+        parts = solids(actor.meshes) if skin is None else [_fitted(skin, actor)]
+        veil = {"opacity": VEIL} if self.see_through and self.frames.arrows and not actor.hollow else {}
+        self._solids(name, parts, side="front" if skin is None else "double", **veil)
         if len(self.frames.actors) <= 8:
             extent = np.abs(all_vertices(actor.meshes)).max(axis=0)
             tips = np.diag(0.25 * actor.radius + (0.0 if actor.hollow else 1.0) * extent) * self.zoom
             radius = 0.012 * actor.radius * self.zoom
-            self._arrows(f"{name}/axes", np.stack([0 * tips, tips], axis=1), np.array(style.AXIS_COLORS), radius)
+            axes = self._arrows(f"{name}/axes", np.stack([0 * tips, tips], axis=1), style.AXIS_COLORS, radius)
+            self._layers.append(("axes", axes))
         if actor.hull is not None:
             edges = np.concatenate([_segments(np.vstack([face, face[:1]])) for face in actor.hull.faces])
-            self._lines(f"{name}/hull", edges * self.zoom, style.INK, 2)
+            self._layers.append(("hull", self._lines(f"{name}/hull", edges * self.zoom, style.INK, 2)))
         return node
 
     def _ghost(self, name: str, actor: Actor) -> Any:
         node = self._keep(self.api.add_frame, name, show_axes=False)
         self._solids(name, solids(replace(mesh, color=GHOST, opacity=0.25) for mesh in actor.meshes))
-        self._lines(f"{name}_path", _segments(actor.position) * self.zoom, GHOST, 1)
+        path = self._lines(f"{name}_path", _segments(actor.position) * self.zoom, GHOST, 1)
+        self._layers += [("ghost", node), ("ghost", path)]
         return node
 
     def _markers(self) -> None:
@@ -184,6 +208,7 @@ class Theatre:
             kind: self._arrows(f"/world/forces/{kind}", nothing, style.FORCE_COLORS[kind], 0.055)
             for kind in dict.fromkeys(arrow.kind for arrow in self.frames.arrows)
         }
+        self._probe = self._arrows("/world/probe", nothing, PROBE, 0.045)
         self._label = self._keep(
             self.api.add_label, "/world/cue", text="", anchor="bottom-center", font_screen_scale=1.3
         )
@@ -225,6 +250,16 @@ class Theatre:
                     arrows[index] = neck, tip
             self._fill(node, arrows)
         self._fill(self._dashes, dashes)
+
+    def _show_probe(self, frame: int) -> None:
+        """The point's velocity, on a scale that makes its fastest as long as the body."""
+        arrows = []
+        if self.probe is not None:
+            position, velocity = self.probe
+            fastest = np.linalg.norm(velocity, axis=1).max() or 1.0
+            tail = position[frame] * self.zoom
+            arrows.append((tail, tail + velocity[frame] * 2 * BODY_RADIUS / fastest))
+        self._fill(self._probe, arrows)
 
     def _show_cues(self, frame: int) -> None:
         t, crash = self.frames.t, self.frames.crash

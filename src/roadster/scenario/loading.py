@@ -3,7 +3,7 @@
 import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -49,7 +49,37 @@ def load(scenario: str | os.PathLike[str], parameters: Mapping[str, Any] | None 
         path = _locate(os.fspath(scenario), Path())
     except Problem as problem:
         raise InputError(f"{shown(os.fspath(scenario))} {problem}") from None
-    layers = _read_chain(path)
+    return _assemble(_read_chain(path), path, parameters)
+
+
+def load_text(text: str, name: str) -> Scenario:
+    """Load a scenario from someone who may not read this computer's files. It can extend only a bundled example."""
+    layer, examples = _parse_layer(text, Path(name)), example_files()
+    for key_path in _named_files(layer.document.get("bodies"), ("bodies",)):
+        remedy = "Put the rows in the scenario itself: the scenario.toml of a run's folder has them so."
+        raise layer.error(Problem(f"names a file, which an uploaded scenario may not. {remedy}"), *key_path)
+    parent = layer.document.get("extends")
+    if parent is not None and not (isinstance(parent, str) and parent in examples):
+        hint = suggestion(str(parent), examples)
+        raise layer.error(
+            Problem(f"is not a bundled example, and an upload can extend nothing else. {hint}"), "extends"
+        )
+    layer.document.pop("extends", None)
+    return _assemble([layer, *(_read_chain(examples[parent]) if parent else ())], Path(name), None)
+
+
+def _named_files(table: Any, path: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    """The keys that name a file, at any depth."""
+    waiting = [(path, table)]
+    while waiting:
+        path, value = waiting.pop()
+        if isinstance(value, dict):
+            waiting += [((*path, key), inner) for key, inner in value.items()]
+        elif path[-1] in FILE_KEYS and isinstance(value, str):
+            yield path
+
+
+def _assemble(layers: list[Layer], path: Path, parameters: Mapping[str, Any] | None) -> Scenario:
     document: dict[str, Any] = {}
     for layer in reversed(layers):
         # A name and a description belong to one file, and are not inherited.
@@ -145,8 +175,8 @@ def _read_chain(path: Path) -> list[Layer]:
         del layer.document["extends"]
 
 
-def _read_layer(path: Path) -> Layer:
-    layer = Layer(str(path), _parse(read_text(path, limits.FILE_BYTES), path))
+def _parse_layer(text: str, path: Path) -> Layer:
+    layer = Layer(str(path), _parse(text, path))
     try:
         require_format(layer.document.get("format", 1))
     except Problem as problem:
@@ -156,6 +186,11 @@ def _read_layer(path: Path) -> Layer:
             raise layer.error(
                 Problem(f"is not a known key. {suggestion(key, ['extends', *Scenario.model_fields])}", key)
             )
+    return layer
+
+
+def _read_layer(path: Path) -> Layer:
+    layer = _parse_layer(read_text(path, limits.FILE_BYTES), path)
     for body in _tables_in(layer.document.get("bodies")):
         aero = body.get("aero")
         wings = _tables_in(aero.get("wings")) if isinstance(aero, dict) else []
