@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from roadster.analysis.derive import derive as derive
     from roadster.analysis.design import design as design
+    from roadster.analysis.fit import fit as fit
     from roadster.analysis.ramp import needed_normal_load as needed_normal_load
     from roadster.analysis.study import open_study as open_study
     from roadster.analysis.study import study as study
@@ -54,6 +55,7 @@ if TYPE_CHECKING:
 _EXPORTS = {
     "roadster.analysis.ramp": "needed_normal_load",
     "roadster.analysis.derive": "derive",
+    "roadster.analysis.fit": "fit",
     "roadster.analysis.trim": "trim",
     "roadster.analysis.verify": "verify",
     "roadster.analysis.design": "design",

@@ -54,7 +54,7 @@ def test_a_glide_covers_lift_over_drag_for_each_metre_lost():
 
 
 def test_the_phugoid_has_lanchesters_period():
-    # His estimate takes the angle of attack as constant. A short, large tail comes close: it is stiff, and damps little.
+    # His estimate takes the angle of attack as constant. A short, large tail is stiff and damps little.
     stiff = airplane({"aero.wings.tail": {"at": [-0.1, 0, 0], "area": 1}, "inertia": 0.01})
     result = roadster.simulate(roadster.trim(stiff, 25).scenario.changed({"bodies.plane.velocity": [25.5, 0, 0]}))
     excess = result["plane_airspeed"] - 25

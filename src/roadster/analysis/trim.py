@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from roadster.analysis.arguments import as_scenario
 from roadster.errors import InputError
 from roadster.results import simulate
-from roadster.scenario import Command, Scenario, Wing, load
+from roadster.scenario import Command, Scenario, Wing
 from roadster.scenario.problems import suggestion
 
 Floats = NDArray[np.float64]
@@ -53,7 +54,7 @@ def trim(
     """
     from scipy.optimize import least_squares
 
-    scenario = scenario if isinstance(scenario, Scenario) else load(scenario)
+    scenario = as_scenario(scenario)
     flight = _Flight(scenario, _winged_body(scenario, body), speed, elevator, throttle)
     # Limits would leave the search with no slope. They are checked afterwards, against what the flight needs.
     unlimited = scenario.changed(flight.without_limits())
@@ -170,6 +171,8 @@ class _Flight:
             if _is_stalled(wing, start[f"{name}_angle_of_attack"]):
                 return f"aero.wings.{name} would be stalled, or past its polar. Fly faster, or give it more area."
         if max(forward, up, pitching) > _STEADY:
+            if self.throttle is None and start["az"] > 0:
+                return "Its drag is more than its weight, even in a dive. Fly slower."
             return (
                 "No angle of attack, deflection and thrust balance it. Fly faster, or check that the elevator "
                 "moves a wing that is ahead of the centre of mass or behind it."

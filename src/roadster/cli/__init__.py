@@ -15,6 +15,7 @@ COMMANDS = [
     "demo",
     "examples",
     "verify",
+    "fit",
     "derive",
     "view",
     "lab",
