@@ -14,6 +14,8 @@ COMMANDS = [
     "run",
     "demo",
     "examples",
+    "design",
+    "study",
     "verify",
     "fit",
     "derive",

@@ -67,7 +67,7 @@ def _body_slacks(scenario: Scenario, name: str, body: Body, batch: Batch, ghost:
 def _distance_from_landing(
     scenario: Scenario, body: Body, metrics: Mapping[str, Floats], extras: Mapping[str, Floats]
 ) -> Any:
-    """A body still in the air is nearer to landing the lower it is heading; one that never left, the harder it tried."""
+    """A body still aloft is nearer to landing the lower it is heading; one that never left, the harder it tried."""
     duration = scenario.run.duration
     heading_for = metrics["final_z"] - body.position[2] + extras["final_vz"] * duration / 4
     aloft = 1 + 2 / np.pi * np.arctan(heading_for / (STANDARD_GRAVITY * duration**2 / 2))

@@ -15,16 +15,17 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 from pydantic_core import to_json
 
+from roadster.analysis.arguments import whole_number
 from roadster.analysis.study.plan import MOST_RUNS, Block, Plan, make_plan
 from roadster.analysis.study.table import Table
 from roadster.errors import InputError
 from roadster.files import write_text
-from roadster.scenario import load
+from roadster.scenario import Scenario, load
 from roadster.scenario.tables.text import read_text
 
 FORMAT = 1
 RECORD, SCENARIO, ROWS, SUMMARY = "study.json", "scenario.toml", "runs.csv", "summary.json"
-FIGURES = ("histograms", "causes", "influence", "landing", "pass_map")
+FIGURES = ("histograms", "causes", "influence", "landing", "pass-map")
 _DERIVED = (SUMMARY, *(f"{name}.{suffix}" for name in FIGURES for suffix in ("png", "svg")))
 
 _BYTES_AT_ONCE = 4 * 2**20
@@ -43,6 +44,13 @@ class Stored(NamedTuple):
     plan: Plan
     rows: int  # asked for, not necessarily written
     python_forces: bool
+
+    def scenario_of(self, run: int) -> Scenario:
+        if self.python_forces:
+            raise InputError(
+                f"{self.plan.scenario.name}: its Python forces were not stored, so no run can be replayed."
+            )
+        return self.plan.scenario_of(whole_number("run", run, 0, self.rows - 1))
 
 
 def _record(plan: Plan, rows: int) -> dict[str, Any]:
@@ -139,7 +147,7 @@ def read_rows(file: IO[bytes], path: Path, plan: Plan, table: Table, most: int) 
     except ValueError as error:
         reason = re.sub(r" at row \d+.*", "", str(error))[:100]
         raise InputError(
-            f"{path}: is not as `roadster study` wrote it, at or after line {table.count + 1:,} ({reason}). {_ELSEWHERE}"
+            f"{path}: is not as `roadster study` wrote it, after line {table.count + 1:,} ({reason}). {_ELSEWHERE}"
         ) from None
     return end
 

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from roadster.analysis.arguments import whole_number
 from roadster.analysis.study import statistics
-from roadster.analysis.study.folder import FORMAT
+from roadster.analysis.study.folder import FORMAT, Stored
 from roadster.analysis.study.notices import notices
 from roadster.analysis.study.plan import CAUSE_SEPARATOR, Plan
 from roadster.analysis.study.table import Table
@@ -117,9 +116,7 @@ class Study:
 
     def scenario_of(self, run: int) -> Scenario:
         """One row as an ordinary scenario."""
-        if not self._replayable:
-            raise InputError(f"{self.scenario.name}: its Python forces were not stored, so no run can be replayed.")
-        return self._plan.scenario_of(whole_number("run", run, 0, len(self) - 1))
+        return Stored(self._plan, len(self), not self._replayable).scenario_of(run)
 
     def replay(self, run: int) -> Result:
         """One row as a full run."""

@@ -1,0 +1,73 @@
+"""A design in words and in files."""
+
+import json
+from pathlib import Path
+
+from roadster.analysis.design.outcome import Designed
+from roadster.analysis.design.scoring import objective_of
+from roadster.analysis.wording import aligned, parameter_text, percent
+from roadster.files import write_text
+from roadster.results import Result
+from roadster.results.verdict import first_failure, shown, verdict_lines
+
+FORMAT = 1
+_MISS = "# Not a feasible design: this is the nearest miss that was found.\n"
+
+
+def design_lines(found: Designed, guess: Result | None) -> list[str]:
+    """`guess` is the run of the first guess, if it could be run."""
+    start = found.first_guess
+    assert start.design is not None
+    state = "DESIGNED" if found.feasible else "NO FEASIBLE DESIGN FOUND"
+    lines = [f"{start.name}: {state}  ({found.runs:,} runs)"]
+    rows = [("parameter", "first guess", "found" if found.feasible else "nearest miss", "range")]
+    for name, bounds in start.design.vary.items():
+        values = (start.parameters[name].value, found.parameters[name], bounds.min, bounds.max)
+        before, after, low, high = (parameter_text(start, name, value) for value in values)
+        rows.append((name, before, after, f"{low} to {high}"))
+    lines += aligned(rows)
+    if guess is not None:
+        lines.append(f"First guess: {first_failure(guess) or 'it passed too.'}")
+    lines += ["The design:" if found.feasible else "The nearest miss:", *verdict_lines(found.result)[1:]]
+    if found.pass_rate is not None:
+        lines.append(f"Pass rate under [scatter]: {percent(found.pass_rate)}, on draws that the search never saw.")
+    elif objective := objective_of(start):
+        body, metric, _ = objective
+        was = f" (first guess: {shown(metric, guess.metrics[body][metric])})" if guess else ""
+        lines.append(f"Objective: {body}.{metric} is {shown(metric, found.result.metrics[body][metric])}{was}.")
+    return lines if found.feasible else lines + _advice(found)
+
+
+def _advice(found: Designed) -> list[str]:
+    missed = [f"{check.body}.{check.metric}" for check in found.result.requirements if not check.passed]
+    missed += ["the crash"] if found.result.crash else []
+    lines = [f"In the way: {', '.join(missed)}."] if missed else []
+    for name, side in found.blocking.items():
+        assert found.scenario.design is not None
+        bound = parameter_text(found.first_guess, name, getattr(found.scenario.design.vary[name], side))
+        lines.append(
+            f"Held by a bound: design.vary.{name}.{side} = {bound}. {'Raise' if side == 'max' else 'Lower'} it."
+        )
+    if not found.blocking:
+        lines.append("No bound holds it back. Relax a requirement, vary another parameter, or raise --effort.")
+    return lines
+
+
+def write_design(found: Designed, folder: Path) -> list[Path]:
+    scenario, record = folder / "designed.toml", folder / "design.json"
+    summary = {
+        "format": FORMAT,
+        "name": found.scenario.name,
+        "feasible": found.feasible,
+        "parameters": found.parameters,
+        "first_guess": {name: found.first_guess.parameters[name].value for name in found.parameters},
+        "requirements": [check._asdict() for check in found.result.requirements],
+        "crash": found.result.crash and found.result.crash._asdict(),
+        "metrics": found.result.metrics,
+        "blocking": found.blocking,
+        "pass_rate": found.pass_rate,
+        "runs": found.runs,
+    }
+    write_text(scenario, ("" if found.feasible else _MISS) + found.scenario.to_toml())
+    write_text(record, json.dumps(summary, indent=2, ensure_ascii=False) + "\n")
+    return [scenario, record]

@@ -1,0 +1,66 @@
+"""A study in words."""
+
+import numpy as np
+
+from roadster.analysis.study import statistics
+from roadster.analysis.study.outcome import Study
+from roadster.analysis.study.plan import CAUSE_SEPARATOR
+from roadster.analysis.wording import aligned, percent
+from roadster.results.verdict import shown
+
+_MOST_LINES = 10
+_USUAL_METRICS = ("touchdown_speed", "touchdown_tilt", "touchdown_x", "peak_g", "final_x", "final_z", "final_speed")
+_FAINT = 0.01  # a share of the variance too small to name
+
+
+def headline_metrics(study: Study, most: int) -> list[tuple[str, str]]:
+    """The bodies and metrics worth showing: those with requirements, or else the usual ones that vary."""
+    bodies = study.scenario.bodies
+    required = [(name, metric) for name, body in bodies.items() for metric in body.requirements]
+    failing = {cause.partition(" ")[0] for cause in study.causes}
+    required.sort(key=lambda pair: ".".join(pair) not in failing)
+    usual = [(name, metric) for name in bodies for metric in _USUAL_METRICS]
+    return (required or [pair for pair in usual if "_".join(pair) in study.influence] or usual[-3:])[:most]
+
+
+def rate_text(study: Study) -> str:
+    text = f"{study.passes:,} of {len(study):,} runs pass: {percent(study.pass_rate)}"
+    if study.interval is None:
+        return text
+    low, high = map(percent, study.interval)
+    return f"{text} ({100 * statistics.CONFIDENCE:g} % confidence: {low} to {high})"
+
+
+def study_lines(study: Study) -> list[str]:
+    lines = [f"{study.scenario.name}: {rate_text(study)}"]
+    rows = [("metric", "least", "median", "greatest", "depends most on")]
+    for body, metric in headline_metrics(study, _MOST_LINES):
+        marks = statistics.landmarks(study[f"{body}_{metric}"])
+        values = (shown(metric, marks[key]) for key in ("min", "median", "max"))
+        rows.append((f"{body}.{metric}", *values, _drivers(study, f"{body}_{metric}")))  # type: ignore[arg-type]
+    lines += aligned(rows)
+    if study.causes:
+        lines += ["Causes of failure (a run may have several):", *_cause_lines(study)]
+    if drivers := _drivers(study, "passed"):
+        lines.append(f"Passing depends most on: {drivers}")
+    return lines + [f"Warning: {warning}" for warning in study.warnings]
+
+
+def _drivers(study: Study, column: str) -> str:
+    shares = list(study.influence.get(column, {}).items())[:3]
+    return ", ".join(f"{name} ({100 * share:.0f} %)" for name, share in shares if share >= _FAINT)
+
+
+def _cause_lines(study: Study) -> list[str]:
+    texts, first = study["cause"][:100_000], {}
+    for run in np.flatnonzero(texts != "")[::-1].tolist():
+        first.update(dict.fromkeys(texts[run].split(CAUSE_SEPARATOR), run))
+    rows = [
+        (
+            f"{count:,}",
+            percent(count / len(study)),
+            cause + (f" (first in run {first[cause]})" if cause in first else ""),
+        )
+        for cause, count in study.causes.items()
+    ]
+    return aligned(rows[:_MOST_LINES]) + ["  and more, in summary.json"] * (len(rows) > _MOST_LINES)

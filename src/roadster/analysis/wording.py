@@ -1,0 +1,24 @@
+"""Numbers and tables as designs and studies print them."""
+
+from collections.abc import Sequence
+
+from roadster.scenario import Scenario
+
+
+def parameter_text(scenario: Scenario, name: str, value: float) -> str:
+    """A parameter's value in the unit that it was written in."""
+    parameter = scenario.parameters[name]
+    return f"{value / parameter.scale:.6g} {parameter.unit}".strip()
+
+
+def percent(share: float) -> str:
+    """With as many decimals as keep a near thing from reading as none or as all."""
+    decimals = 1
+    while 0 < share < 1 and float(f"{100 * share:.{decimals}f}") in (0, 100):
+        decimals += 1
+    return f"{100 * share:.{decimals}f} %"
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
