@@ -39,16 +39,23 @@ def run(
 
 
 def run_into(scenario: "Scenario", folder: Path, data_only: bool, video: bool = False, mat: bool = False) -> "Result":
+    """Simulate, print the verdict and any advice, and write the files."""
     from roadster.results import simulate
     from roadster.results.verdict import verdict_lines
 
+    if video and not data_only:
+        from roadster.present.pictures import require_video
+
+        require_video()
     try:
         with progress_bar("Simulating") as progress:
             result = simulate(scenario, progress)
     except SolverError as error:
+        _advise(scenario, None)
         error.result.save(folder, mat)
         raise SolverError(f"{error} The run up to then is in {folder}.", error.time, error.result) from None
     typer.echo("\n".join(verdict_lines(result)))
+    _advise(scenario, result)
     written = result.save(folder, mat)
     if not data_only:
         from roadster.present.pictures import write_pictures
@@ -57,3 +64,10 @@ def run_into(scenario: "Scenario", folder: Path, data_only: bool, video: bool = 
             written += write_pictures(result, folder, video, progress)
     typer.echo(f"Wrote {len(written)} files to {folder}")
     return result
+
+
+def _advise(scenario: "Scenario", result: "Result | None") -> None:
+    from roadster.analysis.advice import advice
+
+    for text in advice(scenario, result):
+        typer.echo(f"Advice: {text}")
