@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from roadster.analysis.study import study as study
     from roadster.analysis.trim import trim as trim
     from roadster.analysis.verify import verify as verify
+    from roadster.analysis.compare import compare as compare
     from roadster.errors import InputError as InputError
     from roadster.errors import SolverError as SolverError
     from roadster.packing.custom import State as State
@@ -58,6 +59,7 @@ _EXPORTS = {
     "roadster.analysis.fit": "fit",
     "roadster.analysis.trim": "trim",
     "roadster.analysis.verify": "verify",
+    "roadster.analysis.compare": "compare",
     "roadster.analysis.design": "design",
     "roadster.analysis.study": "study open_study",
     "roadster.errors": "InputError SolverError",

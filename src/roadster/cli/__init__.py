@@ -17,6 +17,7 @@ COMMANDS = [
     "design",
     "study",
     "verify",
+    "compare",
     "fit",
     "derive",
     "view",

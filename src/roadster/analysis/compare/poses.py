@@ -1,0 +1,74 @@
+"""Histories of position and attitude, and how far apart two of them are."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from roadster.analysis.motion import angle_between, pose
+from roadster.orientation import Floats, quat_slerp
+from roadster.results import Result
+
+
+class Pose(NamedTuple):
+    """A row for each time. What is not known is None, and is not judged."""
+
+    position: Floats | None
+    quaternion: Floats | None
+    planar: bool = False  # if so, y is not known
+
+    def rows(self, chosen: Floats | slice) -> "Pose":
+        position, quaternion = (None if part is None else part[chosen] for part in self[:2])  # type: ignore[index]
+        return Pose(position, quaternion, self.planar)
+
+
+Poses = Mapping[str, Pose]
+
+
+class Tolerance(NamedTuple):
+    position: float  # m
+    attitude: float  # rad
+
+
+def gaps(first: Pose, second: Pose) -> tuple[Floats, Floats]:
+    """The distance and the angle between them at each time. A NaN, where one has ended, is infinitely far."""
+    count = max(len(part) for part in first[:2] if part is not None)
+    apart, turned = np.zeros(count), np.zeros(count)
+    with np.errstate(all="ignore"):
+        if first.position is not None and second.position is not None:
+            known = (1, not (first.planar or second.planar), 1)
+            apart = np.linalg.norm((first.position - second.position) * known, axis=1)
+        if first.quaternion is not None and second.quaternion is not None:
+            turned = angle_between(first.quaternion, second.quaternion)
+    return np.where(np.isnan(apart), np.inf, apart), np.where(np.isnan(turned), np.inf, turned)
+
+
+def misfit(first: Poses, second: Poses, tolerance: Tolerance) -> Floats:
+    """The worst gap at each time, in tolerances."""
+    pairs = (gaps(first[name], second[name]) for name in first)
+    return np.asarray(np.max([np.maximum(a / tolerance.position, b / tolerance.attitude) for a, b in pairs], axis=0))
+
+
+def first_beyond(errors: Floats, level: float = 1.0) -> int:
+    """The first row whose error is above a level, or the number of rows."""
+    return int(np.argmax(np.append(errors > level, True)))
+
+
+def padded(values: Floats, count: int) -> Floats:
+    return np.vstack([values, np.full((count - len(values), values.shape[1]), np.nan)])
+
+
+def poses_at(result: Result, names: Iterable[str], t: Floats) -> Poses:
+    """From the solver's own interpolant, and NaN after the run's end."""
+    columns = result.at(t[t <= result["t"][-1]])
+    return {name: Pose(*(padded(part, len(t)) for part in pose(columns, name))) for name in names}
+
+
+def resampled(known: Floats, history: Pose, t: Floats) -> Pose:
+    """Straight lines and steady turns between the rows of a history."""
+    assert history.position is not None
+    assert history.quaternion is not None
+    before = (np.searchsorted(known, t, side="right") - 1).clip(0, len(known) - 2)
+    share = (t - known[before]) / (known[before + 1] - known[before])
+    position = history.position[before] + share[:, None] * (history.position[before + 1] - history.position[before])
+    return Pose(position, quat_slerp(history.quaternion[before], history.quaternion[before + 1], share))
