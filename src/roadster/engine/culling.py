@@ -6,12 +6,14 @@ is linear in bodies that are apart. Planes have no edge, so their pairs are alwa
 """
 
 from roadster.engine.codes import (
+    BOX,
     CLEARANCE,
     EDGE_EDGE,
     FAR,
     HULL_CORNER,
     PLANE,
     POINT_SURFACE,
+    RK4,
     SPHERES,
     VERTEX_SURFACE,
 )
@@ -24,6 +26,9 @@ from roadster.engine.pairs import corner_B
 from roadster.engine.rigid_body import place
 from roadster.engine.surfaces import solid_gap
 from roadster.engine.watchlist import prune, watch
+
+_SPARE = 1.25  # on a body's estimated speed over the step
+_NEAR = 0.15  # of a hull's reach: its allowance when a solid is closer than that
 
 
 @inlined
@@ -83,11 +88,22 @@ def _watch_hull(engine: Engine, close: Mask, body: Body, surface: Surface, margi
 
 
 @compiled
+def _room(body: Body, surface: Surface) -> Lanes:
+    """A lower bound on the distance from a body's hull, if it has one, to a solid."""
+    distance, normal, _ = solid_gap(surface, body.position.now, zero())
+    if surface.shape != BOX or len(body.hulls) == 0:
+        return distance - body.reach
+    away_B, lowest = body.R.T @ normal, lanes(FAR)
+    for vertex in body.hulls[0].vertices_B:
+        lowest = least(dot(vertex, away_B), lowest)
+    return distance + lowest
+
+
+@compiled
 def _watch_solid(engine: Engine, body: Body, surface: Surface) -> None:
     margin = body.allowance + surface.owner.allowance
-    room = _distance(surface, body.position.now) - body.reach - margin
-    close = engine.running & (room < 0.0)
-    body.beside_solid |= close
+    close = engine.running & (_distance(surface, body.position.now) - body.reach < margin)
+    room = _room(body, surface) - margin
     if surface.obstacle and len(body.hulls):
         record = body.clearance.value
         nearer = engine.running & (room < most(record, 0.0)) & ((record > 0.0) | ~body.crashed)
@@ -98,8 +114,8 @@ def _watch_solid(engine: Engine, body: Body, surface: Surface) -> None:
         contact = body.contacts[index]
         near = _distance(surface, body.position.now + body.R @ contact.arm_B) - contact.radius < margin
         watch(engine, close & near, POINT_SURFACE, body, index, surface, 0)
-    if _hull_meets(body, surface, engine.ghost):
-        _watch_hull(engine, close, body, surface, margin)
+    if _hull_meets(body, surface, engine.ghost) and anywhere(close & (room < 0.0)):
+        _watch_hull(engine, close & (room < 0.0), body, surface, margin)
 
 
 @compiled
@@ -121,8 +137,6 @@ def _watch_neighbours(engine: Engine, body: Body, other: Body) -> None:
                 radii = contact.radius + partner.radius
                 gap = norm(centre - other.R @ partner.arm_B) - radii
                 near = engine.running & (radii > 0.0) & (gap < body.allowance + other.allowance)
-                body.beside_solid |= near
-                other.beside_solid |= near
                 watch(engine, near, SPHERES, body, index, engine.no_surface, partner.index)
 
 
@@ -155,6 +169,23 @@ def _sweep(engine: Engine) -> None:
 
 
 @compiled
+def _allow(engine: Engine, body: Body) -> None:
+    """Set a body's allowance. A hull has many features, so near a solid the step is shortened to keep it small."""
+    step = least(engine.proposal, engine.cap)
+    speed = norm(body.velocity.now) + norm(body.spin) * body.reach + norm(body.velocity.slopes[0]) * step
+    speed = _SPARE * most(speed, body.pace)
+    body.allowance = speed * step + 0.02 * body.reach + 1e-6
+    if len(body.hulls) and engine.method.kind < RK4:
+        room = lanes(FAR)
+        for surface in engine.world.surfaces:
+            if surface.shape != PLANE and (surface.obstacle or _hull_meets(body, surface, False)):
+                room = least(_room(body, surface), room)
+        room = most(0.99 * room, _NEAR * body.reach)
+        engine.stride = least(where(room < body.allowance, room / speed, FAR), engine.stride)
+        body.allowance = least(room, body.allowance)
+
+
+@compiled
 def cull(engine: Engine) -> None:
     """Choose the pairs for the state at the start of the step, which `now` must hold."""
     for pair in engine.pairs:
@@ -164,12 +195,11 @@ def cull(engine: Engine) -> None:
         engine.planes_watched = True
         _watch_planes(engine)
     if engine.culls:
-        step = least(engine.proposal, engine.cap)
+        engine.stride = lanes(FAR)
         for body in engine.bodies:
             place(body)
-            speed = norm(body.velocity.now) + norm(body.spin) * body.reach + norm(body.velocity.slopes[0]) * step
-            body.allowance = most(1.3 * speed * step, 1.3 * body.travel) + 0.02 * body.reach + 1e-6
-            body.beside_solid = mask(False)
+        for body in engine.bodies:
+            _allow(engine, body)
         for body in engine.bodies:
             _watch_solids(engine, body, engine.world)
         if len(engine.bodies) > 1:

@@ -38,10 +38,11 @@ from roadster.engine.lanes import (
 from roadster.engine.layout import LANES
 from roadster.engine.model import Engine
 from roadster.engine.records import record_at
-from roadster.engine.restart import longest_step, restart
+from roadster.engine.restart import restart
 from roadster.engine.rigid_body import place
 from roadster.engine.sampling import follow_angles, record
 from roadster.engine.search import find_event, read_signals
+from roadster.engine.step_limits import longest_step
 from roadster.engine.stepper import commit, rewind, squared_error, step_factor, take_step
 from roadster.engine.watchlist import forget, furnish
 
@@ -99,14 +100,14 @@ def _retire(engine: Engine, finished: Mask) -> None:
 def _choose_step(engine: Engine) -> tuple[Mask, Lanes]:
     """Set the step. Returns the lanes that it takes to a time that must be met exactly, and that time."""
     method, stop = engine.method, least(engine.next_break, engine.next_tick)
-    step = least(engine.cap, engine.max_step)
+    step = least(least(engine.cap, engine.stride), engine.max_step)
     if method.kind < RK4:
         step = least(step, engine.proposal)
     else:
         grid = (floor(engine.time / method.step + 1e-9) + 1.0) * method.step
         stop = least(grid, engine.duration if method.kind == CLASSROOM else stop)
     remaining = stop - engine.time
-    arrives = (remaining <= 1.05 * step) | (method.kind == CLASSROOM)
+    arrives = (remaining <= (1.0 + 1e-9) * step) | (method.kind == CLASSROOM)
     engine.step = where(engine.running, where(arrives, remaining, least(step, 0.5 * remaining)), 0.0)
     return arrives, stop
 
@@ -120,8 +121,8 @@ def _overran(engine: Engine) -> Mask:
         for stage in range(engine.method.stages + 1):
             velocity, rates = body.position.slopes[stage], body.turns.slopes[stage]
             speed, spin = most(speed, dot(velocity, velocity)), most(spin, dot(rates, rates))
-        body.travel = (sqrt(speed) + sqrt(spin) * body.reach) * engine.step
-        overran |= body.travel > body.allowance
+        body.pace = sqrt(speed) + sqrt(spin) * body.reach
+        overran |= (body.pace * engine.step > body.allowance) & (body.pace < HUGE)
     return overran
 
 
@@ -142,7 +143,7 @@ def _judge(engine: Engine) -> Mask:
     if engine.culls:
         overran = _overran(engine)
         for body in engine.bodies:
-            body.travel = where(accepted & overran, body.travel, 0.0)
+            body.pace = where(accepted & overran, body.pace, 0.0)
         accepted &= ~overran
     return accepted
 

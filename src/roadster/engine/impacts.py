@@ -11,7 +11,7 @@ from roadster.engine.compiler import compiled, inlined
 from roadster.engine.contact_solver import enlist, solve_contacts
 from roadster.engine.events import happen, meet, set_off
 from roadster.engine.forces.friction import rolling_direction
-from roadster.engine.forces.resting import stuck_speed
+from roadster.engine.forces.resting import STILL, stuck_speed
 from roadster.engine.lanes import Lanes, Mask, across, anywhere, cross, dot, lanes, mask, norm, vec, where, zero
 from roadster.engine.model import Engine, Pair
 from roadster.engine.pairs import contact_centre, other_arm, relative_velocity, remeasure
@@ -25,8 +25,8 @@ CLOSED = 1e-11
 LOWEST_BOUNCE = 1e-10
 """Metres. After a bounce lower than this the next impact is plastic, which ends an endless series."""
 
-STILL = 1e-7
-"""Metres a second. A closed contact that parts or closes more slowly than this is resting."""
+SLOWEST_BOUNCE = 5e-5
+"""Metres a second: a bounce of that height on Earth. A contact that parts more slowly rests, if it is pressed."""
 
 _ELASTIC_ROUNDS = 60  # of impacts setting off impacts, before all closed contacts are stopped together
 
@@ -138,7 +138,7 @@ def _close_or_open(engine: Engine, pair: Pair) -> None:
     set_off(engine, struck, IMPACT, pair.other, pair.other_name)
     engine.work_impact += where(closed, pair.impact_energy, 0.0)
     pair.last_impact = where(pair.impact_speed > 0.0, engine.time, pair.last_impact)
-    resting = closed & (_outward(pair) < STILL)
+    resting = closed & (_outward(pair) < where(pair.touching & ~struck, FAR, SLOWEST_BOUNCE))
     let_go(pair, closed & ~resting)
     pair.touching |= resting
     pair.warmed &= ~struck

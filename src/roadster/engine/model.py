@@ -278,8 +278,7 @@ class Body(Struct):
     crowd: Lanes  # rigid contacts being solved on it
     stress: Lanes  # the largest squared response to any one of them
     allowance: Lanes  # how far its points may move in this step without meeting an unwatched solid
-    travel: Lanes  # how far they moved in the last attempt
-    beside_solid: Mask
+    pace: Lanes  # their top speed in an attempt that overran that
     sweep_low: float  # its extent along the sweep axis, over all lanes
     sweep_high: float
     supported: Mask
@@ -548,7 +547,8 @@ class Engine(Struct):
     time: Lanes
     step: Lanes
     proposal: Lanes
-    cap: Lanes
+    cap: Lanes  # limits on the step: from the state,
+    stride: Lanes  # and from the choice of pairs
     next_break: Lanes
     next_tick: Lanes
     rejected: Mask

@@ -1,51 +1,24 @@
 """Beginning a step afresh after an event, a breakpoint or the start of a run."""
 
-import math
-
-from roadster.engine.codes import BUMP_STOP, EDGE_EDGE, HULL, MEASURED, RIGID, RK4, SPRING, STARTS_INSIDE
+from roadster.engine.codes import EDGE_EDGE, HULL, MEASURED, RIGID, SPRING, STARTS_INSIDE
 from roadster.engine.compiler import compiled
 from roadster.engine.control import steer
 from roadster.engine.dynamics import evaluate
-from roadster.engine.forces.supports import squeeze
 from roadster.engine.impacts import resolve_rigid
-from roadster.engine.lanes import Lanes, anywhere, dot, lanes, least, most, norm, sqrt, vec, where
+from roadster.engine.lanes import anywhere, lanes, most, vec, where
 from roadster.engine.model import Engine
 from roadster.engine.rigid_body import normalise
 from roadster.engine.search import pass_on, read_signals
+from roadster.engine.step_limits import longest_step
 from roadster.engine.stepper import rewind
 from roadster.engine.switches import report, switch
 from roadster.engine.timeline import schedule
 from roadster.engine.watchlist import list_pairs
 
-MOST_TURN = 0.6
-"""Radians that a body may turn in a step, so that a cubic can follow its points and its angles can be unwrapped."""
-
 START_DEPTH = 1e-9
 """Metres that a rigid contact may start inside a surface: rounding in the numbers that a user works out."""
 
 _MOST_SWITCHES = 50
-
-
-@compiled
-def longest_step(engine: Engine) -> Lanes:
-    """A limit from the state just evaluated, for what an error estimate cannot see."""
-    fixed, cap = engine.method.kind >= RK4, lanes(math.inf)
-    if not fixed:
-        for body in engine.bodies:
-            cap = least(MOST_TURN / norm(body.spin), cap)
-            if engine.culls:  # Keep a path nearly straight where it might pass through something.
-                straight = sqrt(0.1 * most(body.reach, 0.1) / norm(body.velocity.rate))
-                cap = least(where(body.beside_solid, straight, math.inf), cap)
-    if engine.has_hulls:
-        for pair in engine.pairs:
-            if pair.law == BUMP_STOP and anywhere(pair.touching):
-                room = pair.gap + pair.body.hulls[0].skin
-                limit = 0.7 * most(room, 1e-9) / most(-dot(pair.velocity, pair.normal), 1e-9)
-                if fixed:  # Nothing else would keep a fixed step stable on a stop that stiffens.
-                    factor, mass = squeeze(pair), 0.05 * pair.body.mass
-                    limit = least(1.0 / (factor * factor * (sqrt(pair.stiffness / mass) + pair.damping / mass)), limit)
-                cap = least(where(pair.touching, limit, math.inf), cap)
-    return cap
 
 
 @compiled

@@ -128,7 +128,7 @@ def watch(engine: Engine, wanted: Mask, pairing: int, body: Body, own: int, surf
             high = middle
     if low == count or pairs[low].key != key:
         if count == len(engine.pool):
-            engine.halt = TOO_MANY_PAIRS
+            engine.status = where(wanted, TOO_MANY_PAIRS, engine.status)
             return
         pair = engine.pool[count] if count == engine.pool_used else pairs[count]
         engine.pool_used = max(engine.pool_used, count + 1)

@@ -42,7 +42,7 @@ def pack_motion(record: Record, body: Body, position: Vector, attitude: Vector) 
     record["thrust_impulse"].set(unit=mass)
     for name in INTEGRALS:
         record[name].start(start=ZERO)
-    record.start(angles=attitude, travel=0.0, airborne=0, crashed=0, scraping=0, scrapes=0.0)
+    record.start(angles=attitude, pace=0.0, airborne=0, crashed=0, scraping=0, scrapes=0.0)
     record.start(flight_time=0.0, touchdown_time=math.nan, crash_time=math.nan, crash_speed=math.nan)
     record["clearance"].start(value=FAR)
 

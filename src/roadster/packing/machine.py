@@ -87,14 +87,13 @@ class Machine:
             callback.reraise(self.words[custom.word("exchange") :])
         return status
 
-    def finish(self, progress: Callable[[float], object] | None = None) -> int:
-        """Run to the end, or to a halt of all lanes. Returns the status."""
+    def finish(self, progress: Callable[[float], object] | None = None) -> None:
+        """Take every run to its end."""
         passes = 2 if self._callbacks else max(2, 2_000_000 // len(self.model.template))
         while True:
             began = time.perf_counter()
-            status = self.call(codes.ADVANCE, passes)
-            if status != codes.GOING:
-                return status
+            if self.call(codes.ADVANCE, passes) == codes.DONE:
+                return
             passes = max(1, min(8 * passes, int(passes * _SLICE / (time.perf_counter() - began + 1e-6))))
             if progress:
                 runs, share = len(self.outcomes), self.lanes("time")[0] / self.lanes("duration")[0]

@@ -138,6 +138,7 @@ def _pack_run(engine: Record, scenario: Scenario) -> None:
     engine.set(has_extras=has_custom or any(body.fans or body.aero for body in bodies))
     engine.set(has_feedback=any(body.control for body in bodies))
     engine.start(time=0.0, status=0.0, culprit=ZERO, proposal=or_else(run.step, _FIRST_STEP), cap=math.inf)
+    engine.set(stride=math.inf)
     engine.start(next_break=0.0, next_tick=math.inf, rejected=0, steps=0.0, attempts=0.0, stalls=0.0)
     engine.start(work_impact=0.0, work_edge=0.0)
     engine["world"].set(index=-1, R=IDENTITY)
@@ -211,6 +212,11 @@ def _pack_lists(engine: Record, scenario: Scenario, room: int) -> None:
         # The size of a thrust has a kink where it reverses, which only error control can resolve.
         varies = body.control or any(c.thrust and (c.wave or c.curve or np.any(c.edge)) for c in body.commands.values())
         (states if varies else integrals).extend([record["thrust_impulse"]] if body.thrusters else [])
+    if any(body.records("hulls") for body in bodies):  # A bump stop's power changes far faster than the motion does.
+        integrals.remove(works[1])
+        states.append(
+            works[1].set(unit=10 * sum(body.mass_properties()[0] for body in scenario.bodies.values()), relative=1.0)
+        )
     start = engine.add_references("tracks", integrals + states, room + 1)
     engine.point("states", start + len(integrals), len(states))
     engine.add_references("sampled_tracks", [body[name] for body in bodies for name in STATES[:2]])

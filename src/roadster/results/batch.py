@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from roadster.engine import codes
-from roadster.errors import SolverError
 from roadster.packing.machine import Machine
 from roadster.packing.model import Model, pack, tolerance_of
 from roadster.results.outcomes import FAILURES, Outcomes, margin, outcome_words
@@ -56,7 +55,7 @@ def run_batch(
     values = np.full((count, len(words)), np.nan)
     for rows, own in _alike_solvers(variation, possible, count):
         machine = _machine(model if own is None else pack(*own, count, seed, ghost), rows, step_limit, words)
-        _finish(machine, progress)
+        machine.finish(progress)
         values[rows] = machine.outcomes
     status = Outcomes(model, words, values).engine("status").copy()
     failures |= {
@@ -86,12 +85,6 @@ def _alike_solvers(
 
 def _machine(model: Model, rows: NDArray[np.intp], limit: float, words: NDArray[np.int64]) -> Machine:
     return Machine(model, model.varied[rows], step_limit(model.scenario.run, limit), words)
-
-
-def _finish(machine: Machine, progress: Progress | None) -> None:
-    status = machine.finish(progress)
-    if status != codes.DONE:
-        raise SolverError(f"{machine.model.scenario.name}: The solver stopped because {FAILURES[status]}.")
 
 
 def _judge(outcomes: Outcomes, model: Model, failures: dict[str, Flags], finished: Flags) -> Batch:

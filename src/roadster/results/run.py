@@ -87,10 +87,8 @@ class Recording(Mapping[str, Floats]):
         self.plan, self._selection = plan, selection
         machine = plan.machine()
         samples = machine.record(times, selection.words, selection.detailed)
-        status = machine.finish(progress)
-        if status != codes.DONE:  # The engine halted before it could retire the run.
-            machine.outcomes[0] = machine.words[plan.outcome_words]
-        self.status = int(machine.lanes("status")[0]) if status == codes.DONE else status
+        machine.finish(progress)
+        self.status = int(machine.lanes("status")[0])
         self.end_time, self.event_rows, self._outcomes = (
             float(machine.lanes("time")[0]),
             machine.events(),

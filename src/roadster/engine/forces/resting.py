@@ -40,6 +40,12 @@ BRISK = 1e-2
 LIFT_ACCELERATION = 1e-6
 """Outward acceleration, in m/s^2, at which a resting contact counts as lifted; well above the solver's noise."""
 
+LIFT_GAP = 1e-9
+"""And the gap, in metres, at which one that bears no load does."""
+
+STILL = 1e-7
+"""Metres a second. A contact that closes more slowly than this makes no impact."""
+
 
 @inlined
 def stuck_speed(engine: Engine) -> Lanes:
@@ -99,7 +105,8 @@ def rest(engine: Engine) -> None:
     for pair in pairs:
         pair.load = dot(pair.force, pair.normal)
         outward = dot(motion(pair), pair.normal) - pair.load / pair.body.mass
-        pair.grip_guard.value = where(pair.touching, 1.0 - outward / LIFT_ACCELERATION, FAR)
+        margin = 1.0 - outward / LIFT_ACCELERATION - clip(pair.gap / LIFT_GAP, 0.0, 2.0)
+        pair.grip_guard.value = where(pair.touching, margin, FAR)
         push(pair.body, pair.force, pair.arm)
         if pair.both_move:
             push(pair.other, -pair.force, other_arm(pair))
