@@ -16,21 +16,21 @@ from roadster_2d import animate2D
 from roadster_3d import animate3D
 from roadster_ramp import animateRamp, quat_from_euler, quat_to_matrix
 
-T = np.linspace(0, 1.6, 81)
-X, Z, THETA = 10 * T, 0.6 + np.sin(T), 2 * np.pi * T / 1.6
+T = np.linspace(0, 2, 81)
+X, Z, THETA = 10 * T, 0.6 + np.sin(T), np.pi * T
 POSITION, ATTITUDE = np.column_stack([X, 0 * T, Z]), np.column_stack([THETA, 0 * T, 0 * T])
 MATRICES = quat_to_matrix(quat_from_euler(*ATTITUDE.T))
 
 
 def test_a_gif_plays_in_real_time(tmp_path):
     with Image.open(animate2D(T, X, Z, THETA, [[6, 2, 0.4]]).save(tmp_path / "flip.gif")) as gif:
-        assert (gif.n_frames - 1) * gif.info["duration"] == 1600
+        assert (gif.n_frames - 1) * gif.info["duration"] == 2000
 
 
 def test_an_mp4_holds_every_frame(tmp_path):
     ffmpeg = pytest.importorskip("imageio_ffmpeg")
     path = animate3D(T, POSITION, ATTITUDE).save(tmp_path / "roll.mp4")
-    assert ffmpeg.count_frames_and_secs(str(path))[0] == 41
+    assert ffmpeg.count_frames_and_secs(str(path))[0] == 51
 
 
 def test_an_mp4_without_the_extra_is_refused_before_rendering(tmp_path, monkeypatch):
@@ -76,7 +76,7 @@ def test_an_identity_start_is_pointed_out():
     ("call", "cause"),
     [
         (lambda: animate2D(T, X[:-1], Z, THETA), r"x has shape \(80,\), but t has 81"),
-        (lambda: animate2D(T, X, np.where(T > 1.01, np.nan, Z), THETA), r"z\[51\] is NaN"),
+        (lambda: animate2D(T, X, np.where(T > 1.01, np.nan, Z), THETA), r"z\[41\] is NaN"),
         (lambda: animate2D(T[::-1], X, Z, THETA), "Time runs backwards"),
         (lambda: animate2D(0 * T, X, Z, THETA), "Time stands still"),
         (lambda: animate2D([0], [0], [0], [0]), "2 to"),

@@ -22,6 +22,7 @@ from roadster.present.viewport import Viewport
 VIEW_SIZE = (680, 480)
 PLOT_WIDTH, HEADER, FOOTER = 320, 44, 36
 LAST_FRAME_MILLISECONDS = 1000
+PALETTE_SIZE = 224  # with far fewer, shaded paint takes on false hues
 
 Progress = Callable[[float], None]
 
@@ -130,7 +131,7 @@ def _palette(film: Film) -> Image.Image:
     swatch = Image.fromarray(((weighted[None, :, None] >> [16, 8, 0]) & 255).astype(np.uint8))
     exact = [style.WHITE, style.SKY, style.ROAD, style.INK, style.FAIL, *style.AXIS_COLORS]
     exact += style.FORCE_COLORS.values()
-    found = np.reshape(swatch.quantize(128 - len(exact)).getpalette() or [], (-1, 3))
+    found = np.reshape(swatch.quantize(PALETTE_SIZE - len(exact)).getpalette() or [], (-1, 3))
     # Pillow matches colours coarsely, so a near twin would stand in for an exact one.
     distinct = found[(np.abs(found[:, None] - np.array(exact)).max(axis=2) > 7).all(axis=1)]
     palette = Image.new("P", (1, 1))

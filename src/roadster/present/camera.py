@@ -10,7 +10,7 @@ from roadster.present.projection import View
 from roadster.present.scene import Scene
 
 FRAMES_PER_SECOND = 25
-SHORTEST_FILM, LONGEST_FILM = 1.5, 12.0  # seconds
+SHORTEST_FILM, LONGEST_FILM = 2.0, 12.0  # seconds
 
 
 def round_step(least: float) -> float:
@@ -37,12 +37,18 @@ def travel(scene: Scene) -> float:
     return float(np.ptp(np.concatenate([actor.position for actor in scene.actors]), axis=0).max())
 
 
+def recent(path: Floats, length: float) -> Floats:
+    """The end of a path, at most about this long, since a whole trail of rebounds would fill the picture."""
+    behind = np.cumsum(np.linalg.norm(np.diff(path[::-1], axis=0), axis=1))
+    return path[-2 - int(np.searchsorted(behind, length)) :]
+
+
 def enlarged(scene: Scene) -> Scene:
     """Blow up bodies that would be specks beside their whole path, and say so in the scene's note."""
     radius = max(actor.radius for actor in scene.actors)
     if radius > 0.01 * travel(scene):
         return scene
-    factor = float(f"{0.045 * travel(scene) / radius:.1g}")
+    factor = float(f"{0.055 * travel(scene) / radius:.1g}")
     centers = {actor.name: actor.position for actor in scene.actors}
     grown = [tuple(mesh.placed(0, factor * np.eye(3)) for mesh in actor.meshes) for actor in scene.actors]
     return replace(

@@ -70,6 +70,9 @@ def plot_signal(axes: Axes, t: Floats, signal: Signal, legend_size: float = 10) 
     few = len(curves) <= MOST_LEGEND_ENTRIES
     lines = [axes.plot(*thinned(t, values), linewidth=1.8 if few else 0.9)[0] for values in curves.values()]
     for line, name in zip(lines, curves, strict=True):
+        # The calmer curve goes on top, or a busy one would bury it.
+        busyness = np.nansum(np.abs(np.diff(line.get_ydata())))
+        line.set_zorder(2 + 1 / (2 + np.log1p(busyness)))
         if name in signal.colors:
             line.set_color(style.tint(signal.colors[name]))
     calm_axis(axes, signal.unit)
@@ -91,9 +94,9 @@ def _head(axes: Axes, heading: str, lines: Sequence[Line2D], names: Sequence[str
     no_power = 1e-3 < np.abs(axes.get_ylim()).max() < 1e5
     axes.set_title(heading, y=1.0 if no_power else None, pad=20 if names and under and not beside else 6)
     if names:
-        corner, columns = ("lower right", len(names)) if under else ("upper left", 1)
         spacing: dict[str, Any] = {"handlelength": 1.2, "handletextpad": 0.4, "columnspacing": 0.8, "borderaxespad": 0}
-        axes.legend(lines, names, loc=corner, bbox_to_anchor=(1, 1), ncols=columns, fontsize=size, **spacing)
+        place: dict[str, Any] = {"loc": "lower right", "ncols": len(names)} if under else {"loc": "upper left"}
+        axes.legend(lines, names, bbox_to_anchor=(1, 1), fontsize=size, **place, **spacing)
 
 
 def _room(axes: Axes, size: float) -> float:

@@ -125,10 +125,10 @@ def impact_figure(result: Result) -> Figure:
     first, second, count, lost = charts.time_panels(figure, 4, 2)
     crowded = len(impacts) > 300
     for axes, values, title in ((first, impulse, "Impulse [N s]"), (second, speed, "Approach speed [m/s]")):
-        if not crowded:
-            axes.vlines(t, 0, values, color=style.tint(style.ROAD), linewidth=1)
+        strongest = np.argsort(values)[-100:]
+        axes.vlines(t[strongest], 0, values[strongest], color=style.tint(style.ROAD), linewidth=1)
         for chosen in groups.values():
-            axes.plot(t[chosen], values[chosen], "o", markersize=2 if crowded else 5, rasterized=crowded)
+            axes.plot(t[chosen], values[chosen], "o", markersize=3.5 if crowded else 5, rasterized=crowded)
         axes.set(title=title, ylim=(0, None))
     end = result["t"][-1]
     count.step(*charts.thinned(np.r_[0, t, end], np.r_[np.arange(len(t) + 1.0), len(t)]), where="post")

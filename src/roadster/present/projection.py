@@ -52,14 +52,14 @@ class Patches(NamedTuple):
 class _Face(NamedTuple):
     corners: Floats
     normal: Floats
-    color: Color
+    mesh: Mesh
 
 
 class Solid:
     """Meshes that move as one, ready to be painted in any pose."""
 
     def __init__(self, meshes: Sequence[Mesh]) -> None:
-        faces = [_Face(face, face_normal(face), mesh.color) for mesh in meshes for face in mesh.faces]
+        faces = [_Face(face, face_normal(face), mesh) for mesh in meshes for face in mesh.faces]
         # Splitting along the largest faces first cuts the fewest others.
         faces.sort(key=lambda face: -float(np.prod(np.sort(np.ptp(face.corners, axis=0))[1:])))
         thickness = 1e-7 * max(float(np.abs(face.corners).max()) for face in faces)
@@ -77,7 +77,8 @@ class Solid:
         ends = np.cumsum([len(face.corners) for face in kept]).tolist()
         self._spans = list(zip([0, *ends], ends, strict=False))
         self._normals = np.array([face.normal for face in kept])
-        self._colors = np.array([face.color for face in kept])
+        self._colors = np.array([face.mesh.color for face in kept])
+        self._opacities = np.array([face.mesh.opacity for face in kept])
         self.corners = np.concatenate([face.corners for face in kept])
 
     def _order(self, facing: list[float]) -> Iterator[int]:
@@ -95,7 +96,8 @@ class Solid:
         axes = view.axes if rotation is None else view.axes @ rotation
         normals = self._normals @ axes.T
         order = list(self._order(normals[:, 2].tolist()))
-        light = 0.66 + 0.42 * np.maximum(normals[order] @ [0.3, 0.75, 0.59], -0.3)
+        # Lit from above and to the right. What is see-through takes less shade.
+        light = 1 + self._opacities[order] * (0.42 * np.maximum(normals[order] @ [0.3, 0.75, 0.59], -0.3) - 0.34)
         colors = np.minimum(self._colors[order] * light[:, None], 255).astype(int).tolist()
         points = self.corners @ axes[:2].T + (0.0 if position is None else view.project(position))
         return Patches(points, [self._spans[face] for face in order], [(r, g, b) for r, g, b in colors])

@@ -11,10 +11,10 @@ from roadster.orientation import Floats
 from roadster.present import vehicles
 from roadster.present.meshes import Mesh, basis, box, loft
 from roadster.present.scene import Actor, Prop
-from roadster.present.style import ROAD, STRUCTURE, WHITE, Color
+from roadster.present.style import ROAD, STRUCTURE, Color
 
 OBSTACLE: Color = (222, 160, 92)
-WALL: Color = (214, 224, 238)
+WALL: Color = (226, 234, 246)
 PARKED: tuple[Color, ...] = ((120, 146, 178), (226, 228, 232), (128, 160, 146), (196, 180, 146), (130, 134, 146))
 
 
@@ -48,7 +48,7 @@ def ramp(name: str, entry: ArrayLike, radius: float, end_angle: float, width: fl
 def cavity(center: ArrayLike, size: ArrayLike) -> list[Mesh]:
     """Walls that face inwards, so that the near ones never hide what is inside, and a frame along the edges."""
     middle, extent = np.asarray(center, dtype=float), np.asarray(size, dtype=float)
-    walls = box(middle, extent, WHITE)
+    walls = box(middle, extent, WALL)
     gauge = 0.016 * extent.max()
     bars: list[Floats] = []
     for axis in np.eye(3):

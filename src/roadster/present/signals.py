@@ -45,10 +45,14 @@ def headline_signals(result: Result) -> tuple[Signal, ...]:
         )
     ((name, body),) = bodies.items()
     signals = [scaled("Height", "m", {"height": result[f"{name}_z"]})]
+    angles = {axis: result[f"{name}_{axis}"] for axis in ("roll", "pitch", "yaw")}
     if body.planar:
-        signals.append(scaled("Pitch", "rad", {"pitch": result[f"{name}_pitch"]}))
+        signals.append(scaled("Pitch", "rad", {"pitch": angles["pitch"]}))
+    elif max(np.abs(angles["roll"]).max(), np.abs(angles["pitch"]).max()) < 1:
+        signals.append(scaled("Attitude", "rad", angles))
     else:
-        turns = {axis: result[f"{name}_{axis}_turns"] for axis in ("roll", "pitch", "yaw")}
+        # Far from level, only the running turns read true.
+        turns = {axis: result[f"{name}_{axis}_turns"] for axis in angles}
         signals.append(scaled("Rotation", "turns", turns))
     columns, forces = set(result.columns), {}
     # Sizes are added, so that a couple shows although its forces cancel.

@@ -11,7 +11,7 @@ import numpy as np
 
 from roadster.orientation import Floats
 from roadster.present import style
-from roadster.present.camera import dropped, enlarged, ground, round_step
+from roadster.present.camera import dropped, enlarged, ground, recent, round_step
 from roadster.present.meshes import all_vertices
 from roadster.present.projection import SIDE, Stage, View, oblique_view
 from roadster.present.scene import Scene
@@ -31,10 +31,10 @@ def _manoeuvre(scene: Scene) -> Scene:
     start, end = scene.t[0], scene.t[-1]
     times = [cue.t for cue in scene.cues]
     if len(scene.actors) == 1 and {"takeoff", "touchdown"} <= {cue.kind for cue in scene.cues}:
-        margin = 0.25 * (max(times) - min(times))
+        margin = 0.15 * (max(times) - min(times))
         first = min(cue.t for cue in scene.cues if cue.kind in ("takeoff", "touchdown"))
         takes_off = any(cue.kind == "takeoff" and cue.t == first for cue in scene.cues)
-        if takes_off and margin > 0.05 * (end - start) and not any(prop.kind == "ramp" for prop in scene.props):
+        if takes_off and margin > 0.03 * (end - start) and not any(prop.kind == "ramp" for prop in scene.props):
             start, end = max(start, first - margin), end if scene.crash else min(end, max(times) + margin)
     return scene.at(np.linspace(start, end, SAMPLES))
 
@@ -76,7 +76,8 @@ def _limits(stage: Stage, samples: Sequence[int]) -> Floats:
     arrows = [(tail, tip) for sample in samples for _, tail, tip in stage.arrows(sample)]
     points += [tip[None] for tail, tip in arrows if np.linalg.norm(tip - tail) < 2.5 * radius]
     if scene.crash is not None:
-        points.append(project(scene.at([scene.crash.t]).actors[0].position) + [[-2.5 * radius, 0], [2.5 * radius, 0]])
+        wreck = project(scene.at([scene.crash.t]).actors[0].position)
+        points.append(wreck + np.outer([-2.5, 2.5], [radius, 0]))
     if scene.track is not None:
         points.append(project(scene.track))
     cloud = np.concatenate(points)
@@ -126,7 +127,8 @@ def _draw(axes: Axes, stage: Stage, samples: Sequence[int], limits: Floats, trai
     solids = PolyCollection(polygons, facecolors=colors, edgecolors=colors, linewidths=0.3, zorder=2, in_layout=False)
     axes.add_collection(solids, autolim=False)
     for actor in stage.scene.actors:
-        axes.plot(*stage.view.project(actor.position[trail]).T, color=style.tint(style.TRAIL), linewidth=0.9, zorder=3)
+        path = recent(actor.position[trail], np.inf if len(samples) > 1 else float(np.ptp(limits, axis=0).max()))
+        axes.plot(*stage.view.project(path).T, color=style.tint(style.TRAIL), linewidth=0.9, zorder=3)
     if stage.scene.track is not None:
         axes.plot(*stage.view.project(stage.scene.track).T, color=style.tint(style.MUTED), linewidth=3, zorder=1.5)
     _draw_arrows(axes, stage, samples, 0.004 * float(np.ptp(limits, axis=0).max()))
@@ -179,7 +181,7 @@ def _multiple_exposure(stage: Stage, samples: Sequence[int]) -> Figure:
     limits[1] += 0.4 * scene.actors[0].radius  # for the time labels
     width, height = limits[1] - limits[0]
     # A long, low motion is cut into rows, so that the bodies stay large enough to read.
-    rows = int(np.clip(np.sqrt(0.75 * width / height), 1, 3)) if stage.view is SIDE else 1
+    rows = int(np.clip(np.sqrt(0.5 * width / height), 1, 3)) if stage.view is SIDE else 1
     rows = 1 if scene.actors[0].radius > width / 16 or "life size" in scene.note else rows
     tall = min(style.SLIDE_SIZE[1], 1.5 + rows * (0.4 + 11 * rows * height / width))
     figure = style.new_figure(f"{scene.title}: the motion", (style.SLIDE_SIZE[0], tall))

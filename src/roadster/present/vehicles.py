@@ -16,7 +16,7 @@ METAL: Color = (196, 202, 210)
 UNDERSIDE: Color = (84, 88, 98)
 HEADLIGHT: Color = (255, 244, 190)
 TAIL_LIGHT: Color = (110, 14, 22)
-FUSELAGE: Color = (226, 230, 236)
+FUSELAGE: Color = (150, 164, 186)
 
 Span = tuple[float, float]
 ANYWHERE: Span = (-np.inf, np.inf)
@@ -115,17 +115,25 @@ def car(size: ArrayLike, color: Color, hull: ArrayLike | None = None, treads: Ar
     return [mesh for mesh in meshes if mesh.faces]
 
 
-def wing(at: ArrayLike, normal: ArrayLike, span: float, chord: float, color: Color) -> list[Mesh]:
-    """A tapered panel whose quarter chord is at `at`. A fin rises from there, and a wing spreads to both sides."""
+def _panel(root: ArrayLike, normal: ArrayLike, outward: ArrayLike, reach: float, chord: float, color: Color) -> Mesh:
+    """A tapered half wing or fin, which reaches from its root towards `outward`."""
     frame = basis(normal)
-    upright = abs(frame[1, 2]) > 0.7
-    meshes = []
-    for reach in (-span * np.sign(frame[1, 2]),) if upright else (span / 2, -span / 2):
-        outline = np.array([[0.35 * chord, 0, 0], [0, reach, 0], [-0.7 * chord, reach, 0], [-0.85 * chord, 0, 0]])
-        ring = outline if reach > 0 else outline[::-1]
-        skin = np.array([0, 0, 0.06 * chord])
-        meshes.append(loft(ring - skin, ring + skin, color).placed(at, frame.T))
-    return meshes
+    tip = np.copysign(reach, frame[1] @ np.asarray(outward))
+    outline = np.array([[0.35 * chord, 0, 0], [0, tip, 0], [-0.7 * chord, tip, 0], [-0.85 * chord, 0, 0]])
+    ring, skin = outline if tip > 0 else outline[::-1], np.array([0, 0, 0.06 * chord])
+    return loft(ring - skin, ring + skin, color).placed(root, frame.T)
+
+
+def _lifting_surface(at: Floats, normal: Floats, area: float, aspect: float, color: Color) -> list[Mesh]:
+    """A fin rises from its point, a wing on the centre line spreads both ways, and one off it is half of a pair."""
+    if abs(normal[1]) > 0.7:
+        return [_panel(at, normal, (0, 0, -1), np.sqrt(1.4 * area), np.sqrt(area / 1.4), color)]
+    chord = np.sqrt(area / aspect)
+    if abs(at[1]) > chord:
+        along = basis(normal)[1]
+        root = at - along * at[1] / (along[1] or 1.0)
+        return [_panel(root, normal, (0, at[1], 0), 2 * abs(at[1]), area / (2 * abs(at[1])), color)]
+    return [_panel(at, normal, (0, side, 0), aspect * chord / 2, chord, color) for side in (-1, 1)]
 
 
 def airplane(size: ArrayLike, color: Color, wings: Sequence[tuple[ArrayLike, ArrayLike, float]] = ()) -> list[Mesh]:
@@ -144,8 +152,6 @@ def airplane(size: ArrayLike, color: Color, wings: Sequence[tuple[ArrayLike, Arr
     meshes = [convex(body, FUSELAGE), convex(canopy * length + [nose, 0, 0], GLASS)]
     largest = max(area for _, _, area in panels)
     for at, normal, area in panels:
-        aspect = 1.4 if abs(np.asarray(normal)[1]) > 0.7 else 3.5
-        if area > 0.6 * largest and aspect > 2:
-            aspect = float(np.clip(span**2 / area, 4, 20))
-        meshes += wing(at, normal, np.sqrt(area * aspect), np.sqrt(area / aspect), color)
+        aspect = float(np.clip(span**2 / area, 4, 20)) if area > 0.6 * largest else 3.5
+        meshes += _lifting_surface(np.asarray(at, dtype=float), basis(normal)[2], area, aspect, color)
     return meshes

@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw
 
 from roadster.orientation import Floats
 from roadster.present import style
-from roadster.present.camera import aim, dropped, enlarged, ground, outruns_camera, round_step
+from roadster.present.camera import aim, dropped, enlarged, ground, outruns_camera, recent, round_step
 from roadster.present.canvas import Canvas, font
 from roadster.present.meshes import basis, face_normal
 from roadster.present.projection import SIDE, Stage, View, oblique_view
@@ -58,13 +58,16 @@ class Viewport:
 
     def __init__(self, scene: Scene, times: Floats, size: tuple[int, int]) -> None:
         frames = scene.at(times)
-        whole_path = outruns_camera(frames)
-        self.frames = enlarged(frames) if whole_path else frames
+        self.frames = enlarged(frames) if outruns_camera(frames) else frames
+        # An enlarged body can be followed in open air, but close up it would seem to pass through any scenery.
+        whole_path = outruns_camera(frames if scene.props else self.frames)
         self.size, self.view = size, SIDE if scene.planar else oblique_view(scene)
         self.camera = aim(self.frames, self.view, size, whole_path)
         self._stage = Stage(self.frames, self.view)
         self._step = round_step(60 / self.camera.scale)
         self._floor = None if scene.planar else ground(scene)
+        self._planes = [prop.meshes[0].faces[0] for prop in scene.props if prop.kind == "plane"]
+        self._open_air = not scene.props and not any(actor.hollow for actor in scene.actors)
         # Finer than the frames, so that a trail bends where the body bounced.
         self._trails = scene.at(np.union1d(times, np.linspace(times[0], times[-1], TRAIL_POINTS)))
 
@@ -102,10 +105,16 @@ class Viewport:
             canvas.polygon(section, style.ROAD)
 
     def _oblique_ground(self, canvas: Canvas, frame: int) -> None:
-        for prop in self.frames.props:
-            face = prop.meshes[0].faces[0]
-            if prop.kind == "plane" and face_normal(face) @ self.view.axes[2] > 0:
-                outline, lines = plane_grid(face, self.camera.target[frame], 2 * canvas.diagonal, self._step)
+        target, reach = self.camera.target[frame], 2 * canvas.diagonal
+        if self._open_air:
+            # A level grid that is no surface, only something to move against.
+            level = target + reach * np.array([[-1, -1, 0], [1, -1, 0], [1, 1, 0], [-1, 1, 0]])
+            level[:, 2] = self.camera.target[0, 2]
+            for line in plane_grid(level, target, reach, 2 * self._step)[1]:
+                canvas.line(self.view.project(line), style.FAINT)
+        for face in self._planes:
+            if face_normal(face) @ self.view.axes[2] > 0:
+                outline, lines = plane_grid(face, target, reach, 2 * self._step)
                 canvas.polygon(self.view.project(outline), style.ROAD)
                 for line in lines:
                     canvas.line(self.view.project(line), ROAD_LINES)
@@ -119,10 +128,10 @@ class Viewport:
         if self.frames.track is not None:
             canvas.line(self.view.project(self.frames.track), style.MUTED, 4)
         end = int(np.searchsorted(self._trails.t, self.frames.t[frame], side="right"))
-        # Several whole trails would soon fill the picture.
-        start = 0 if len(self.frames.actors) == 1 else max(0, end - TRAIL_POINTS // 6)
+        alone = len(self.frames.actors) == 1
+        start, length = (0, np.inf) if alone else (max(0, end - TRAIL_POINTS // 6), 0.5 * canvas.diagonal)
         for actor in self._trails.actors:
-            canvas.line(self.view.project(actor.position[start:end]), style.TRAIL, 1.5)
+            canvas.line(self.view.project(recent(actor.position[start:end], length)), style.TRAIL, 1.5)
 
     def _cues(self, canvas: Canvas, frame: int) -> str:
         """Ring the latest strikes, and return the names of the latest events."""
