@@ -16,6 +16,7 @@ from roadster.engine.lanes import (
     Vec3,
     across,
     anywhere,
+    clip,
     cross,
     dot,
     lanes,
@@ -33,8 +34,8 @@ from roadster.engine.pairs import other_arm
 from roadster.engine.records import resized
 
 _EVEN_SWEEPS = 150
-_MOST_SWEEPS = 3000
-_SETTLED = 1e-27  # squared relative change of the bodies' response in a sweep: a few roundings
+_MOST_SWEEPS = 2000
+_SETTLED = 1e-5  # of the tolerance: the relative change in the bodies' response at which sweeping stops
 
 
 @inlined
@@ -60,7 +61,7 @@ def _apply(pair: Pair, force: Vec3) -> None:
 @compiled
 def enlist(engine: Engine, pair: Pair, solving: Mask, bias: Vec3) -> None:
     """Add a pair to the next solve as a one-sided contact with its own friction, starting from no force."""
-    pair.solving, pair.bias, pair.force = solving, bias, zero()
+    pair.solving, pair.bias, pair.slip_bias, pair.force = solving, bias, zero(), zero()
     if not anywhere(solving):
         return
     engine.solving = resized(engine.solving, len(engine.solving) + 1)
@@ -93,7 +94,7 @@ def _improved(pair: Pair) -> Vec3:
     moved, normal = motion(pair), pair.normal
     before = dot(pair.force, normal)
     load = most(before - pair.normal_step * dot(moved, normal), pair.least_load)
-    grip = across(pair.force - moved * pair.tangent_step, normal)
+    grip = across(pair.force - (moved + pair.slip_bias) * pair.tangent_step, normal)
     if pair.rolls:
         forward = rolling_direction(pair)
         holding = grip - forward * pair.drive
@@ -103,16 +104,16 @@ def _improved(pair: Pair) -> Vec3:
 
 
 @inlined
-def _has_settled(body: Body) -> Mask:
+def _has_settled(body: Body, precision: Lanes) -> Mask:
     kick, twist, reach = body.kick - body.last_kick, body.twist - body.last_twist, body.reach * body.reach
     size = dot(body.kick, body.kick) + dot(body.twist, body.twist) * reach
-    return ~(dot(kick, kick) + dot(twist, twist) * reach > _SETTLED * (size + body.stress))
+    return ~(dot(kick, kick) + dot(twist, twist) * reach > precision * precision * (size + body.stress))
 
 
 @compiled
 def solve_contacts(engine: Engine, going: Mask, evenly: Mask) -> None:
     """Solve the enlisted pairs, leaving their forces in `force` and the bodies' response in `kick` and `twist`."""
-    pairs = engine.solving
+    pairs, precision = engine.solving, clip(_SETTLED * engine.tolerance, 3e-14, 1e-10)
     for body in engine.bodies:
         body.kick, body.twist, body.crowd, body.stress = zero(), zero(), lanes(0.0), lanes(0.0)
     for pair in pairs:
@@ -140,7 +141,7 @@ def solve_contacts(engine: Engine, going: Mask, evenly: Mask) -> None:
                 # Opposed contacts cancel in the response, but their rounding errors do not.
                 response = pair.force * body.inverse_mass
                 body.stress = most(body.stress, dot(response, response))
-                settled &= _has_settled(body) | ~pair.solving
+                settled &= _has_settled(body, precision) | ~pair.solving
         going &= ~settled
         if not anywhere(going):
             break

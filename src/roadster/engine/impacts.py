@@ -138,7 +138,7 @@ def _close_or_open(engine: Engine, pair: Pair) -> None:
     set_off(engine, struck, IMPACT, pair.other, pair.other_name)
     engine.work_impact += where(closed, pair.impact_energy, 0.0)
     pair.last_impact = where(pair.impact_speed > 0.0, engine.time, pair.last_impact)
-    resting = closed & (_outward(pair) < where(pair.touching & ~struck, FAR, SLOWEST_BOUNCE))
+    resting = closed & (_outward(pair) < SLOWEST_BOUNCE)
     let_go(pair, closed & ~resting)
     pair.touching |= resting
     pair.warmed &= ~struck

@@ -383,6 +383,7 @@ class Pair(Struct):
     solving: Mask  # the rest serves rigid contacts
     striking: Mask
     bias: Vec3
+    slip_bias: Vec3  # kept apart, because it can be large enough to drown the normal part
     least_load: Lanes
     normal_step: Lanes
     tangent_step: Lanes

@@ -54,7 +54,7 @@ def take_step(engine: Engine) -> None:
 def squared_error(engine: Engine) -> Lanes:
     """The square of the step's estimated error over the tolerance, in the track where that is largest."""
     method, worst, sanity = engine.method, lanes(0.0), lanes(0.0)
-    for track in engine.states:
+    for track in engine.tracks:
         error = _combine(track, method.error_weights, 0, method.stages + 1)
         squared = dot(error, error)
         if method.kind == ADAPTIVE_8:  # Hairer's blend of the fifth- and third-order estimates

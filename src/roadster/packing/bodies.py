@@ -40,6 +40,8 @@ def pack_motion(record: Record, body: Body, position: Vector, attitude: Vector) 
     record["quaternion_vector"].start(start=tuple(vector)).set(unit=0.5)
     record["quaternion_scalar"].start(start=(scalar, 0.0, 0.0)).set(unit=0.5)
     record["thrust_impulse"].set(unit=mass)
+    record["angular_impulse"].set(unit=least_moment, relative=1.0)
+    record["turns"].set(unit=1.0, relative=_POSITION_RELATIVE)
     for name in INTEGRALS:
         record[name].start(start=ZERO)
     record.start(angles=attitude, pace=0.0, airborne=0, crashed=0, scraping=0, scrapes=0.0)

@@ -12,7 +12,7 @@ from roadster.engine.methods import HIGH_ORDER_BELOW, TABLEAUS, Rows
 from roadster.engine.model import Engine
 from roadster.packing import vectors
 from roadster.packing.arena import Arena, Names, Number, Record
-from roadster.packing.bodies import STATES, or_else, pack_controller, pack_motion, pack_parts
+from roadster.packing.bodies import INTEGRALS, STATES, or_else, pack_controller, pack_motion, pack_parts
 from roadster.packing.commands import Cue, pack_commands
 from roadster.packing.hulls import pack_hull
 from roadster.packing.settling import settle
@@ -27,6 +27,7 @@ CUSTOM_STEP = 0.01
 """The longest step, in seconds, beside a user's force: the engine cannot know where that switches on."""
 
 _STEPS_PER_WAVE = 8
+_WORK_UNIT = 10.0  # J/kg: the error allowed in work is that of lifting everything by the error allowed in position
 _FIRST_STEP = 0.01  # seconds
 _SPARE_PAIRS = 4000  # near solids, at one time, beyond 64 for each contact
 
@@ -205,18 +206,13 @@ def _pack_lists(engine: Record, scenario: Scenario, room: int) -> None:
     """The tracks and signals that are always there. The engine appends its pairs'."""
     bodies = engine.records("bodies")
     works = [engine[name].start(start=ZERO) for name in ("work_pushes", "work_contacts", "work_others")]
-    integrals = works if engine.arena.integers[engine.word("has_extras")] else works[:2]
-    states = [body[name] for body in bodies for name in STATES]
+    total_mass = sum(body.mass_properties()[0] for body in scenario.bodies.values())
+    integrals = [work.set(unit=_WORK_UNIT * total_mass, relative=1.0) for work in works]
+    if not engine.arena.integers[engine.word("has_extras")]:
+        integrals.pop()
     for record, body in zip(bodies, scenario.bodies.values(), strict=True):
-        integrals += [record["turns"], record["angular_impulse"]] if body.thrusters else [record["turns"]]
-        # The size of a thrust has a kink where it reverses, which only error control can resolve.
-        varies = body.control or any(c.thrust and (c.wave or c.curve or np.any(c.edge)) for c in body.commands.values())
-        (states if varies else integrals).extend([record["thrust_impulse"]] if body.thrusters else [])
-    if any(body.records("hulls") for body in bodies):  # A bump stop's power changes far faster than the motion does.
-        integrals.remove(works[1])
-        states.append(
-            works[1].set(unit=10 * sum(body.mass_properties()[0] for body in scenario.bodies.values()), relative=1.0)
-        )
+        integrals += [record[name] for name in (INTEGRALS if body.thrusters else INTEGRALS[:1])]
+    states = [body[name] for body in bodies for name in STATES]
     start = engine.add_references("tracks", integrals + states, room + 1)
     engine.point("states", start + len(integrals), len(states))
     engine.add_references("sampled_tracks", [body[name] for body in bodies for name in STATES[:2]])

@@ -96,8 +96,8 @@ def rest(engine: Engine) -> None:
             pair.velocity = relative_velocity(pair)
             slip = across(pair.velocity, pair.normal)
             rolling = rolling_direction(pair) * dot(slip, rolling_direction(pair)) if pair.rolls else zero()
-            bias = _free_acceleration(pair) + _slip_bias(engine, slip - rolling) + _slip_bias(engine, rolling)
-            enlist(engine, pair, pair.touching, bias)
+            enlist(engine, pair, pair.touching, _free_acceleration(pair))
+            pair.slip_bias = _slip_bias(engine, slip - rolling) + _slip_bias(engine, rolling)
             pair.force, pair.drive = where(pair.touching, pair.warm, 0.0), pair.contact.drive
             cold |= pair.touching & ~pair.warmed
     pairs = engine.solving
