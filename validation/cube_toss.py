@@ -34,8 +34,8 @@ PARAMETERS = {
     "friction": {"value": 0.18, "min": 0.1, "max": 0.35},
     "restitution": {"value": 0.125, "min": 0, "max": 0.5},
     "radius": {"value": 0, "min": 0, "max": 0.012},
-    "stiffness": {"value": 5e3, "min": 500, "max": 3e4},
-    "damping": {"value": 20, "min": 2, "max": 80},
+    "stiffness": {"value": 5e3, "min": 500, "max": 1e5},
+    "damping": {"value": 20, "min": 2, "max": 400},
 }
 
 

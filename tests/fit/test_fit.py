@@ -103,6 +103,7 @@ def test_values_that_the_recordings_do_not_settle_are_pointed_out(puck, tmp_path
         (["drag"], {}, "no range"),
         ({"friction": (1, 0)}, {}, "not above min"),
         ({"launch": ("1 kg", "2 kg")}, {}, "dimension"),
+        ({"friction": (-2, -1)}, {}, "no values tried"),
         ({"friction": 0.5}, {}, "a pair"),
         (["friction"], {"body": "car"}, "no body"),
         (["friction"], {"seed": -1}, "seed"),

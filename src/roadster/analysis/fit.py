@@ -113,6 +113,11 @@ def fit(
     try:
         stated = [scenario.parameters[name].value for name in ranges]
         evolve(landscape, random, stated, _GENERATIONS, size=4 + 6 * len(ranges))
+        if np.isnan(cost(landscape.best.point[None])).all():
+            raise InputError(
+                f"{scenario.name}: no values tried for {', '.join(ranges)} gave runs that are possible and finish. "
+                "Choose ranges nearer to the stated values."
+            )
         best = polish(landscape, landscape.best.point, _POLISH_STEPS).point
         doubts = tuple(_doubts(list(ranges), landscape, best, length))
     finally:

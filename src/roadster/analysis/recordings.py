@@ -144,7 +144,8 @@ class Recorded:
         for row in np.flatnonzero(possible):
             machine = Machine(model, model.varied[row : row + 1], limit, outcomes)
             samples = machine.record(self.times, np.array(words, dtype=np.int64), detailed=True)
-            if machine.finish() == codes.DONE and machine.count("sample_count") == len(self.times):
+            machine.finish()
+            if machine.lanes("status")[0] == codes.GOING and machine.count("sample_count") == len(self.times):
                 states = samples[:, : len(self.times)].T
                 if np.isfinite(states).all():
                     errors[row] = self._errors(states[:, :3], quat_normalize(states[:, 3:]))
