@@ -19,6 +19,7 @@ Floats = NDArray[np.float64]
 _INFEASIBLE = 1e100  # ranks above any cost
 _DIFFERENCE = 2e-4  # of a range: far above a solver's noise, and far below the width of a useful feature
 _INSIDE = 1e-4  # SLSQP ends on either side of a constraint, so it aims this far within
+_RETURN_STEPS = 6
 _PATIENCE = 12  # generations
 _GAIN = 0.03  # the least relative improvement that counts as progress
 
@@ -142,26 +143,41 @@ def _improves(new: Found, old: Found) -> bool:
 
 def polish(landscape: Landscape, start: ArrayLike, iterations: int = 40) -> Found:
     """Descend from a point. Returns the best point seen, so a jump in the cost can waste the effort but do no harm."""
+    origin = landscape.to_cube(start)
+    local = _Differences(landscape, budget=3 * iterations)
+    # SLSQP's first step is the gradient itself, so scale the cost to make that a small part of the box.
+    weight = 1 / (20 * float(np.linalg.norm(local.slopes(origin)[0])) or 1.0)
+    reached = _descend(local, origin, weight, iterations)
+    if (local.values(reached)[1] < 0).any():
+        # It travels outside curved constraints. With no cost to chase, it takes the shortest way back in.
+        _descend(_Differences(landscape, budget=2 * _RETURN_STEPS), reached, 0.0, _RETURN_STEPS)
+    return landscape.best
+
+
+def _descend(local: "_Differences", origin: Floats, weight: float, iterations: int) -> Floats:
+    """The last point that SLSQP accepts."""
     from scipy.optimize import minimize
 
-    origin = landscape.to_cube(start)
-    local = _Differences(landscape, budget=4 * iterations)
-    cost, slack = local.values(origin)
-    # SLSQP's first step is the gradient itself, so scale the cost to make that a small part of the box.
-    scale = 20 * float(np.linalg.norm(local.slopes(origin)[0])) or abs(cost) or 1.0
+    path, constrained = [origin], len(local.values(origin)[1]) > 0
     constraint = {"type": "ineq", "fun": lambda x: local.values(x)[1] - _INSIDE, "jac": lambda x: local.slopes(x)[1]}
+
+    def gradient(point: Floats) -> Floats:
+        slopes = weight * local.slopes(point)[0]
+        path.append(point.copy())
+        return slopes
+
     with warnings.catch_warnings(), contextlib.suppress(_Spent):
         warnings.filterwarnings("ignore", "Values in x were outside bounds")
         minimize(
-            lambda x: local.values(x)[0] / scale,
+            lambda x: weight * local.values(x)[0],
             origin,
-            jac=lambda x: local.slopes(x)[0] / scale,
+            jac=gradient,
             method="SLSQP",
             bounds=[(0.0, 1.0)] * len(origin),
-            constraints=[constraint] if len(slack) else [],
-            options={"maxiter": iterations, "ftol": 1e-7 if len(slack) else 1e-14},
+            constraints=[constraint] if constrained else [],
+            options={"maxiter": iterations, "ftol": _INSIDE / 10 if constrained else 1e-14},
         )
-    return landscape.best
+    return path[-1]
 
 
 class _Spent(Exception):
@@ -169,7 +185,7 @@ class _Spent(Exception):
 
 
 class _Differences:
-    """Values and gradients at one point at a time. Lanes make the neighbours nearly free, so they always come along."""
+    """Values and gradients at one point at a time. A batch costs little more than a point, so both come at once."""
 
     def __init__(self, landscape: Landscape, budget: int) -> None:
         self._landscape, self._budget = landscape, budget

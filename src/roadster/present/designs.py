@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,7 +12,7 @@ from roadster.present.camera import enlarged
 from roadster.present.projection import SIDE, Stage
 from roadster.present.signals import scaled
 from roadster.present.staging import scene_from_result
-from roadster.present.strobe import SAMPLES, _draw, _limits, _spread_poses
+from roadster.present.strobe import _draw, _limits, _manoeuvre, _spread_poses
 from roadster.results.verdict import first_failure
 
 if TYPE_CHECKING:
@@ -36,7 +37,8 @@ def design_figure(found: Designed, guess: Result | None) -> Figure:
 
 def _draw_motions(place: SubFigure, results: dict[str, Result]) -> None:
     scenes = [scene_from_result(result) for result in results.values()]
-    stages = [Stage(enlarged(scene.at(np.linspace(scene.t[0], scene.t[-1], SAMPLES))), SIDE) for scene in scenes]
+    # The panels below show the forces, and the strobe's arrows would need a key for each motion.
+    stages = [Stage(replace(enlarged(_manoeuvre(scene)), arrows=(), force_scale=0.0), SIDE) for scene in scenes]
     poses = [_spread_poses(stage.scene, SIDE) for stage in stages]
     corners = np.concatenate([_limits(stage, own) for stage, own in zip(stages, poses, strict=True)])
     limits = np.array([corners.min(axis=0), corners.max(axis=0)])

@@ -100,6 +100,9 @@ def _draw_histogram(axes: Axes, values: Floats, passed: Floats, bounds: tuple[fl
             half = 10 * least if least > 1e-6 else 0.05 * max(1.0, abs(high))
             low, high = low - half, high + half
         edges = np.linspace(low, high, 2 * int(np.clip(np.sqrt(len(values)) / 2, 6, 26)))
+        if crossed := [bound for bound in bounds if low < bound < high]:  # no bar should straddle a requirement
+            width = edges[1] - edges[0]
+            edges = np.append(edges, high + width) - (low - crossed[0]) % width
         every, good = (np.histogram(values[runs], edges)[0] for runs in (known, known & (passed == 1)))
         axes.stairs(every, edges, baseline=good, fill=True, color=FAILED)
         axes.stairs(good, edges, fill=True, color=PASSED)

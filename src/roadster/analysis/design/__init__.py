@@ -7,7 +7,7 @@ from collections.abc import Callable
 from roadster.analysis.arguments import LARGEST_SEED, as_scenario, whole_number
 from roadster.analysis.design.designer import Designer
 from roadster.analysis.design.outcome import Designed
-from roadster.analysis.design.scoring import objective_of
+from roadster.analysis.design.scoring import has_obstacles, objective_of
 from roadster.errors import InputError
 from roadster.scenario import Scenario
 
@@ -52,9 +52,8 @@ def _require_designable(scenario: Scenario, robust: bool) -> None:
     needed = [(body, metric) for body, own in scenario.bodies.items() for metric in own.requirements]
     if objective := objective_of(scenario):
         needed.append(objective[:2])
-    surfaces = [surface for owner in (scenario, *scenario.bodies.values()) for surface in owner.surfaces.values()]
     for body, metric in needed:
         if metric == "landing_error" and scenario.bodies[body].target is None:
             raise InputError(f"{name}: {body}.landing_error can have no value. Give bodies.{body}.target = [x, y].")
-        if metric == "clearance" and not any(getattr(surface, "obstacle", False) for surface in surfaces):
+        if metric == "clearance" and not has_obstacles(scenario):
             raise InputError(f"{name}: {body}.clearance can have no value. Give a box obstacle = true, or drop it.")

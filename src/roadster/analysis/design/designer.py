@@ -1,14 +1,15 @@
 """The course of a design: search coarsely, polish finely, check more finely still, and start afresh if need be."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from roadster.analysis.design.outcome import Designed, bounds_in_the_way
-from roadster.analysis.design.scoring import tightness
+from roadster.analysis.design.outcome import Designed, in_the_way
+from roadster.analysis.design.scoring import may_use_obstacles
 from roadster.analysis.design.trials import Trials, at_tolerance, own_tolerance
-from roadster.analysis.search import Found, Scores, evolve, polish, population_size
+from roadster.analysis.search import Found, evolve, polish, population_size
 from roadster.analysis.study import study
 from roadster.errors import InputError
 from roadster.results import Result, simulate
@@ -24,9 +25,14 @@ TIGHTEST = 1e-13
 
 _WORK = 4e6  # solver steps after which no new population starts: some 20 s of a car's runs
 _ATTEMPTS = 12  # populations, for scenarios so cheap that the steps would never run out
+_AGREEMENTS, _SAME_MISS = 4, 1.02  # so many populations that end within this ratio of one miss settle the matter
 _GENERATIONS = 150
 _AFTER_FEASIBLE = 10  # generations that a population goes on for, to choose the basin with the better objective
-_ROBUST_DRAWS, _ROBUST_GENERATIONS, _PROOF_RUNS = 96, 12, 2000
+_POLISH_ITERATIONS = 20
+_HOPS, _HOP_GENERATIONS, _HOP_REACH = 3, 6, 0.05
+_WORTH_A_HOP = 0.002  # the relative gain that earns another
+_ROBUST_DRAWS, _ROBUST_GENERATIONS, _ROBUST_ITERATIONS = 96, 60, 5
+_PROOF_RUNS = 1000
 
 
 class Designer:
@@ -49,11 +55,11 @@ class Designer:
                 point, result = sturdier, checked[0]
             # Fresh draws: those that the search saw would flatter it.
             pass_rate = study(self._with(point), _PROOF_RUNS, (self.seed + 1) % 2**63).pass_rate
-        blocking = {} if feasible else bounds_in_the_way(trials, trials.nominal_cost(self.fine, 0.0), point)
+        unmet, blocking = ((), {}) if feasible else in_the_way(trials, self.fine, point, result)
         self.progress(1.0)
         parameters = dict(zip(trials.names, point.tolist(), strict=True))
         return Designed(
-            feasible, parameters, self._with(point), result, self.scenario, trials.runs, blocking, pass_rate
+            feasible, parameters, self._with(point), result, self.scenario, trials.runs, unmet, blocking, pass_rate
         )
 
     def _enter(self, low: float, high: float, expected_runs: float) -> None:
@@ -69,19 +75,25 @@ class Designer:
         return self.scenario.with_parameters(dict(zip(self.trials.names, point.tolist(), strict=True)))
 
     def _nominal_design(self, widest: bool) -> Floats:
-        trials, misses = self.trials, []
+        trials = self.trials
+        misses: list[tuple[Found, bool]] = []
         for attempt in range(_ATTEMPTS * self.effort):
             found = self._attempt(trials.first_guess if attempt == 0 else None, widest)
             if self._passes(found.point):
                 return found.point
+            misses.append((found, trials.ghost))
             if found.feasible and trials.ghost and not self._passes(found.point, self.fine):
+                misses[-1] = replace(found, shortfall=np.inf), False
                 trials.ghost = False  # Something meets an obstacle that the clearance does not measure.
             elif found.feasible:
                 self.fine = max(self.fine / RECHECK_RATIO, TIGHTEST)  # The motion is too sensitive for the polish.
-            misses.append(found)
-            if trials.work > _WORK * self.effort:
+            elif may_use_obstacles(self.scenario):
+                trials.ghost = not trials.ghost
+            least = min(miss.shortfall for miss, _ in misses)
+            agreeing = sum(miss.shortfall <= _SAME_MISS * least for miss, _ in misses)
+            if trials.work > _WORK * self.effort or agreeing >= _AGREEMENTS * self.effort:
                 break
-        nearest = min(misses, key=lambda found: found.rank)
+        nearest, trials.ghost = min(misses, key=lambda miss: miss[0].rank)
         # The requirements may leave room for a design, though not for the margin.
         return polish(trials.landscape(trials.nominal_cost(self.fine, 0.0, widest=True)), nearest.point).point
 
@@ -97,24 +109,29 @@ class Designer:
 
         rough = evolve(coarse, self.random, start, _GENERATIONS, stop=stop)
         fine = trials.landscape(trials.nominal_cost(self.fine, widest=widest))
-        return polish(fine, rough.point)
+        found = polish(fine, rough.point, _POLISH_ITERATIONS)
+        # A polish can stall at a kink or a cliff. A small population steps around it, and the polish goes on.
+        for _ in range(_HOPS * self.effort):
+            if not found.feasible or trials.work > _WORK * self.effort:
+                break
+            near = trials.landscape(trials.nominal_cost(SEARCH_TOLERANCE, widest=widest))
+            before = found
+            hop = evolve(near, self.random, found.point, _HOP_GENERATIONS, reach=_HOP_REACH)
+            found = polish(fine, hop.point, _POLISH_ITERATIONS)
+            if found.cost > before.cost - _WORTH_A_HOP * abs(before.cost):
+                break
+        return found
 
     def _robust_design(self, start: Floats) -> Floats:
         """Every candidate meets the same draws, so their pass rates differ by merit and not by luck."""
         trials, draws = self.trials, _ROBUST_DRAWS * self.effort
-        scenario, nominal = at_tolerance(self.scenario, SEARCH_TOLERANCE / 10), trials.nominal_cost(self.fine)
-
-        def cost(points: Floats) -> Scores:
-            stated = nominal(points)
-            assert isinstance(stated, Scores)
-            assert stated.slack is not None
-            tight = tightness(trials.scattered_slack(scenario, points, self.seed, draws))
-            # A failure counts as nearly one and a pass as nearly none, with a slope through the edge between them.
-            return Scores((1 + np.tanh(4 * tight)).mean(axis=1) / 2, stated.slack)
-
-        self._enter(0.4, 1.0, 16 * _ROBUST_GENERATIONS * draws)
-        landscape = trials.landscape(cost)
-        return polish(landscape, start, _ROBUST_GENERATIONS).point
+        limit = trials.work + _WORK * self.effort
+        self._enter(0.4, 1.0, 200 * draws)
+        coarse = trials.landscape(trials.failure_cost(SEARCH_TOLERANCE, self.seed, draws // 2, screened=True))
+        rough = evolve(coarse, self.random, start, _ROBUST_GENERATIONS, reach=0.3, stop=lambda: trials.work > limit)
+        fine = trials.landscape(trials.failure_cost(SEARCH_TOLERANCE / 100, self.seed, draws, screened=False))
+        fine(fine.to_cube([start, rough.point]))
+        return polish(fine, fine.best.point, _ROBUST_ITERATIONS).point
 
     def _tight(self) -> float:
         return max(min(own_tolerance(self.scenario), self.fine) / RECHECK_RATIO, 1e-14)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from roadster.analysis.design.trials import Trials
-from roadster.analysis.search import Cost, shortfall
+from roadster.analysis.design.trials import Trials, at_tolerance
+from roadster.analysis.search import shortfall
 from roadster.results import Result
 from roadster.scenario import Scenario
 
@@ -27,6 +27,8 @@ class Designed:
     first_guess: Scenario
     runs: int
     """How many runs the search took."""
+    unmet: tuple[str, ...]
+    """For a miss, the requirements ("BODY.METRIC") and the crashes that could not be overcome."""
     blocking: Mapping[str, str]
     """For a miss, each parameter that presses on a bound, and which: "min" or "max"."""
     pass_rate: float | None
@@ -37,14 +39,23 @@ class Designed:
         return f"<{'Design' if self.feasible else 'Nearest miss'} of {self.scenario.name}: {values}>"
 
 
-def bounds_in_the_way(trials: Trials, cost: Cost, point: NDArray[np.float64]) -> dict[str, str]:
-    """The bounds that a miss rests on, leaving out those where a step inward makes no difference or helps."""
-    landscape = trials.landscape(cost)
+def in_the_way(
+    trials: Trials, tolerance: float, point: NDArray[np.float64], result: Result
+) -> tuple[tuple[str, ...], dict[str, str]]:
+    """What a miss fails to meet, and the bounds that it presses on."""
+    # In the real run, a strike on an obstacle spoils every later requirement too. The search's own run shows the root.
+    batch = trials.batch(at_tolerance(trials.scenario, tolerance), point[None])
+    unmet = [f"{body}.{metric}" for (body, metric), margin in batch.margins.items() if not margin[0] >= 0]
+    unmet = unmet or [f"{check.body}.{check.metric}" for check in result.requirements if not check.passed]
+    crashed = [body for body, extras in batch.extras.items() if not np.isnan(extras["crash_time"][0])]
+    unmet += [f"{body} crashes" for body in crashed or ([result.crash.body] if result.crash and not unmet else [])]
+
+    landscape = trials.landscape(trials.nominal_cost(tolerance, 0.0))
     cube = landscape.to_cube(point)
     inward = np.where(cube < _AT_BOUND, 1.0, np.where(cube > 1 - _AT_BOUND, -1.0, 0.0))
     here, *inside = shortfall(landscape(np.vstack([cube, cube + _PROBE * np.diag(inward)]))[1])
-    return {
+    return tuple(unmet), {
         name: "min" if way > 0 else "max"
         for name, way, there in zip(trials.names, inward, inside, strict=True)
-        if way and there > here + 1e-6
+        if way and there > here + 1e-6  # otherwise the parameter lies there by chance
     }

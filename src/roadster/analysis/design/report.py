@@ -31,17 +31,15 @@ def design_lines(found: Designed, guess: Result | None) -> list[str]:
     lines += ["The design:" if found.feasible else "The nearest miss:", *verdict_lines(found.result)[1:]]
     if found.pass_rate is not None:
         lines.append(f"Pass rate under [scatter]: {percent(found.pass_rate)}, on draws that the search never saw.")
-    elif objective := objective_of(start):
+    elif found.feasible and (objective := objective_of(start)):
         body, metric, _ = objective
-        was = f" (first guess: {shown(metric, guess.metrics[body][metric])})" if guess else ""
+        was = f" (first guess: {shown(metric, guess.metrics[body][metric])})" if guess and guess.passed else ""
         lines.append(f"Objective: {body}.{metric} is {shown(metric, found.result.metrics[body][metric])}{was}.")
     return lines if found.feasible else lines + _advice(found)
 
 
 def _advice(found: Designed) -> list[str]:
-    missed = [f"{check.body}.{check.metric}" for check in found.result.requirements if not check.passed]
-    missed += ["the crash"] if found.result.crash else []
-    lines = [f"In the way: {', '.join(missed)}."] if missed else []
+    lines = [f"In the way: {', '.join(found.unmet)}."]
     for name, side in found.blocking.items():
         assert found.scenario.design is not None
         bound = parameter_text(found.first_guess, name, getattr(found.scenario.design.vary[name], side))
@@ -64,6 +62,7 @@ def write_design(found: Designed, folder: Path) -> list[Path]:
         "requirements": [check._asdict() for check in found.result.requirements],
         "crash": found.result.crash and found.result.crash._asdict(),
         "metrics": found.result.metrics,
+        "unmet": found.unmet,
         "blocking": found.blocking,
         "pass_rate": found.pass_rate,
         "runs": found.runs,

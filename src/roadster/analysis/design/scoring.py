@@ -31,6 +31,19 @@ def objective_of(scenario: Scenario) -> tuple[str, str, float] | None:
     return body, metric, 1.0 if goal.minimize else -1.0
 
 
+def has_obstacles(scenario: Scenario) -> bool:
+    surfaces = [
+        *scenario.surfaces.values(),
+        *(own for body in scenario.bodies.values() for own in body.surfaces.values()),
+    ]
+    return any(getattr(surface, "obstacle", False) for surface in surfaces)
+
+
+def may_use_obstacles(scenario: Scenario) -> bool:
+    """Whether a passing run might touch an obstacle, with a wheel for instance. A ghost run could not show that."""
+    return has_obstacles(scenario) and any("clearance" not in body.requirements for body in scenario.bodies.values())
+
+
 def bound_scale(bounds: Requirement) -> float:
     stated = [bound for bound in (bounds.min, bounds.max) if bound is not None]
     return (stated[-1] - stated[0]) / 2 or abs(stated[0]) or 1.0

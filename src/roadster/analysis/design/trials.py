@@ -19,6 +19,7 @@ Floats = NDArray[np.float64]
 MARGIN = 0.005
 """The slack that a design keeps, so that another solver setting or a rounded parameter does not fail it."""
 
+_EDGE = 6.0  # the smoothed pass count turns over within a sixth of a requirement's scale
 _LEAST_STEP_LIMIT = 5000
 _STEP_LIMIT_RATIO = 30  # a candidate that takes this many times the first guess's steps is given up
 _STEPS_PER_RUN = 40  # what a run costs beyond its steps
@@ -53,15 +54,19 @@ class Trials:
     def stated(self, points: Floats) -> dict[str, Floats]:
         return dict(zip(self.names, points.T, strict=True))
 
-    def nominal_cost(self, tolerance: float, margin: float = MARGIN, widest: bool = False) -> Cost:
+    def batch(self, scenario: Scenario, points: Floats) -> Batch:
+        batch = run_batch(scenario, None, self.stated(points), None, self.ghost, self._step_limit, self._wait)
+        self._count(batch)
+        return batch
+
+    def nominal_cost(
+        self, tolerance: float, margin: float = MARGIN, widest: bool = False
+    ) -> Callable[[Floats], Scores]:
         """The objective under the requirements; or, with `widest` or with no objective, the tightest requirement."""
         scenario, objective = at_tolerance(self.scenario, tolerance), None if widest else objective_of(self.scenario)
 
         def cost(points: Floats) -> Scores:
-            batch = run_batch(
-                scenario, stated=self.stated(points), ghost=self.ghost, step_limit=self._step_limit, progress=self._wait
-            )
-            self._count(batch)
+            batch = self.batch(scenario, points)
             slack = slacks(scenario, batch, self.ghost)
             if objective is None:
                 return Scores(tightness(slack), slack - margin)
@@ -70,7 +75,23 @@ class Trials:
 
         return cost
 
-    def scattered_slack(self, scenario: Scenario, points: Floats, seed: int, draws: int) -> Floats:
+    def failure_cost(self, tolerance: float, seed: int, draws: int, screened: bool) -> Cost:
+        """The share of draws that fail. `screened` spends none on a point that fails even without scatter."""
+        scenario, nominal = at_tolerance(self.scenario, tolerance), self.nominal_cost(tolerance, widest=True)
+
+        def cost(points: Floats) -> Scores:
+            failing, slack = np.ones(len(points)), nominal(points).slack
+            assert slack is not None
+            chosen = (slack >= 0).all(axis=1) | (not screened)
+            if chosen.any():
+                tight = tightness(self._scattered_slack(scenario, points[chosen], seed, draws))
+                # A failure counts as nearly one and a pass as nearly none, with a slope across the edge.
+                failing[chosen] = (1 + np.tanh(_EDGE * tight)).mean(axis=1) / 2
+            return Scores(failing, slack)
+
+        return cost
+
+    def _scattered_slack(self, scenario: Scenario, points: Floats, seed: int, draws: int) -> Floats:
         """The slacks of each point under the same draws, by point, draw and condition."""
         stated = self.stated(np.repeat(points, draws, axis=0))
         standard = standard_draws(scenario.scatter, seed, 0, draws)
