@@ -29,7 +29,7 @@ class Lab:
         self.server = server = open_server(port)
         try:
             self.bench = bench = Bench(server, scenario, run_trial(scenario))
-            self._lay_out(bench, Theatre(server.scene))
+            self._lay_out(bench, Theatre(server.scene, aspect=(9, 10)))
             limit_uploads(server, lambda message: bench.post(object(), partial(bench.refuse, message)))
             bench.announce(opened=True)
         except BaseException:
@@ -47,6 +47,7 @@ class Lab:
         add(BodyChooser(bench))
         self._player = Player(bench)
         add(self._player)
+        legend = gui.add_html("")
         tabs = gui.add_tab_group()
         with tabs.add_tab("Inputs"):
             add(Sliders(bench))
@@ -70,7 +71,7 @@ class Lab:
             with tabs.add_tab("Inspector"):
                 add(Inspector(bench, theatre))
             with tabs.add_tab("View"):
-                add(Viewer(bench, theatre))
+                add(Viewer(bench, theatre, legend))
         gui.main_panel.dock_left()
         outputs.dock_right()
         for panel in (gui.main_panel, outputs):

@@ -95,7 +95,7 @@ class HistoryEditor(Panel):
         limit = limits.pop() if len(limits) == 1 else None
         text = "Rows add up at each mount, which then delivers at most "
         text += f"{newtons(limit)}. " if limit and math.isfinite(limit) else "its limit, if it has one. "
-        text += "Body z points down, so lift is negative; world z points up."
+        text += f"{len(self._rows):,} rows, in s and kN. Body z points down, so lift is negative; world z points up."
         if others := other_thrusts(body):
             text += f" These commands also fire, and are not in the table: {', '.join(others[:12])}"
             text += "." if len(others) <= 12 else f" and {len(others) - 12} more."
@@ -118,7 +118,7 @@ class HistoryEditor(Panel):
             for at, row in page
         ]
         marks = [f"{'chosen' * (at == index)} {'failed' * self._too_strong(row)}" for at, row in page]
-        heading = (f"of {len(self._rows)}", "Start", "End", "Mount", "Frame", "Fx", "Fy", "Fz")
+        heading = ("Row", "Start", "End", "Mount", "Frame", "Fx", "Fy", "Fz")
         self._table.content = markup.table("history", heading, cells, marks) if cells else ""
         if self._rows and fill:
             row = self._rows[index]

@@ -1,6 +1,7 @@
 """Choosing a scenario, and the sliders of its parameters."""
 
 import math
+import tomllib
 from functools import partial
 from typing import Any
 
@@ -24,19 +25,30 @@ class Chooser(Panel):
         self._bench, self._files = bench, example_files()
         self._list = bench.on_edit(bench.gui.add_dropdown("Scenario", [*self._files]), self._pick)
         self._about = bench.gui.add_html("")
+        self._own: Scenario | None = None  # the last one opened that is no example
 
     def _pick(self, name: str) -> None:
         if name in self._files:
             self._bench.open(load(self._files[name]))
+        elif self._own is not None:
+            self._bench.open(self._own)
 
     def opened(self) -> None:
         scenario = self._bench.scenario
         file = self._files.get(scenario.name)
         bundled = file is not None and load(file) == scenario
-        self._list.options = [*self._files] if bundled else [_OWN, *self._files]
+        self._own = self._own if bundled else scenario
+        self._list.options = [*self._files] if self._own is None else [_OWN, *self._files]
         self._list.value = scenario.name if bundled else _OWN
         about = summary(file) if file and bundled else f"{scenario.name}. {scenario.description}"
         self._about.content = markup.note(about[:500])
+
+
+def _leading_parameters(scenario: Scenario) -> set[str]:
+    """Those to put first: the ones to design, and those that an example states and does not just inherit."""
+    file = example_files().get(scenario.name)
+    stated = tomllib.loads(file.read_text(encoding="utf-8")).get("parameters", {}) if file else {}
+    return {*stated, *(scenario.design.vary if scenario.design else ())}
 
 
 def _shown(parameter: Parameter, value: float) -> float:
@@ -53,16 +65,17 @@ class Sliders(Panel):
         self._extras: list[Any] = []
         self._wanted: dict[str, float] = {}  # what the controls show and the last good run lacks, in SI
         self._obstacles = bench.on_edit(bench.gui.add_checkbox("Obstacles", True), self._switch_obstacles)
-        bench.button("Reset", lambda: bench.change(self._original), color="gray", icon=viser.Icon.RESTORE)
+        bench.button(
+            "Reset", lambda: bench.change(self._original, obstacles=True), color="gray", icon=viser.Icon.RESTORE
+        )
 
     def opened(self) -> None:
         self._original: Scenario = self._bench.scenario
         for control in (*self._controls.values(), *self._extras):
             control.remove()
         parameters = self._original.parameters
-        # A file's own parameters follow those that it inherits, so the ones to design lead and the scatter trails.
-        varied = self._original.design.vary if self._original.design else {}
-        names = sorted(parameters, key=lambda name: (name not in varied, name in self._original.scatter))
+        leading = _leading_parameters(self._original)
+        names = sorted(parameters, key=lambda name: (name not in leading, name in self._original.scatter))
         with self._folder:
             self._controls = {name: self._control(name, parameters[name]) for name in names[:MOST_SLIDERS]}
             remark = "This scenario has no [parameters] to change." if not names else ""
@@ -73,7 +86,7 @@ class Sliders(Panel):
 
     def _control(self, name: str, parameter: Parameter) -> Any:
         gui, value = self._bench.gui, _shown(parameter, parameter.value)
-        label = name.replace("_", " ") + (f" [{parameter.unit}]" if parameter.unit else "")
+        label = name.replace("_", " ") + (f" [{parameter.unit.replace('*', '·')}]" if parameter.unit else "")
         control: Any
         if parameter.formula:
             return gui.add_number(label, value, step=_step(abs(value)), disabled=True, hint=parameter.formula)

@@ -5,7 +5,6 @@ import numpy as np
 from roadster.lab import markup
 from roadster.lab.bench import Bench, Panel
 from roadster.orientation import Floats
-from roadster.present.style import newtons
 from roadster.present.theatre import Theatre
 from roadster.results.verdict import shown
 from roadster.scenario import Body
@@ -86,17 +85,19 @@ class Inspector(Panel):
         }
         loads = [f"{name}_{part}_normal" for part in body.contacts] + [f"{name}_hull_load"]
         self._load = sum((result[column] for column in loads if column in result), np.zeros(len(position)))
+        self._heavy = body.mass_properties()[0] >= 100
         self._scalars = result.vector(f"{name}_", "z speed specific_force")
         totals = [(label, shown(metric, result.metrics[name][metric])) for metric, label in _PEAKS.items()]
         self._totals.content = markup.table("totals", ("Whole run", ""), [*totals, ("Steps", f"{result.steps:,}")])
 
     def moved(self, frame: int) -> None:
         height, speed, specific_force = self._scalars[frame]
+        load = self._load[frame]
         state = [
             ("COM height", f"{_figure(height)} m"),
             ("COM speed", f"{_figure(speed)} m/s"),
             ("COM specific force", f"{_figure(specific_force / G)} g"),
-            ("Total normal load", newtons(float(f"{self._load[frame]:.4g}"))),
+            ("Total normal load", f"{_figure(load / 1e3)} kN" if self._heavy else f"{_figure(load)} N"),
         ]
         self._state.content = markup.table("state", (f"At {self._bench.trial.frames.t[frame]:g} s", ""), state)
         rows = [(label, *map(_figure, values[frame])) for label, values in self._rows.items()]

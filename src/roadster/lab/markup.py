@@ -1,5 +1,6 @@
 """The page's HTML. Every text passes through `escape` here; viser's Markdown, which runs code, is never used."""
 
+import re
 from collections.abc import Iterable, Sequence
 from html import escape
 
@@ -28,7 +29,8 @@ MOST_WARNINGS = 3
 
 
 def note(text: str) -> str:
-    return f'<div class="lab note">{escape(text)}</div>' if text else ""
+    marked = re.sub("`([^`]+)`", r"<code>\1</code>", escape(text))
+    return f'<div class="lab note">{marked}</div>' if text else ""
 
 
 def banner(name: str, heading: str, text: str, color: Color) -> str:

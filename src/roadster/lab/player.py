@@ -41,7 +41,9 @@ class Player(Panel):
         self._toggle.icon = viser.Icon.PLAYER_PAUSE if playing else viser.Icon.PLAYER_PLAY
 
     def _scrub(self, moment: float) -> None:
-        self._play(False)
+        if self._playing:
+            self._play(False)
+            self._slider.value = moment  # after the last frames played, which are still on their way
         self._time = moment
         self._bench.move(self._frame())
 
@@ -82,15 +84,15 @@ class Player(Panel):
 class Viewer(Panel):
     """The 3D view, its switches and the baseline."""
 
-    def __init__(self, bench: Bench, theatre: Theatre) -> None:
+    def __init__(self, bench: Bench, theatre: Theatre, legend: viser.GuiHtmlHandle) -> None:
         self._bench, self._theatre, gui = bench, theatre, bench.gui
         self._distance = 0.0  # of the camera, when the lab last placed it
-        self._legend = gui.add_html("")
+        self._legend = legend
         layers = {"arrows": "Force arrows", "trail": "Trail", "axes": "Body axes", "hull": "Hull", "ghost": "Ghost"}
         for layer, label in layers.items():
             bench.on_edit(gui.add_checkbox(label, layer not in theatre.hidden), partial(self._switch, layer))
         bench.on_edit(gui.add_checkbox("See through", theatre.see_through), self._see_through)
-        bench.on_edit(gui.add_checkbox("Follow", theatre.follow), self._follow)
+        self._following = bench.on_edit(gui.add_checkbox("Follow", theatre.follow), self._follow)
         bench.button("Reset the camera", self._point_cameras, color="gray", icon=viser.Icon.FOCUS_CENTERED)
 
     def _switch(self, layer: str, shown: bool) -> None:
@@ -113,6 +115,7 @@ class Viewer(Panel):
 
     def opened(self) -> None:
         self._distance = 0.0
+        self._following.value = self._theatre.follow = True
 
     def changed(self, origin: Panel | None) -> None:
         frames, baseline, theatre = self._bench.trial.frames, self._bench.baseline, self._theatre

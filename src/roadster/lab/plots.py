@@ -6,6 +6,7 @@ import numpy as np
 
 from roadster.lab.bench import Bench, Panel
 from roadster.lab.trial import Trial
+from roadster.orientation import Floats
 from roadster.present.scene import Signal
 from roadster.present.signals import scaled
 from roadster.present.style import SERIES_COLORS, tint
@@ -57,6 +58,7 @@ class Plots(Panel):
                     data.append(np.interp(t, baseline.frames.t, then, right=np.nan))
                     series.append({"label": "baseline", "stroke": color, "width": 1.2, "dash": (4, 4)})
             plot.data = tuple(np.asarray(values, dtype=np.float64) for values in data)
+            plot.scales = _scales(data[1:])
             plot.series, plot.title = tuple(series), signal.heading
         for index, plot in enumerate(self._plots):
             plot.visible = index < len(signals)
@@ -64,6 +66,13 @@ class Plots(Panel):
     def moved(self, frame: int) -> None:
         t = self._bench.trial.frames.t
         self._cursor.content = f"<style>.u-over {{ --now: {t[frame] / t[-1]:.2%} }}</style>"
+
+
+def _scales(curves: list[Floats]) -> Any:
+    """A curve that is flat but for rounding gets a range of its own, or the plot would magnify the rounding."""
+    low, high = float(np.nanmin(curves)), float(np.nanmax(curves))
+    flat = high - low < 1e-7 * max(1e-2, abs(high))
+    return _SETTINGS["scales"] | ({"y": {"range": (round(low) - 1.0, round(high) + 1.0)}} if flat else {})
 
 
 def _prefix(unit: str, other: str) -> float:

@@ -12,7 +12,7 @@ from roadster.scenario import Scenario
 
 MOST_FRAMES = 2000
 MOST_BODIES = 50
-PATIENCE = 15.0  # seconds of simulating, during which the page answers nothing else
+PATIENCE = 10.0  # seconds of simulating, during which the page answers nothing else
 
 
 @dataclass(frozen=True, eq=False)

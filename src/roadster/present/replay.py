@@ -38,7 +38,8 @@ def legend_html(scene: Scene) -> str:
     ]
     if entries and scene.force_scale > 0:
         metres = round_step(0.3 * max(actor.radius for actor in scene.actors))
-        entries.append(f"({metres:g} m of arrow is {style.newtons(float(f'{metres / scene.force_scale:.3g}'))})")
+        force = style.newtons(float(f"{metres / scene.force_scale:.3g}"))
+        entries.append(f'<span style="white-space:nowrap">({metres:g} m of arrow is {force})</span>')
     return " &nbsp;".join(entries)
 
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -30,9 +31,11 @@ HORIZON = 400.0  # how far a plane reaches past the motion
 TRAIL_POINTS = 400
 CUE_SHARE = 0.07  # an event's label stays for this share of the run
 GRID: Color = (176, 183, 194)
+GROUND: Color = (160, 170, 186)  # seen through, so that a resting body's weight shows below it
 GHOST: Color = (96, 125, 170)
 PROBE: Color = (226, 40, 170)
-VEIL = 0.8  # the opacity of a body that is seen through
+_RAYS = np.array([ray / np.linalg.norm(ray) for ray in np.array([*product((-1, 0, 1), repeat=3)]) if ray.any()])
+VEIL = 0.6  # the opacity of a body that is seen through
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,8 +76,8 @@ def _segments(points: Floats) -> Floats:
 class Theatre:
     """Draws into one viser scene. Staging a new motion sends only the shapes that differ from the last one's."""
 
-    def __init__(self, api: SceneApi) -> None:
-        self.api = api
+    def __init__(self, api: SceneApi, aspect: tuple[int, int] = (4, 3)) -> None:
+        self.api, self._aspect = api, aspect  # the width and height of the picture, in proportion
         self.hidden = {"hull"}  # of arrows, trail, axes, hull and ghost
         self.follow = True
         self.see_through = True  # so that arrows show where they start inside a body
@@ -95,9 +98,9 @@ class Theatre:
         self.ghost = enlarged(ghost) if ghost and whole_path else ghost
         self.zoom = BODY_RADIUS / max(actor.radius for actor in frames.actors)
         view = View.from_angles(-78, 11) if frames.planar else oblique_view(frames)
-        camera = aim(frames, view, (4, 3), whole_path)
+        camera = aim(frames, view, self._aspect, whole_path)
         self.targets = camera.target * self.zoom
-        distance = 1.1 * self.zoom * 1.5 / camera.scale / np.tan(FIELD_OF_VIEW / 2)
+        distance = 1.1 * self.zoom * self._aspect[1] / 2 / camera.scale / np.tan(FIELD_OF_VIEW / 2)
         self.eye: Floats = view.axes[2] * distance  # where the camera starts; it looks at the origin
         self._wanted.clear()
         self._layers: list[tuple[str, Any]] = []
@@ -168,7 +171,7 @@ class Theatre:
         reach = round_step(max(HORIZON / self.zoom, float(np.ptp(corners, axis=0).max())))
         middle = np.append(np.round(corners[:, :2].mean(axis=0) / reach * 5) * reach / 5, corners[0, 2]) @ frame
         square = reach * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) @ frame[:2] + middle
-        self._solids(name, solids([Mesh((square - frame[2] * 0.02 / self.zoom,), style.ROAD)]), cast_shadow=False)
+        self._solids(name, solids([Mesh((square - frame[2] * 0.02 / self.zoom,), GROUND, 0.45)]))
         cell, side = round_step(0.8 / self.zoom) * self.zoom, 2 * reach * self.zoom
         self._keep(
             self.api.add_grid, f"{name}/grid", width=side, height=side, cell_size=cell, section_size=5 * cell,
@@ -196,7 +199,7 @@ class Theatre:
     def _ghost(self, name: str, actor: Actor) -> Any:
         node = self._keep(self.api.add_frame, name, show_axes=False)
         self._solids(name, solids(replace(mesh, color=GHOST, opacity=0.25) for mesh in actor.meshes))
-        path = self._lines(f"{name}_path", _segments(actor.position) * self.zoom, GHOST, 1)
+        path = self._lines(f"{name}_path", _segments(actor.position) * self.zoom, GHOST, 1.5)
         self._layers += [("ghost", node), ("ghost", path)]
         return node
 
@@ -212,9 +215,7 @@ class Theatre:
         self._label = self._keep(
             self.api.add_label, "/world/cue", text="", anchor="bottom-center", font_screen_scale=1.3
         )
-        self._burst = self._keep(
-            self.api.add_icosphere, "/world/crash", radius=0.9, color=style.FAIL, opacity=0.55, cast_shadow=False
-        )
+        self._burst = self._lines("/world/crash", _RAYS[:, None] * [[0.35], [1.2]], style.SERIES_COLORS[1], 4)
 
     @staticmethod
     def _fill(node: Any, points: Iterable[Any]) -> None:
