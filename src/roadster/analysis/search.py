@@ -175,7 +175,7 @@ def _descend(local: "_Differences", origin: Floats, weight: float, iterations: i
             method="SLSQP",
             bounds=[(0.0, 1.0)] * len(origin),
             constraints=[constraint] if constrained else [],
-            options={"maxiter": iterations, "ftol": _INSIDE / 10 if constrained else 1e-14},
+            options={"maxiter": iterations, "ftol": 1e-7 if constrained else 1e-14},
         )
     return path[-1]
 

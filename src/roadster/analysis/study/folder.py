@@ -89,13 +89,17 @@ def _read_record(folder: Path) -> dict[str, Any]:
     return record
 
 
-def read_stored(folder: Path) -> Stored:
-    record = _read_record(folder)
+def _require_unedited(folder: Path, record: dict[str, Any]) -> None:
     if _digest(read_text(folder / SCENARIO, _LARGEST_RECORD)) != record["scenario"]:
         raise InputError(
             f"{folder / SCENARIO}: has changed since the study began, so the rows are not its runs. "
             "Restore it, or study that file in another folder."
         )
+
+
+def read_stored(folder: Path) -> Stored:
+    record = _read_record(folder)
+    _require_unedited(folder, record)
     plan = make_plan(load(folder / SCENARIO), record["seed"], dict(record["grid"]), record["scatters"])
     return Stored(plan, record["rows"], bool(record.get("python_forces")))
 
@@ -167,6 +171,8 @@ def appending(folder: Path, plan: Plan, table: Table, rows: int, overwrite: bool
             end = 0
             if not overwrite:
                 _require_same(folder, stored, record, fresh)
+                if (folder / SCENARIO).exists():
+                    _require_unedited(folder, stored)
                 end = read_rows(file, folder / ROWS, plan, table, rows)
             if table.count < rows:
                 for name in _DERIVED:  # they describe other rows

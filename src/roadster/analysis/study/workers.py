@@ -7,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, Protocol
 
 from roadster.analysis.study.plan import Block, Plan
+from roadster.engine.entry import kernel
 
 POLL = 0.1  # seconds between looks at Ctrl-C and at the progress bar
 _BLOCK_SECONDS = 0.5  # long beside the few milliseconds of packing, and short as a loss to a kill
@@ -46,6 +47,7 @@ class Threads:
         return self._count
 
     def submit(self, first: int, count: int) -> tuple[int, int] | Future[Block]:
+        kernel()  # Compiling takes a while, and only the caller's thread hears Ctrl-C.
         return self._pool.submit(self._run, first, count, lambda: None) if self._pool else (first, count)
 
     def _run(self, first: int, count: int, waiting: Callable[[], object]) -> Block:
