@@ -2,8 +2,8 @@
 
     python benchmarks/accuracy.py [--all]
 
-It needs the `benchmark` extra, and takes in PyBullet if that is installed. The status is 1 if one of Roadster's defaults
-misses its pass mark.
+It needs the `benchmark` extra, and takes in PyBullet if that is installed. The status is 1 if one of Roadster's
+defaults misses its pass mark.
 """
 
 import argparse
@@ -20,7 +20,7 @@ from peers import MujocoHop, best_time, hop, hop_error, roadster_hop, scipy_hop
 from trials import MEASURES, Measure, Settings
 
 import roadster
-from roadster.analysis.tables import aligned
+from roadster.engine.layout import aligned
 
 SIMULATORS = {"Roadster": "by_roadster", "MuJoCo": "by_mujoco", "PyBullet": "by_bullet", "SciPy": "by_scipy"}
 HOP_PASS_MARK = 1e-4  # m
