@@ -1,4 +1,4 @@
-"""Tables of findings as aligned text, CSV and JSON."""
+"""Tables of findings as CSV and JSON."""
 
 import csv
 import io
@@ -9,11 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from roadster.files import spreadsheet_text, write_text
-
-
-def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
 def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:

@@ -18,6 +18,7 @@ COMMANDS = [
     "study",
     "verify",
     "compare",
+    "report",
     "fit",
     "derive",
     "view",

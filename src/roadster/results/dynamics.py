@@ -30,6 +30,8 @@ class Dynamics:
         self._rows = self._machine.words.reshape(-1, LANES)
         self._tracks = self._guards = np.empty(0, np.int64)
         self._last: tuple[float, bytes] | None = None
+        self._fields: dict[str, NDArray[np.int64]] = {}
+        self._slices: dict[tuple[str, str], slice] = {}
 
     def begin(self) -> tuple[Floats, float]:
         """The first state, and the time by which to restart."""
@@ -59,8 +61,10 @@ class Dynamics:
 
     def index(self, body: str, track: str) -> slice:
         """Where the state holds a body's position, velocity, momentum (angular), quaternion_scalar or _vector."""
-        first = 3 * self._tracks.tolist().index(self._machine.model.bodies[body][track].offset)
-        return slice(first, first + (1 if track == "quaternion_scalar" else 3))
+        if (body, track) not in self._slices:
+            first = 3 * self._tracks.tolist().index(self._machine.model.bodies[body][track].offset)
+            self._slices[body, track] = slice(first, first + (1 if track == "quaternion_scalar" else 3))
+        return self._slices[body, track]
 
     def _evaluate(self, t: float, y: Floats) -> None:
         if self._last != (t, y.tobytes()):
@@ -70,10 +74,14 @@ class Dynamics:
             self._last = t, y.tobytes()
 
     def _places(self, field: str) -> NDArray[np.int64]:
-        return np.asarray((self._tracks[:, None] + Track.fields[field].offset) // LANES + np.arange(3)).ravel()
+        if field not in self._fields:
+            rows = (self._tracks[:, None] + Track.fields[field].offset) // LANES + np.arange(3)
+            self._fields[field] = rows.ravel()
+        return self._fields[field]
 
     def _read(self, field: str, refresh: bool = False) -> Floats:
         if refresh:
-            self._tracks = self._machine.referenced("tracks")
+            if not np.array_equal(tracks := self._machine.referenced("tracks"), self._tracks):
+                self._tracks, self._fields, self._slices = tracks, {}, {}
             self._guards = self._machine.referenced("guards") + Signal.fields["value"].offset
         return np.asarray(self._rows[self._places(field), 0])

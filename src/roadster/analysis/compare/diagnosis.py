@@ -1,7 +1,7 @@
 """The likely cause of a disagreement, found by making the usual mistakes and seeing which gives the file's motion."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,8 +17,8 @@ from roadster.scenario.tables.trajectory import Trajectory
 
 _WINDOW = 20.0
 """A mistake is judged up to where the error is this many tolerances. Later, a crash or a bounce may hide it."""
-_EXPLAINED = 0.3
-"""The share of the error that may remain."""
+_EXPLAINED, _CLOSE = 0.3, 0.05
+"""The share of the error that may remain: if the rest of the file then agrees too, and if it does not."""
 
 
 class Diagnosis(NamedTuple):
@@ -29,9 +29,9 @@ class Diagnosis(NamedTuple):
 
 
 class _Fit(NamedTuple):
-    remaining: float
-    reading: Reading
-    trial: Trial
+    remaining: float  # the share of the error that the trial leaves
+    lasts: float  # the time up to which it agrees with the file
+    mistakes: tuple[Mistake, ...]
 
 
 def _head(poses: Poses, rows: int) -> Poses:
@@ -53,26 +53,40 @@ def _start(t: Floats, file: Trajectory, reading: Reading, name: str, planar: boo
     return {key: np.asarray(value).tolist() for key, value in keys.items()} | {"settled": False}
 
 
-def _fits(
-    trials: Iterable[Trial], t: Floats, truth: Poses, readings: list[Reading], tolerance: Tolerance
-) -> list[_Fit]:
-    windows = [min(len(t), 3 + first_beyond(misfit(reading.poses, truth, tolerance), _WINDOW)) for reading in readings]
-    fits = []
-    for trial in trials:
-        if (motion := trial.motion(t[: max(windows)])) is None:
-            continue
-        for reading, rows in zip(readings, windows, strict=True):
-            seen, made = _head(reading.poses, rows), _head(motion, rows)
-            # The error to explain is that of the parts which this trial predicts.
-            right = {
-                n: p._replace(position=None) if made[n].position is None else p for n, p in _head(truth, rows).items()
-            }
-            before, after = (float(misfit(seen, other, tolerance).max()) for other in (right, made))
+class _Search:
+    """Holds trials against the file, read as written and in the best other way, and keeps those that fit."""
+
+    def __init__(self, t: Floats, truth: Poses, readings: list[Reading], tolerance: Tolerance) -> None:
+        self._t, self._truth, self._readings, self._tolerance = t, truth, readings, tolerance
+        errors = [misfit(reading.poses, truth, tolerance) for reading in readings]
+        self._windows = [min(len(t), 3 + first_beyond(error, _WINDOW)) for error in errors]
+        self._least = min(error[:rows].max() for error, rows in zip(errors, self._windows, strict=True))
+        self.fits: list[_Fit] = []
+
+    def lasts(self, reading: Reading, motion: Poses | None) -> float:
+        rows = 0 if motion is None else first_beyond(misfit(reading.poses, motion, self._tolerance))
+        return float(self._t[max(rows - 1, 0)])
+
+    @property
+    def settled(self) -> bool:
+        return any(fit.remaining < _CLOSE and fit.lasts == self._t[-1] for fit in self.fits)
+
+    def _worst(self, first: Poses, second: Poses, rows: int) -> float:
+        return float(misfit(_head(first, rows), _head(second, rows), self._tolerance).max())
+
+    def attempt(self, trial: Trial, loosest: float) -> bool:
+        """Returns whether the mistake has a larger effect than the file shows, so that less of it might fit."""
+        if (motion := trial.motion(self._t[: max(self._windows)])) is None:
+            return True
+        # The error to explain is that of the parts which this trial predicts.
+        right = {n: p._replace(position=None) if motion[n].position is None else p for n, p in self._truth.items()}
+        for reading, rows in zip(self._readings, self._windows, strict=True):
+            before, after = (self._worst(reading.poses, other, rows) for other in (right, motion))
             if before > 1 and after < _EXPLAINED * before:
-                fits.append(_Fit(after / before, reading, trial))
-                if after < 1e-3 * before:
-                    return fits
-    return fits
+                lasts = self.lasts(reading, trial.motion(self._t))
+                if lasts == self._t[-1] or after < loosest * before:
+                    self.fits.append(_Fit(after / before, lasts, (*reading.mistakes, trial.mistake)))
+        return bool(self._worst(right, motion, max(self._windows)) > self._least)
 
 
 def diagnose(
@@ -87,29 +101,26 @@ def diagnose(
     right, written = poses_at(truth, files, t), as_written(files)
     tried = ["flipped sign", "degrees", "quaternion order", "length unit", "another origin"]
 
-    def lasts(reading: Reading, motion: Poses | None) -> float:
-        rows = 0 if motion is None else first_beyond(misfit(reading.poses, motion, tolerance))
-        return float(t[max(rows - 1, 0)])
-
     best = best_reading(files, right, tolerance)
-    if best.mistakes and lasts(best, right) == t[-1]:
+    search = _Search(t, right, [written, best] if best.mistakes else [written], tolerance)
+    if best.mistakes and search.lasts(best, right) == t[-1]:
         return Diagnosis(best.mistakes, float(t[-1]), tuple(tried))
-    readings = [written, best] if best.mistakes else [written]
     starts = {name: _start(t, file, written, name, bodies[name].planar) for name, file in files.items()}
-    trials, fits = list(physics_trials(truth, starts)), list[_Fit]()
-    for done, group in enumerate((trials, list(step_trials(truth, interval)))):
-        progress(0.3 + 0.35 * done)
-        tried += [trial.mistake.name for trial in group]
-        if not any(fit.remaining < 0.05 for fit in fits):
-            fits += _fits(group, t, right, readings, tolerance)
-    tried = list(dict.fromkeys([*tried, "prescribed motion"]))
-    if fits:
-        # Among fits that are about as good, the one that lasts is the likelier, and then the simpler.
-        close = [fit for fit in fits if fit.remaining <= 2 * min(fit.remaining for fit in fits) + 0.01][:4]
-        spans = [lasts(fit.reading, fit.trial.motion(t)) for fit in close]
-        span, fit = max(zip(spans, close, strict=True), key=lambda pair: (pair[0], -len(pair[1].reading.mistakes)))
-        return Diagnosis((*fit.reading.mistakes, fit.trial.mistake), span if span > t[0] else None, tuple(tried))
-    reading = best if lasts(best, right) > lasts(written, right) + 0.1 * (t[-1] - t[0]) else written
+    trials, methods = list(physics_trials(truth, starts)), list(step_trials(truth, interval))
+    for done, trial in enumerate(trials):
+        progress(0.5 * done / len(trials))
+        if not search.settled:
+            search.attempt(trial, _CLOSE)
+    for done, ladder in enumerate(methods):
+        progress(0.5 + 0.5 * done / len(methods))
+        for trial in ladder:
+            if search.settled or not search.attempt(trial, _EXPLAINED):
+                break
+    names = tuple(dict.fromkeys([*tried, *(trial.mistake.name for trial in trials), "step too large", "prescribed motion"]))
+    if search.fits:
+        fit = max(search.fits, key=lambda fit: (fit.lasts, -len(fit.mistakes), -round(fit.remaining, 2)))
+        return Diagnosis(fit.mistakes, fit.lasts if fit.lasts > t[0] else None, names)
+    reading = best if search.lasts(best, right) > search.lasts(written, right) + 0.1 * (t[-1] - t[0]) else written
     if (impossible := unexplained(truth.scenario, t, reading.poses, tolerance)) is not None:
-        return Diagnosis((*reading.mistakes, impossible), None, tuple(tried))
-    return Diagnosis(reading.mistakes, lasts(reading, right) if reading.mistakes else None, tuple(tried))
+        return Diagnosis((*reading.mistakes, impossible), None, names)
+    return Diagnosis(reading.mistakes, search.lasts(reading, right) if reading.mistakes else None, names)

@@ -21,7 +21,7 @@ Law = Callable[[float, State], tuple[Floats, Floats]]
 
 _LEVEL = np.diag([1.0, -1.0, -1.0])
 _NONE = np.zeros(3)
-_MOST_CALLS = 60_000
+_MOST_CALLS = 20_000
 _SAMPLES = 8000
 
 
@@ -64,7 +64,7 @@ def bare(scenario: Scenario) -> Scenario:
         return scenario
 
 
-def _motion_with(scenario: Scenario, changes: Callable[[], Changes], t: Floats) -> Poses | None:
+def motion_with(scenario: Scenario, changes: Callable[[], Changes], t: Floats) -> Poses | None:
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".*could not be compiled")
@@ -216,7 +216,7 @@ def physics_trials(truth: Result, starts: Mapping[str, Changes]) -> Iterator[Tri
         def placed() -> Changes:
             return {f"bodies.{name}.{path}": value for path, value in changes().items()}
 
-        return Trial(mistake, partial(_motion_with, scenario, placed))
+        return Trial(mistake, partial(motion_with, scenario, placed))
 
     for name, start in starts.items():
         for mistake, changes in _body_mistakes(scenario, name):

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 from roadster.analysis.compare.poses import Tolerance
 from roadster.analysis.compare.readings import Mistake
-from roadster.analysis.tables import aligned, write_csv, write_json
+from roadster.analysis.tables import write_csv, write_json
+from roadster.analysis.wording import aligned
 from roadster.orientation import Floats
 from roadster.results import Result
 from roadster.results.verdict import first_failure, shown

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from typing import Any
+
 import numpy as np
 
-from roadster.analysis.compare.faults import Trial, bare
+from roadster.analysis.compare.faults import Trial, bare, motion_with
 from roadster.analysis.compare.loads import POSITION, QUATERNION, Loads, kinematics
 from roadster.analysis.compare.poses import Pose, Poses, padded, resampled
 from roadster.analysis.compare.readings import Mistake
@@ -68,8 +70,19 @@ def _march(truth: Result, method: Method, stages: int, step: float, t: Floats) -
     return poses
 
 
-def step_trials(truth: Result, interval: float) -> Iterator[Trial]:
-    for step in (interval / count for count in _STEPS_PER_ROW):
-        for name, (method, stages) in _METHODS.items():
-            text = f"The step is too large: this is what {name} gives at {step:.3g} s. Halve it until nothing changes."
-            yield Trial(Mistake("step too large", text), partial(_march, truth, method, stages, step))
+def step_trials(truth: Result, interval: float) -> Iterator[list[Trial]]:
+    """For each method, its trials from the longest step down."""
+    scenario, steps = truth.scenario, [interval / count for count in _STEPS_PER_ROW]
+
+    def mistake(name: str, step: float) -> Mistake:
+        text = f"The step is too large: this is what {name} gives at {step:.3g} s. Halve it until nothing changes."
+        return Mistake("step too large", text)
+
+    if any(contact.stiffness is None for body in scenario.bodies.values() for contact in body.contacts.values()):
+        # Rigid impacts need more than a formula for the step, so the engine's own fixed steps stand in.
+        for name, key in (("the classroom method", "classroom"), ("RK4", "rk4")):
+            changes: list[dict[str, Any]] = [{"run.method": key, "run.step": step} for step in steps]
+            yield [Trial(mistake(name, own["run.step"]), partial(motion_with, scenario, own.copy)) for own in changes]
+        return
+    for name, (method, stages) in _METHODS.items():
+        yield [Trial(mistake(name, step), partial(_march, truth, method, stages, step)) for step in steps]

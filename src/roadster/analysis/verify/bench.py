@@ -26,10 +26,16 @@ def arms(body: Body, contacts: Mapping[str, Contact], roll: float = 0.0, pitch: 
     return np.asarray(offsets @ quat_to_matrix(quat_from_euler(roll, pitch, 0.0)).T - radii)
 
 
+def _by_value(contact: Contact) -> Contact:
+    """Without its formulas, which would need the parameters of its own scenario."""
+    law = ("restitution",) if contact.stiffness is None else ("stiffness", "damping")
+    return Contact(**{key: getattr(contact, key) for key in ("at", "radius", *law)})
+
+
 def on_bench(body: Body, contacts: Mapping[str, Contact], gravity: float, duration: float, **keys: Any) -> Scenario:
     """The body, named `body`, with its mass and these contacts, and nothing that pushes it."""
     mass, com, inertia = body.mass_properties()
-    parts = {f"contact{index}": contact for index, contact in enumerate(contacts.values())}
+    parts = {f"contact{index}": _by_value(contact) for index, contact in enumerate(contacts.values())}
     keys = {"mass": mass, "com": com, "inertia": inertia, "planar": body.planar, "contacts": parts} | keys
     return Scenario(
         name="bench",

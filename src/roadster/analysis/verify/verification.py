@@ -6,7 +6,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from roadster.analysis.tables import aligned, write_csv, write_json
+from roadster.analysis.arguments import as_scenario
+from roadster.analysis.tables import write_csv, write_json
+from roadster.analysis.wording import aligned
 from roadster.analysis.verify.drop import check_drop
 from roadster.analysis.verify.energy import check_energy
 from roadster.analysis.verify.findings import Evidence, Finding
@@ -17,7 +19,7 @@ from roadster.analysis.verify.sensitivity import check_sensitivity
 from roadster.analysis.verify.statics import check_statics
 from roadster.orientation import Floats
 from roadster.results import Result, simulate
-from roadster.scenario import Scenario, load
+from roadster.scenario import Scenario
 
 _MARKS = {"passed": "ok", "failed": "FAIL", "chaotic": "chaos", "not applicable": "n/a"}
 
@@ -99,7 +101,7 @@ def verify(
     scenario: Scenario | str | os.PathLike[str], progress: Callable[[float], object] | None = None
 ) -> Verification:
     """Check a scenario's run against closed forms, finer steps, its balances and SciPy's integrator."""
-    loaded = scenario if isinstance(scenario, Scenario) else load(scenario)
+    loaded = as_scenario(scenario)
     report, result, names = progress or (lambda fraction: None), simulate(loaded), list(loaded.bodies)
     evidence: list[Evidence] = [
         check(loaded, name, simulate) for check in (check_drop, check_statics) for name in names

@@ -1,0 +1,155 @@
+"""The numbers of a run that a talk quotes, as sentences and table rows."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from roadster.orientation import Floats, quat_to_matrix
+from roadster.present import style
+from roadster.present.report.chapters import Chapter, rounded
+from roadster.present.report.content import Table, table
+from roadster.results.verdict import bounds_text, first_failure, shown
+
+_NAMES = {"peak_g": "peak acceleration", "max_penetration": "deepest penetration", "final_z": "final height"}
+_FLIGHT = "touchdown_speed touchdown_tilt touchdown_rate clearance landing_error peak_g thrust_impulse"
+_ANY_RUN = "max_penetration peak_normal_load peak_g final_z final_speed final_x"
+
+
+def metric_name(metric: str) -> str:
+    return _NAMES.get(metric, metric.replace("_", " "))
+
+
+def three(value: float) -> str:
+    """Three significant figures, never with an exponent unless tiny."""
+    return f"{float(f'{value:.3g}'):,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+
+
+def kilo(value: float, unit: str) -> str:
+    return f"{three(value / 1e3)} k{unit}" if abs(value) >= 1e3 else f"{three(value)} {unit}"
+
+
+def flies(chapter: Chapter) -> bool:
+    """Whether it leaves the ground under power and comes back to it."""
+    return chapter.value("touchdown_time") is not None and bool(chapter.value("thrust_impulse"))
+
+
+def results_table(chapter: Chapter) -> Table:
+    """Each requirement, failures first, then the other metrics that suit the run."""
+    several, rows = len(chapter.scenario.bodies) > 1, []
+    for check in sorted(chapter.result.requirements, key=lambda check: check.passed):
+        name = f"{style.plain(check.body, 12)} " * several + metric_name(check.metric)
+        value = shown(check.metric, check.value if check.metric == "energy_residual" else rounded(check.value))
+        rows.append((name, value, bounds_text(check) + ("" if check.passed else ": MISSED")))
+    required = chapter.body.requirements
+    for metric in (_FLIGHT if flies(chapter) else _ANY_RUN).split():
+        if metric not in required and rounded(chapter.value(metric)) and len(rows) < 9:
+            rows.append(
+                (f"{style.plain(chapter.subject, 12)} " * several + metric_name(metric), chapter.shown(metric), "")
+            )
+    if not chapter.result.requirements:
+        return table(("Figure", "Value"), [row[:2] for row in rows] or [("final speed", chapter.shown("final_speed"))])
+    return table(("Figure", "Value", "Required"), rows)
+
+
+def outcome(chapter: Chapter) -> str:
+    """A clause on how the run ends."""
+    result = chapter.result
+    impacts = sum(event.kind == "impact" for event in result.events)
+    if result.crash is not None:
+        return f"crashes at {three(result.crash.t)} s"
+    if missed := sum(not check.passed for check in result.requirements):
+        return f"misses {missed} of its {len(result.requirements)} requirements"
+    if flies(chapter):
+        clearance = chapter.value("clearance")
+        clears = "" if clearance is None else f"clears by {three(clearance)} m and "
+        return f"{clears}lands at {three(chapter.value('touchdown_speed') or 0)} m/s"
+    if impacts:
+        return f"has {impacts:,} impact{'s' * (impacts > 1)} in {three(chapter.scenario.run.duration)} s"
+    path = result.vector(f"{chapter.subject}_", "x y z")
+    run, speed = float(np.hypot(*(path[-1] - path[0])[:2])), chapter.value("final_speed") or 0.0
+    if speed > 0.01:
+        return f"covers {three(run)} m and ends at {three(speed)} m/s"
+    return f"stops after {three(run)} m" if run > 0.1 else f"settles at a height of {path[-1, 2]:.4g} m"
+
+
+def verdict(chapter: Chapter) -> str:
+    count = len(chapter.result.requirements)
+    if not chapter.result.passed:
+        return first_failure(chapter.result) or ""
+    return "" if not count else "It meets its requirement." if count == 1 else f"It meets all {count} requirements."
+
+
+def flight(chapter: Chapter) -> str:
+    landing = chapter.value("touchdown_time")
+    takeoffs = [time for time in chapter.times("takeoff") if landing is not None and time < landing]
+    if not (flies(chapter) and takeoffs and landing):
+        return ""
+    top = float(chapter.result[f"{chapter.subject}_z"].max())
+    return f"It takes off at {three(takeoffs[-1])} s, reaches {three(top)} m, and touches down at {three(landing)} s."
+
+
+def loads(chapter: Chapter) -> Iterator[str]:
+    if impulse := chapter.value("thrust_impulse"):
+        yield f"The thrust impulse is {kilo(impulse, 'N·s')}."
+    if load := chapter.value("peak_normal_load"):
+        depth = 1e3 * (chapter.value("max_penetration") or 0)
+        yield (
+            f"The peak load on one support is {kilo(load, 'N')}"
+            + f", and the deepest penetration {three(depth)} mm" * (depth > 1e-3)
+            + "."
+        )
+    if peak := rounded(chapter.value("peak_g")):
+        yield f"The peak acceleration is {three(peak)} g."
+
+
+def rotation(chapter: Chapter) -> Iterator[str]:
+    """How far it turns, and the angular impulse that starts and stops the turn."""
+    result, name = chapter.result, chapter.subject
+    axis = max(("roll", "pitch", "yaw"), key=lambda axis: float(np.ptp(result[f"{name}_{axis}_turns"])))
+    rate = np.degrees(np.linalg.norm(result.vector(f"{name}_", "p q r"), axis=1).max())
+    yield f"It makes {abs(chapter.value(f'{axis}_turns') or 0):.3f} turns in {axis}, at up to {three(rate)} deg/s."
+    if chapter.value("thrust_impulse"):
+        impulse = result.vector(f"{name}_angular_impulse_", "x y z")
+        about = impulse[:, np.ptp(impulse, axis=0).argmax()]
+        steps = np.diff(about) * np.sign(about[np.argmax(np.abs(about) > 0.1 * np.abs(about).max())])
+        given, taken = (kilo(float(np.maximum(sign * steps, 0).sum()), "N·m·s") for sign in (1, -1))
+        yield f"The thrusters give {given} of angular impulse, and take back {taken}."
+    if flies(chapter):
+        tilt, spin = (np.degrees(chapter.value(f"touchdown_{key}") or 0) for key in ("tilt", "rate"))
+        yield f"It lands {tilt:.2f} deg from upright, turning at {spin:.2f} deg/s."
+
+
+def seal(chapter: Chapter) -> Iterator[str]:
+    for fan in list(chapter.body.fans.values())[:1]:
+        yield f"A fan pulls only within {three(1e3 * fan.max_gap)} mm and {three(np.degrees(fan.facing))} deg of a surface."
+    for time in chapter.times("release")[:1]:
+        then = chapter.result.at([time])
+        arcs = [name for name, surface in chapter.scenario.surfaces.items() if surface.shape == "arc"]
+        where = f", {np.degrees(then[f'{chapter.subject}_{arcs[0]}_angle'][0]):.0f} deg along the arc" if arcs else ""
+        yield f"The first seal lets go at {three(time)} s{where}, at {three(then[f'{chapter.subject}_speed'][0])} m/s."
+
+
+class Balance(NamedTuple):
+    """The lift of the nozzles ahead of the centre of mass and behind it, at the moment of greatest thrust."""
+
+    time: float
+    forces: Floats
+    arms: Floats
+    tilt: float  # the largest pitch in the run
+
+
+def thrust_balance(chapter: Chapter) -> Balance | None:
+    """For a run that is lifted at both ends and is not meant to turn."""
+    result, name, body = chapter.result, chapter.subject, chapter.body
+    if chapter.turns or not chapter.value("thrust_impulse"):
+        return None
+    row = int(result[f"{name}_thrust_z"].argmax())
+    down = quat_to_matrix(result.vector(f"{name}_", "qw qx qy qz")[row])[:, 2]
+    lifts = np.array([-result.vector(f"{name}_{part}_", "fx fy fz")[row] @ down for part in body.thrusters])
+    ahead = np.array([part.at[0] for part in body.thrusters.values()]) - body.mass_properties()[1][0]
+    forces = np.array([lifts[ahead > 0].sum(), lifts[ahead < 0].sum()])
+    if forces.min() <= 0:
+        return None
+    arms = np.abs([lifts[side] @ ahead[side] for side in (ahead > 0, ahead < 0)]) / forces
+    return Balance(float(result["t"][row]), forces, arms, float(np.abs(result[f"{name}_pitch"]).max()))
