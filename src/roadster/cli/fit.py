@@ -82,7 +82,7 @@ def _ranges(options: Sequence[str]) -> dict[str, Any]:
 
 
 def _lines(stated: "Scenario", found: "Fitted", scores: Mapping[str, "Score"]) -> list[str]:
-    from roadster.engine.layout import aligned
+    from roadster.analysis.wording import aligned
 
     values = [("parameter", "stated", "fitted")]
     for name, value in found.parameters.items():
