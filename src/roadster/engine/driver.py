@@ -42,7 +42,7 @@ from roadster.engine.restart import restart
 from roadster.engine.rigid_body import place
 from roadster.engine.sampling import follow_angles, record
 from roadster.engine.search import find_event, read_signals
-from roadster.engine.step_limits import longest_step
+from roadster.engine.step_limits import longest_step, past_next_switch
 from roadster.engine.stepper import commit, rewind, squared_error, step_factor, take_step
 from roadster.engine.watchlist import forget, furnish
 
@@ -50,12 +50,23 @@ HUGE = 1e100
 """A state beyond this has overflowed: its square is about to."""
 
 _MOST_STALLS = 2000
+_LONGEST_WAIT = 0.15  # of a run's steps
 _PATIENCE = 0.02  # of the step limit; after it a run that is on course to pass the limit is stopped at once
+
+
+@inlined
+def _should_load(engine: Engine) -> bool:
+    """A free lane waits a little for runs that are about to end: runs that start together share their events."""
+    if engine.next_run == engine.runs or not anywhere(~engine.running):
+        return False
+    engine.waited += 1
+    far_from_done = (engine.time < 0.5 * engine.duration) | (engine.waited > _LONGEST_WAIT * engine.attempts)
+    return anywhere(engine.running & far_from_done) or not anywhere(engine.running)
 
 
 @compiled
 def _load_runs(engine: Engine) -> None:
-    words, loaded = engine.words, mask(False)
+    words, loaded, engine.waited = engine.words, mask(False), 0
     for lane in range(LANES):
         if engine.running[lane] or engine.next_run == engine.runs:
             continue
@@ -72,7 +83,7 @@ def _load_runs(engine: Engine) -> None:
     engine.stale |= loaded
     for pair in engine.pairs:
         forget(pair, loaded)
-        furnish(pair)
+        furnish(engine, pair)
     for surface in engine.world.surfaces:
         surface.origin, surface.axes = surface.origin_B, surface.axes_B
 
@@ -102,7 +113,7 @@ def _choose_step(engine: Engine) -> tuple[Mask, Lanes]:
     method, stop = engine.method, least(engine.next_break, engine.next_tick)
     step = least(least(engine.cap, engine.stride), engine.max_step)
     if method.kind < RK4:
-        step = least(step, engine.proposal)
+        step = least(step, least(engine.proposal, past_next_switch(engine)))
     else:
         grid = (floor(engine.time / method.step + 1e-9) + 1.0) * method.step
         stop = least(grid, engine.duration if method.kind == CLASSROOM else stop)
@@ -133,7 +144,7 @@ def _judge(engine: Engine) -> Mask:
     if engine.method.kind < RK4:
         squared = squared_error(engine)
         accepted &= squared <= 1.0
-        factor = clip(step_factor(engine, squared), 0.1, where(engine.rejected, 1.0, 6.0))
+        factor = clip(step_factor(engine, squared), 0.03, where(engine.rejected, 1.0, 6.0))
         # A step cut short by a breakpoint says little about how long the next may be.
         kept = where(accepted & (factor > 1.0), engine.proposal, 0.0)
         engine.proposal = least(most(engine.step * factor, kept), engine.duration)
@@ -213,7 +224,7 @@ def enter(address: int, operation: int, passes: int) -> int:
         evaluate(engine, engine.probe_time, True)
         return engine.halt
     for _ in range(passes):
-        if anywhere(~engine.running) and engine.next_run < engine.runs and (operation == ADVANCE or operation == BEGIN):
+        if (operation == ADVANCE or operation == BEGIN) and _should_load(engine):
             _load_runs(engine)
         _prepare(engine)
         if operation != ADVANCE:

@@ -49,9 +49,9 @@ def _meet_pairs(engine: Engine, watching: bool) -> None:
                 if watching:
                     margin = guard_touching(engine, pair, thrust, excess)
             if watching:
-                free = free_gap(pair)
+                free = free_gap(pair) * engine.sharpness
                 margin = where(pair.touching, margin, where(pair.spent, -free, free))
-                pair.gap_guard.value = where(pair.near, margin * engine.sharpness + HYSTERESIS, FAR)
+                pair.gap_guard.value = where(pair.near, margin + HYSTERESIS, FAR)
 
 
 @compiled

@@ -12,7 +12,7 @@ from roadster.engine.contact_solver import enlist, solve_contacts
 from roadster.engine.events import happen, meet, set_off
 from roadster.engine.forces.friction import rolling_direction
 from roadster.engine.forces.resting import STILL, stuck_speed
-from roadster.engine.lanes import Lanes, Mask, across, anywhere, cross, dot, lanes, mask, norm, vec, where, zero
+from roadster.engine.lanes import Lanes, Mask, across, anywhere, clip, cross, dot, lanes, mask, norm, sqrt, vec, where, zero
 from roadster.engine.model import Engine, Pair
 from roadster.engine.pairs import contact_centre, other_arm, relative_velocity, remeasure
 from roadster.engine.rigid_body import place, turn_by
@@ -138,7 +138,10 @@ def _close_or_open(engine: Engine, pair: Pair) -> None:
     set_off(engine, struck, IMPACT, pair.other, pair.other_name)
     engine.work_impact += where(closed, pair.impact_energy, 0.0)
     pair.last_impact = where(pair.impact_speed > 0.0, engine.time, pair.last_impact)
-    resting = closed & (_outward(pair) < SLOWEST_BOUNCE)
+    # A slender body rocks from foot to foot with almost no loss, so a foot thrown up by another's impact rests sooner.
+    thrown = pair.touching & (pair.impact_speed == 0.0)
+    slowest = where(thrown, clip(sqrt(2.0 * engine.tolerance), SLOWEST_BOUNCE, 2e-3), SLOWEST_BOUNCE)
+    resting = closed & (_outward(pair) < slowest)
     let_go(pair, closed & ~resting)
     pair.touching |= resting
     pair.warmed &= ~struck

@@ -238,7 +238,13 @@ def anywhere(builder, condition):
 @_function(lambda condition, *choices: _widest(*choices))
 def where(builder, condition, chosen, otherwise):
     """Choose lane by lane. The other side's value never leaks through, not even a NaN."""
-    return _each(builder, functools.partial(builder.select, condition), chosen, otherwise)
+
+    def choose(first, second):
+        picked = builder.select(condition, first, second)
+        # Without the fence, `x = where(c, y, x)` becomes a masked store, which is several times slower on AMD.
+        return _intrinsic("arithmetic.fence")(builder, picked) if picked.type == DOUBLES else picked
+
+    return _each(builder, choose, chosen, otherwise)
 
 
 @_function()

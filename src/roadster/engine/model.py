@@ -86,6 +86,7 @@ class Thruster(Struct):
     name: int
     arm_B: Vec3
     limit: Lanes
+    sharpness: Lanes  # turns a force into its guard
     gain: Lanes
     nominal_arm_B: Vec3  # what a controller believes
     nominal_limit: Lanes
@@ -353,6 +354,8 @@ class Pair(Struct):
     stiffness: Lanes
     damping: Lanes
     grip_damping: Lanes
+    grip_fluidity: Lanes  # its inverse
+    sharpness: Lanes  # turns a force into a guard
     friction: Lanes
     restitution: Lanes
     near: Mask
@@ -531,6 +534,7 @@ class Engine(Struct):
     sample_count: int
     sampling: bool
     next_run: int
+    waited: int  # steps for which a lane has stood free
     finished_runs: int
     halt: int  # a status that stops every lane
     resting: bool  # some rigid contact is closed

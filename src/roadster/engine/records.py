@@ -12,7 +12,7 @@ from numba.core.imputils import RefType, iternext_impl
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import lower_builtin, lower_getattr_generic, lower_setattr_generic, models, register_model
 
-from roadster.engine.lanes import MASK, NUMBA_TYPES, SimdType, define
+from roadster.engine.lanes import MASK, NUMBA_TYPES, SimdType, define, parts
 from roadster.engine.layout import LANES, Struct, item_of, words_of
 
 _WORD = ir.IntType(64)
@@ -99,7 +99,12 @@ def _store(builder, pointer, kind, value):
         value = builder.sext(value, _MASK_WORDS if found == MASK else _WORD)
     elif isinstance(found, RecordType):
         raise TypeError(f"an embedded {kind} cannot be assigned")
-    builder.store(value, builder.bitcast(pointer, value.type.as_pointer()), align=8)
+    if isinstance(value.type, ir.ArrayType):
+        for index, member in enumerate(parts(builder, value)):
+            inner = "Vec3" if kind == "Mat3" else "Lanes"
+            _store(builder, _ahead(builder, pointer, index * words_of(inner)), inner, member)
+    else:
+        builder.store(value, builder.bitcast(pointer, value.type.as_pointer()), align=8)
 
 
 def _field(record, name):

@@ -2,7 +2,7 @@
 
 import math
 
-from roadster.engine.codes import ARC, BUMP_STOP, MEASURED, PLANE, RIGID, RK4
+from roadster.engine.codes import ARC, BUMP_STOP, MEASURED, PLANE, RIGID, RK4, SPRING
 from roadster.engine.compiler import compiled, inlined
 from roadster.engine.forces.resting import LIFT_GAP, STILL
 from roadster.engine.forces.supports import squeeze
@@ -12,6 +12,8 @@ from roadster.engine.pairs import other_arm, relative_velocity
 
 MOST_TURN = 0.6
 """Radians that a body may turn in a step, so that a cubic can follow its points and its angles can be unwrapped."""
+
+_OVERSHOOT = 1.5
 
 
 @inlined
@@ -68,3 +70,17 @@ def longest_step(engine: Engine) -> Lanes:
             if adaptive and pair.surface.shape != PLANE and pair.law != MEASURED and not pair.face_only:
                 cap = least(where(pair.near & ~pair.touching, _time_to_pass(engine, pair), math.inf), cap)
     return cap
+
+
+@inlined
+def past_next_switch(engine: Engine) -> Lanes:
+    """A step that ends a little after a support's next switch, as its guards foretell it.
+
+    What lies beyond a switch is thrown away, and the laws carried on there are what most often fails the error test.
+    """
+    urgency = lanes(0.0)
+    for pair in engine.pairs:
+        if pair.law == SPRING and anywhere(pair.touching):
+            for guard in (pair.gap_guard, pair.grip_guard):
+                urgency = most(where(pair.touching, -guard.low_rate / (guard.low + 1.0), 0.0), urgency)
+    return most(_OVERSHOOT / urgency, 0.02 * engine.proposal)

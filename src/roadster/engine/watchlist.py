@@ -64,7 +64,7 @@ def _in_series(first: Lanes, second: Lanes) -> Lanes:
 
 
 @compiled
-def furnish(pair: Pair) -> None:
+def furnish(engine: Engine, pair: Pair) -> None:
     """Work out a pair's constants from those of its two sides."""
     body, contact, partner = pair.body, pair.contact, pair.partner
     if pair.of_hull:
@@ -85,6 +85,7 @@ def furnish(pair: Pair) -> None:
     # The tangential spring needs some damping even where the support has none: a quarter of critical.
     shared_mass = body.mass / max(len(body.contacts), 4 if pair.of_hull else 1)
     pair.grip_damping = most(pair.damping, 0.5 * sqrt(pair.stiffness * shared_mass))
+    pair.grip_fluidity, pair.sharpness = 1.0 / pair.grip_damping, engine.sharpness / pair.stiffness
 
 
 @compiled
@@ -108,7 +109,7 @@ def _describe(engine: Engine, pair: Pair, pairing: int, body: Body, own: int, su
     pair.stretch.unit, pair.stretch.relative = lanes(1.0), 0.0
     pair.gauge.extreme, pair.gauge.slack, pair.gauge.floor = body.clearance, engine.gauge_slack, 1.0
     forget(pair, mask(True))
-    furnish(pair)
+    furnish(engine, pair)
 
 
 @compiled

@@ -17,6 +17,8 @@ INTEGRALS = ("turns", "thrust_impulse", "angular_impulse")
 
 # A position's error does not grow with its distance from the origin until rounding would.
 _POSITION_RELATIVE = 1e-8
+# A thrust passes its limit by at most one part in this many before it is cut.
+_SATURATION_SHARPNESS = 1e10
 
 
 def or_else(value: Number | None, otherwise: float) -> Number:
@@ -63,7 +65,7 @@ def pack_parts(record: Record, body: Body, nominal: Body, names: Names) -> None:
         place.set(name=names.number(name), arm_B=vectors.subtract(thruster.at, com))
         place.set(limit=or_else(thruster.limit, FAR), gain=thruster.gain)
         place.set(nominal_arm_B=vectors.subtract(stated.at, nominal_com), nominal_limit=or_else(stated.limit, FAR))
-        place.start(saturated=0)
+        place.set(sharpness=_SATURATION_SHARPNESS / (or_else(thruster.limit, FAR) + 1e-3)).start(saturated=0)
         if body.control:
             place.start(feedback_from_B=ZERO, feedback_to_B=ZERO)
     for place, (name, fan) in zip(record.add_records("fans", len(body.fans)), body.fans.items(), strict=True):

@@ -54,6 +54,7 @@ def run_batch(
     words = outcome_words(model)
     values = np.full((count, len(words)), np.nan)
     for rows, own in _alike_solvers(variation, possible, count):
+        rows = rows[np.lexsort((rows, *model.varied[rows, :3].T))]  # Alike runs side by side share their events.
         machine = _machine(model if own is None else pack(*own, count, seed, ghost), rows, step_limit, words)
         machine.finish(progress)
         values[rows] = machine.outcomes

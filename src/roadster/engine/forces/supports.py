@@ -13,7 +13,7 @@ Which branch of each law holds is a mode that is fixed for a step. The guards sa
 from roadster.engine.codes import BUMP_STOP, EDGE_EDGE, FAR, HYSTERESIS
 from roadster.engine.compiler import compiled, inlined
 from roadster.engine.forces.friction import rolling_direction, slip_scale, wheel_force
-from roadster.engine.lanes import Lanes, across, dot, lanes, least, most, norm, vec, where, zero
+from roadster.engine.lanes import Lanes, across, anywhere, dot, lanes, least, most, norm, vec, where, zero
 from roadster.engine.model import Engine, Pair
 from roadster.engine.pairs import other_arm, relative_velocity
 from roadster.engine.rigid_body import push
@@ -32,7 +32,7 @@ def press(engine: Engine, pair: Pair) -> tuple[Lanes, Lanes]:
     """Apply the force of a pair that touches. Returns the unclipped load, and the demand for friction beyond it."""
     normal, velocity, stiffness = pair.normal, relative_velocity(pair), pair.stiffness
     outward, depth = dot(velocity, normal), -pair.gap
-    damping, grip_damping = pair.damping, pair.grip_damping
+    damping, grip_damping, fluidity = pair.damping, pair.grip_damping, pair.grip_fluidity
     elastic = stiffness * depth
     energy = 0.5 * elastic * depth
     if pair.law == BUMP_STOP:
@@ -40,6 +40,7 @@ def press(engine: Engine, pair: Pair) -> tuple[Lanes, Lanes]:
         depth = most(depth - pair.preload, 0.0) * factor
         energy, factor = 0.5 * stiffness * depth * depth, factor * factor
         elastic, damping, grip_damping = stiffness * depth * factor, damping * factor, grip_damping * factor
+        fluidity = fluidity / factor
     bearing = pair.touching & ~pair.shadowed
     pushing = bearing & pair.pushing
     thrust = elastic - damping * outward
@@ -50,14 +51,16 @@ def press(engine: Engine, pair: Pair) -> tuple[Lanes, Lanes]:
     if pair.rolls:
         wheel, forward = pair.contact, rolling_direction(pair)
         spare = wheel.brake - abs(dot(demand, forward))
-        spare = where(pair.skidding, -spare, spare) * (engine.sharpness / stiffness) + HYSTERESIS
+        spare = where(pair.skidding, -spare, spare) * pair.sharpness + HYSTERESIS
         pair.brake_guard.value = where(pushing & wheel.braking, spare, FAR)
         demand = wheel_force(demand, forward, wheel.drive, wheel.brake, pair.skidding | ~wheel.braking)
         driving = forward * wheel.drive
     size, limit = norm(demand), pair.friction * load
-    scale = where(pushing, slip_scale(size, limit, pair.slipping), 0.0)
+    scale = where(pushing, 1.0, 0.0)
+    if anywhere(pushing & pair.slipping):
+        scale = slip_scale(size, limit, pair.slipping) * scale
     grip = where(pushing, (demand - driving) * scale, 0.0)
-    pair.stretch.rate = where(pair.touching, -(grip + tension) / grip_damping, 0.0)
+    pair.stretch.rate = where(pair.touching, -(grip + tension) * fluidity, 0.0)
 
     force = where(pushing, normal * load + demand * scale, 0.0)
     pair.load, pair.force, pair.velocity, pair.energy = load, force, velocity, where(bearing, energy, 0.0)
@@ -78,12 +81,13 @@ def edge_overlap(engine: Engine, pair: Pair) -> Lanes:
 
 @inlined
 def guard_touching(engine: Engine, pair: Pair, thrust: Lanes, excess: Lanes) -> Lanes:
-    """Set the friction guard of a pair that touches, and return how far it is from letting go."""
-    scale, pushing = 1.0 / pair.stiffness, pair.pushing & ~pair.shadowed
-    grip = where(pushing, where(pair.slipping, excess, -excess), -thrust) * scale
+    """Set the friction guard of a pair that touches, and return the guard on its letting go."""
+    pushing = pair.pushing & ~pair.shadowed
+    grip = where(pushing, where(pair.slipping, excess, -excess), -thrust)
     ignored = ~pair.touching | (pushing & (pair.friction == 0.0))
-    pair.grip_guard.value = where(ignored, FAR, grip * engine.sharpness + HYSTERESIS)
-    return least(where(pushing, thrust * scale, -pair.gap), pair.inside + edge_overlap(engine, pair))
+    pair.grip_guard.value = where(ignored, FAR, grip * pair.sharpness + HYSTERESIS)
+    margin = where(pushing, thrust * pair.sharpness, -pair.gap * engine.sharpness)
+    return least(margin, (pair.inside + edge_overlap(engine, pair)) * engine.sharpness)
 
 
 @inlined

@@ -3,7 +3,7 @@
 from roadster.engine.codes import HYSTERESIS
 from roadster.engine.compiler import compiled, inlined
 from roadster.engine.forces.friction import slip_scale
-from roadster.engine.lanes import Lanes, Vec3, cross, exp, lanes, norm, vec, where, zero
+from roadster.engine.lanes import Lanes, Vec3, anywhere, cross, exp, lanes, norm, vec, where, zero
 from roadster.engine.model import Body, Controller, Engine, Thruster
 from roadster.engine.rigid_body import power
 
@@ -29,10 +29,12 @@ def fire_thrusters(engine: Engine, body: Body, time: Lanes) -> None:
         if steered:
             asked += feedback_B(thruster, progress)
         size = norm(asked)
-        scale = thruster.gain * slip_scale(size, thruster.limit, thruster.saturated)
+        scale = thruster.gain
+        if anywhere(thruster.saturated):
+            scale = scale * slip_scale(size, thruster.limit, thruster.saturated)
         thruster.commanded, thruster.force_B = size, asked * scale
-        spare = (thruster.limit - size) / (thruster.limit + 1.0)
-        thruster.guard.value = where(thruster.saturated, -spare, spare) * engine.sharpness + HYSTERESIS
+        spare = (thruster.limit - size) * thruster.sharpness
+        thruster.guard.value = where(thruster.saturated, -spare, spare) + HYSTERESIS
         force_B += thruster.force_B
         moment_B += cross(thruster.arm_B, thruster.force_B)
         total += size * abs(scale)
