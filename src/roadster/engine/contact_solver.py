@@ -5,7 +5,8 @@ f >= least_load and w >= 0 with one of the two exact, and across it opposes w wi
 iteration yields forces, impulses or displacements, according to what `bias` holds.
 
 Where contacts are redundant, many sets of forces give the same motion. Opening with simultaneous (Jacobi) sweeps picks
-the one that shares the load evenly.
+the one that shares the load evenly. Sweeps are accelerated by conjugate directions (Fletcher-Reeves, restarted
+whenever the change grows).
 """
 
 from roadster.engine.compiler import compiled, inlined
@@ -29,12 +30,14 @@ from roadster.engine.lanes import (
     where,
     zero,
 )
+from roadster.engine.layout import Ref, Table
 from roadster.engine.model import Body, Engine, Pair
 from roadster.engine.pairs import other_arm
 from roadster.engine.records import resized
 
 _EVEN_SWEEPS = 150
-_MOST_SWEEPS = 2000
+_MOST_SWEEPS = 600
+_PLAIN_SWEEPS = 100  # at the end, so that a solve that never settles stops on forces that obey the limits
 _SETTLED = 1e-5  # of the tolerance: the relative change in the bodies' response at which sweeping stops
 
 
@@ -51,6 +54,7 @@ def _compliance(pair: Pair, first: Vec3, second: Vec3) -> Lanes:
 @inlined
 def _apply(pair: Pair, force: Vec3) -> None:
     body, other = pair.body, pair.other
+    pair.force += force
     body.kick += force * body.inverse_mass
     body.twist += body.mobility @ cross(pair.arm, force)
     if pair.both_move:
@@ -111,31 +115,37 @@ def _has_settled(body: Body, precision: Lanes) -> Mask:
 
 
 @compiled
+def _sweep(pairs: Table[Ref[Pair]], going: Mask, together: Mask) -> Lanes:
+    """Improve each force in turn, or all `together`. Returns the squared size of the changes."""
+    size = lanes(0.0)
+    for pair in pairs:
+        change = where(pair.solving & going, _improved(pair) - pair.force, 0.0)
+        pair.change = where(together & pair.solving, change / most(pair.body.crowd, pair.other.crowd), change)
+        size += where(pair.solving, dot(pair.change, pair.change) / pair.tangent_step, 0.0)
+        _apply(pair, where(together, zero(), change))
+    if anywhere(together):
+        for pair in pairs:
+            _apply(pair, where(together, pair.change, 0.0))
+    return size
+
+
+@compiled
 def solve_contacts(engine: Engine, going: Mask, evenly: Mask) -> None:
     """Solve the enlisted pairs, leaving their forces in `force` and the bodies' response in `kick` and `twist`."""
     pairs, precision = engine.solving, clip(_SETTLED * engine.tolerance, 3e-14, 1e-10)
     for body in engine.bodies:
         body.kick, body.twist, body.crowd, body.stress = zero(), zero(), lanes(0.0), lanes(0.0)
     for pair in pairs:
-        _apply(pair, pair.force)
+        first, pair.force, pair.trend = pair.force, zero(), zero()
+        _apply(pair, first)
         for body in (pair.body, pair.other):
             body.crowd += where(pair.solving & (body.index >= 0), 1.0, 0.0)
+    before = lanes(0.0)
     for sweep in range(_MOST_SWEEPS):
-        together = evenly & (sweep < _EVEN_SWEEPS)
         for pair in pairs:
             for body in (pair.body, pair.other):
                 body.last_kick, body.last_twist = body.kick, body.twist
-        for pair in pairs:
-            change = where(pair.solving & going, _improved(pair) - pair.force, 0.0)
-            pair.change = where(together & pair.solving, change / (pair.body.crowd + pair.other.crowd), 0.0)
-            change = where(together, zero(), change)
-            pair.force += change
-            _apply(pair, change)
-        if anywhere(together):
-            for pair in pairs:
-                pair.force += pair.change
-                _apply(pair, pair.change)
-        settled = mask(True)
+        size, settled = _sweep(pairs, going, evenly & (sweep < _EVEN_SWEEPS)), mask(True)
         for pair in pairs:
             for body in (pair.body, pair.other):
                 # Opposed contacts cancel in the response, but their rounding errors do not.
@@ -145,4 +155,9 @@ def solve_contacts(engine: Engine, going: Mask, evenly: Mask) -> None:
         going &= ~settled
         if not anywhere(going):
             break
+        momentum = where(going & (size < before) & (sweep < _MOST_SWEEPS - _PLAIN_SWEEPS), size / before, 0.0)
+        for pair in pairs:
+            _apply(pair, pair.trend * momentum)
+            pair.trend = pair.trend * momentum + pair.change
+        before = size
     engine.solving = resized(pairs, 0)

@@ -12,7 +12,22 @@ from roadster.engine.contact_solver import enlist, solve_contacts
 from roadster.engine.events import happen, meet, set_off
 from roadster.engine.forces.friction import rolling_direction
 from roadster.engine.forces.resting import STILL, stuck_speed
-from roadster.engine.lanes import Lanes, Mask, across, anywhere, clip, cross, dot, lanes, mask, norm, sqrt, vec, where, zero
+from roadster.engine.lanes import (
+    Lanes,
+    Mask,
+    across,
+    anywhere,
+    clip,
+    cross,
+    dot,
+    lanes,
+    mask,
+    norm,
+    sqrt,
+    vec,
+    where,
+    zero,
+)
 from roadster.engine.model import Engine, Pair
 from roadster.engine.pairs import contact_centre, other_arm, relative_velocity, remeasure
 from roadster.engine.rigid_body import place, turn_by

@@ -395,6 +395,7 @@ class Pair(Struct):
     drive: Lanes
     brake: Lanes
     change: Vec3
+    trend: Vec3
     warm: Vec3  # the force at the start of the step
     held_load: Lanes
     warmed: Mask

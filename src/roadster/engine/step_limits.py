@@ -14,6 +14,7 @@ MOST_TURN = 0.6
 """Radians that a body may turn in a step, so that a cubic can follow its points and its angles can be unwrapped."""
 
 _OVERSHOOT = 1.5
+_LONGEST_REST = 0.25  # seconds; over a longer step the contact solver's residual would add up to a creep
 
 
 @inlined
@@ -66,7 +67,8 @@ def longest_step(engine: Engine) -> Lanes:
                 cap = least(where(pair.touching, _time_to_squeeze(engine, pair), math.inf), cap)
             if anywhere(pair.touching) and pair.law == RIGID:  # One that has just closed still has a little speed.
                 outward = most(dot(pair.velocity, pair.normal), 0.0)
-                cap = least(where(pair.touching & (outward > STILL), 2.0 * LIFT_GAP / outward, math.inf), cap)
+                limit = where(outward > STILL, 2.0 * LIFT_GAP / outward, _LONGEST_REST)
+                cap = least(where(pair.touching, limit, math.inf), cap)
             if adaptive and pair.surface.shape != PLANE and pair.law != MEASURED and not pair.face_only:
                 cap = least(where(pair.near & ~pair.touching, _time_to_pass(engine, pair), math.inf), cap)
     return cap
