@@ -192,11 +192,10 @@ def car_height(page):
 
 
 def scrub(page, seconds, arrived):
-    page.locator(".mantine-NumberInput-input").fill(str(seconds))
     deadline = time.monotonic() + PATIENCE
+    page.locator(".mantine-NumberInput-input").fill(str(seconds))
     while not arrived(height := car_height(page)):
         assert time.monotonic() < deadline, f"the car is at {height:.2f} of the picture's height"
-    return height
 
 
 @pytest.mark.parametrize("source", ["a run", "arrays"])
@@ -207,11 +206,13 @@ def test_a_replay_plays_and_scrubs_with_no_network(browser, tmp_path, source):
     else:
         animate2D(t, 0 * t, np.maximum(0.6, 5.6 - 9.81 * t**2 / 2), 0 * t).save(path)
     page, addresses, errors = watched_page(browser, viewport={"width": 480, "height": 400}, offline=True)
-    page.goto(path.as_uri())
+    page.goto(address := f"{path.as_uri()}?fixedDpr=0.5")
     expect(page.locator("#caption")).to_contain_text("Drag to orbit")
     page.add_style_tag(content="#caption, .mantine-Notification-root { display: none }")
-    scrub(page, 0.95, lambda height: height < 0.5)
-    scrub(page, 0.05, lambda height: height > 0.65)
+    page.locator("button:has(.tabler-icon-player-pause-filled)").dispatch_event("click")
+    expect(page.locator(".tabler-icon-player-play-filled")).to_have_count(1)
+    scrub(page, 1.0, lambda height: height < 0.5)
+    scrub(page, 0.1, lambda height: height > 0.65)
     page.close()
-    assert addresses == [path.as_uri()]
+    assert addresses == [address]
     assert not errors

@@ -11,7 +11,7 @@ from roadster.lab.files import Files
 from roadster.lab.inputs import Chooser, Sliders
 from roadster.lab.inspector import BodyChooser, Inspector
 from roadster.lab.jobs import Jobs
-from roadster.lab.player import Baseline, Player, Verdict, Viewer
+from roadster.lab.player import Baseline, Comparison, Player, Verdict, Viewer
 from roadster.lab.plots import Plots
 from roadster.lab.server import HOST, close_server, limit_uploads, open_server
 from roadster.lab.trial import run_trial
@@ -70,6 +70,8 @@ class Lab:
                 add(Plots(bench))
             with tabs.add_tab("Inspector"):
                 add(Inspector(bench, theatre))
+            with tabs.add_tab("Compare"):
+                add(Comparison(bench))
             with tabs.add_tab("View"):
                 add(Viewer(bench, theatre, legend))
         gui.main_panel.dock_left()

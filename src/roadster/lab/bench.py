@@ -102,12 +102,12 @@ class Bench:
     def on_edit(self, control: Any, action: Callable[[Any], None]) -> Any:
         """Call `action(value)` when a person changes the control, but not when the lab does. Returns the control."""
 
-        @control.on_update
-        async def _(event: Any) -> None:
+        async def edited(event: Any) -> None:
             if event.client is not None:
                 value = control.value
                 self.post(id(control), lambda: action(value))
 
+        control.on_update(edited)
         return control
 
     def button(self, label: str, action: Callable[[], None], **settings: Any) -> viser.GuiButtonHandle:

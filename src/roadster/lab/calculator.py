@@ -20,8 +20,7 @@ _CENTRE, _RADIUS = np.array([105.0, 135.0]), 95.0  # of the sketch, in pixels
 class RampCalculator:
     def __init__(self, bench: Bench) -> None:
         gui = bench.gui
-        gui.add_html(markup.note("A point mass inside a circular ramp, with no thrust along the normal:"))
-        gui.add_html(markup.note("N = S + m v² / (R \N{MINUS SIGN} h) + m g cos β"))
+        gui.add_html(markup.note("For a point mass, N = S + m v² / (R \N{MINUS SIGN} h) + m g cos β"))
         self._controls = [
             gui.add_slider("Angle β [deg]", 0.0, 180.0, 1.0, 110.0),
             gui.add_slider("Speed v [m/s]", 0.0, 25.0, 0.1, 6.0),
@@ -88,4 +87,4 @@ def _sketch(angle: float, load: float, suction: float, lets_go: list[bool]) -> s
         _arrow(car, out * suction * scale, "suction", "S"),
         _arrow(car, -out * max(load, 0) * scale, "contact", "N"),
     ]
-    return f'<div class="lab"><svg viewBox="0 -10 270 300" font-size="13" role="img">{"".join(parts)}</svg></div>'
+    return f'<div class="lab"><svg viewBox="0 -20 270 305" width="100%" height="210" font-size="15" role="img">{"".join(parts)}</svg></div>'

@@ -32,7 +32,7 @@ class Jobs(Panel):
         self._study_note = gui.add_html("")
         self._runs = gui.add_number("Study runs", 1000, step=1)
         self._seed = gui.add_number("Seed", 0, step=1)
-        self._bar = gui.add_progress_bar(0.0, visible=False, animated=True)
+        self._bar: Any = gui.add_progress_bar(0.0, visible=False, animated=True)
         self._cancel = bench.button("Cancel", self.cancel, color="red", visible=False)
         self._report, self._stale = gui.add_html(""), gui.add_html("")
 

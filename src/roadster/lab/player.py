@@ -2,6 +2,7 @@
 
 import time
 from functools import partial
+from typing import Any
 
 import numpy as np
 import viser
@@ -32,7 +33,7 @@ class Player(Panel):
         self._bench, gui = bench, bench.gui
         self._time, self._ticked, self._playing = 0.0, time.monotonic(), True
         self._slider = bench.on_edit(gui.add_slider("Time [s]", 0.0, 1.0, 0.001, 0.0, marks=()), self._scrub)
-        self._speed = gui.add_dropdown("Playback", list(SPEEDS), initial_value="1x")
+        self._speed: Any = gui.add_dropdown("Playback", list(SPEEDS), initial_value="1x")
         self._toggle = bench.button("Pause", lambda: self._play(not self._playing), icon=viser.Icon.PLAYER_PAUSE)
 
     def _play(self, playing: bool) -> None:
@@ -137,18 +138,26 @@ class Viewer(Panel):
 
 
 class Baseline(Panel):
-    """Keeps a run as a ghost, and lists what has changed since."""
+    """Keeps a run as a ghost."""
 
     def __init__(self, bench: Bench) -> None:
         self._bench = bench
         self._button = bench.button("Keep as baseline", self._toggle, color="gray", icon=viser.Icon.GHOST)
-        self._differences = bench.gui.add_html("")
 
     def _toggle(self) -> None:
         self._bench.baseline = None if self._bench.baseline else self._bench.trial
         self._bench.announce()
 
     def changed(self, origin: Panel | None) -> None:
-        baseline, trial = self._bench.baseline, self._bench.trial
-        self._button.label = "Drop the baseline" if baseline else "Keep as baseline"
-        self._differences.content = markup.comparison(baseline.result, trial.result) if baseline else ""
+        self._button.label = "Drop the baseline" if self._bench.baseline else "Keep as baseline"
+
+
+class Comparison(Panel):
+    def __init__(self, bench: Bench) -> None:
+        self._bench, self._table = bench, bench.gui.add_html("")
+
+    def changed(self, origin: Panel | None) -> None:
+        if (baseline := self._bench.baseline) is None:
+            self._table.content = markup.note("Keep a run as the baseline, then change something.")
+        else:
+            self._table.content = markup.comparison(baseline.result, self._bench.trial.result)

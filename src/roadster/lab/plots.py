@@ -58,7 +58,7 @@ class Plots(Panel):
                     data.append(np.interp(t, baseline.frames.t, then, right=np.nan))
                     series.append({"label": "baseline", "stroke": color, "width": 1.2, "dash": (4, 4)})
             plot.data = tuple(np.asarray(values, dtype=np.float64) for values in data)
-            plot.scales = _scales(data[1:])
+            plot.scales = _scales(t, data[1:])
             plot.series, plot.title = tuple(series), signal.heading
         for index, plot in enumerate(self._plots):
             plot.visible = index < len(signals)
@@ -68,11 +68,14 @@ class Plots(Panel):
         self._cursor.content = f"<style>.u-over {{ --now: {t[frame] / t[-1]:.2%} }}</style>"
 
 
-def _scales(curves: list[Floats]) -> Any:
+def _scales(t: Floats, curves: list[Floats]) -> Any:
     """A curve that is flat but for rounding gets a range of its own, or the plot would magnify the rounding."""
     low, high = float(np.nanmin(curves)), float(np.nanmax(curves))
     flat = high - low < 1e-7 * max(1e-2, abs(high))
-    return _SETTINGS["scales"] | ({"y": {"range": (round(low) - 1.0, round(high) + 1.0)}} if flat else {})
+    # Left alone, the time axis would keep the span of the first run that it showed.
+    return {"x": {"time": False, "range": (0.0, float(t[-1]))}} | (
+        {"y": {"range": (round(low) - 1.0, round(high) + 1.0)}} if flat else {}
+    )
 
 
 def _prefix(unit: str, other: str) -> float:

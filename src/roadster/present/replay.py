@@ -20,10 +20,11 @@ if TYPE_CHECKING:
     from roadster.results import Result
 
 SMOOTHING = 2  # frames for each of a film's, so that half speed still looks fluid
+MOST_POSES = 20_000  # frames times bodies: a crowd gets fewer frames, and not a huge file
 # The browser itself then refuses any request that leaves the page.
 _POLICY = "default-src 'unsafe-inline' 'unsafe-eval' data: blob:"
 _CARD = (
-    "position:fixed;left:14px;bottom:52px;z-index:5;max-width:70vw;padding:8px 12px;border-radius:6px;"
+    "position:fixed;right:10px;top:10px;z-index:5;max-width:min(290px,60vw);padding:8px 12px;border-radius:6px;"
     f"pointer-events:none;background:#ffffffd9;color:{style.tint(style.INK)};font:13px/1.5 system-ui,sans-serif"
 )
 
@@ -58,14 +59,18 @@ def write_replay(motion: Result | Scene, path: str | os.PathLike[str]) -> Path:
 
     scene = motion if isinstance(motion, Scene) else scene_from_result(motion)
     film, pace = playback(scene.t)
-    times = np.linspace(film[0], film[-1], SMOOTHING * (len(film) - 1) + 1)
+    seconds = (len(film) - 1) / FRAMES_PER_SECOND
+    count = min(SMOOTHING * (len(film) - 1), max(10, MOST_POSES // len(scene.actors))) + 1
+    times = np.linspace(film[0], film[-1], count)
     recorder = Recorder()
     theatre = Theatre(recorder.scene)
     theatre.stage(scene.at(times))
     theatre.point(recorder.camera)
-    for frame in range(len(times)):
+    # The player's own counter shows the run's time only in real time from zero.
+    theatre.clock = bool(abs(film[-1] - seconds) > 1 / FRAMES_PER_SECOND or film[0])
+    for frame in range(count):
         theatre.show(frame)
-        recorder.tape.insert_sleep(1 / (SMOOTHING * FRAMES_PER_SECOND))
+        recorder.tape.insert_sleep(seconds / max(1, count - 1))
     head = f'<head><meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
     page = recorder.tape.as_html().replace("<head>", head, 1)
     page = page.replace("<title>Viser</title>", f"<title>{escape(style.plain(scene.title))}</title>", 1)

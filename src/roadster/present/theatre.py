@@ -1,12 +1,12 @@
 """Show a Scene in viser, one frame at a time. The replay records these frames, and the lab sends them live.
 
 The camera follows by sliding the world under it, so the viewer keeps their own orbit and zoom. Lengths are scaled so
-that every body has about the same drawn size, which keeps shadows, fog and clipping right for a die and an airplane.
+that every body has about the same drawn size, which keeps shadows and clipping right for a die and an airplane.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import TYPE_CHECKING, Any
@@ -18,7 +18,7 @@ from roadster.present import style
 from roadster.present.camera import aim, enlarged, outruns_camera, round_step
 from roadster.present.meshes import Mesh, all_vertices, basis, face_normal
 from roadster.present.projection import View, oblique_view
-from roadster.present.scene import Actor, Prop, Scene
+from roadster.present.scene import Actor, Arrow, Prop, Scene
 from roadster.present.style import Color
 
 if TYPE_CHECKING:
@@ -26,7 +26,8 @@ if TYPE_CHECKING:
 
 BODY_RADIUS = 2.5  # the drawn radius of the largest body; all lengths below are in these drawn units
 FIELD_OF_VIEW = np.radians(35)
-ARROW_HEAD = 0.36
+SHAFT = 0.055  # the radius of a force arrow on the largest body
+HEAD = 6.5  # the length of an arrow's head, in radii of its shaft
 HORIZON = 400.0  # how far a plane reaches past the motion
 TRAIL_POINTS = 400
 CUE_SHARE = 0.07  # an event's label stays for this share of the run
@@ -80,6 +81,7 @@ class Theatre:
         self.api, self._aspect = api, aspect  # the width and height of the picture, in proportion
         self.hidden = {"hull"}  # of arrows, trail, axes, hull and ghost
         self.follow = True
+        self.clock = False  # whether to write the time above the body
         self.see_through = True  # so that arrows show where they start inside a body
         self.skins: dict[str, Floats] = {}  # body -> triangles (T, 3, 3) in its axes, drawn in place of its meshes
         self.probe: tuple[Floats, Floats] | None = None  # the position and velocity of a point to mark
@@ -97,7 +99,9 @@ class Theatre:
         self.frames = frames = enlarged(frames) if whole_path else frames
         self.ghost = enlarged(ghost) if ghost and whole_path else ghost
         self.zoom = BODY_RADIUS / max(actor.radius for actor in frames.actors)
-        view = View.from_angles(-78, 11) if frames.planar else oblique_view(frames)
+        # Nearly from the side for a planar motion, unless the outside of a ramp would then hide the body.
+        sideways = frames.planar and all(prop.kind != "ramp" for prop in frames.props)
+        view = View.from_angles(-78, 11) if sideways else oblique_view(frames)
         camera = aim(frames, view, self._aspect, whole_path)
         self.targets = camera.target * self.zoom
         distance = 1.1 * self.zoom * self._aspect[1] / 2 / camera.scale / np.tan(FIELD_OF_VIEW / 2)
@@ -155,10 +159,15 @@ class Theatre:
         return self._keep(add, name, segments, colors=color, thickness=pixels, thickness_units="screen")
 
     def _arrows(self, name: str, points: Floats, colors: Any, radius: float) -> Any:
-        head = {"head_radius": 2.6 * radius, "head_length": ARROW_HEAD * radius / 0.055}
+        head = {"head_radius": 2.6 * radius, "head_length": HEAD * radius}
         # viser takes an arrow's colour as linear light, and a mesh's as sRGB.
         linear = (255 * (np.array(colors) / 255) ** 2.2).astype(np.uint8)
         return self._keep(self.api.add_arrows, name, points, colors=linear, shaft_radius=radius, **head)
+
+    def _gauge(self, actor: Actor) -> float:
+        """The radius of a body's arrows. It goes in halves, so that bodies of like size share one node for theirs."""
+        share = actor.radius * self.zoom / BODY_RADIUS * (0.25 if actor.hollow else 1.0)
+        return SHAFT * 2.0 ** round(np.log2(max(share, 0.1)))
 
     def _prop(self, name: str, prop: Prop) -> None:
         if prop.kind != "plane":
@@ -188,7 +197,7 @@ class Theatre:
         if len(self.frames.actors) <= 8:
             extent = np.abs(all_vertices(actor.meshes)).max(axis=0)
             tips = np.diag(0.25 * actor.radius + (0.0 if actor.hollow else 1.0) * extent) * self.zoom
-            radius = 0.012 * actor.radius * self.zoom
+            radius = 0.55 * self._gauge(actor)
             axes = self._arrows(f"{name}/axes", np.stack([0 * tips, tips], axis=1), style.AXIS_COLORS, radius)
             self._layers.append(("axes", axes))
         if actor.hull is not None:
@@ -207,11 +216,15 @@ class Theatre:
         nothing = np.zeros((1, 2, 3))
         self._trail = self._lines("/world/trail", nothing, style.TRAIL, 2.5)
         self._dashes = self._lines("/world/dashes", nothing, style.FORCE_COLORS["resultant"], 4)
-        self._forces = {
-            kind: self._arrows(f"/world/forces/{kind}", nothing, style.FORCE_COLORS[kind], 0.055)
-            for kind in dict.fromkeys(arrow.kind for arrow in self.frames.arrows)
-        }
-        self._probe = self._arrows("/world/probe", nothing, PROBE, 0.045)
+        gauges = {actor.name: self._gauge(actor) for actor in self.frames.actors}
+        groups: dict[tuple[str, float], list[Arrow]] = {}
+        for arrow in self.frames.arrows:
+            groups.setdefault((arrow.kind, gauges[arrow.body]), []).append(arrow)
+        self._forces = [
+            (self._arrows(f"/world/forces/{index}", nothing, style.FORCE_COLORS[kind], gauge), HEAD * gauge, group)
+            for index, ((kind, gauge), group) in enumerate(groups.items())
+        ]
+        self._probe = self._arrows("/world/probe", nothing, PROBE, SHAFT)
         self._label = self._keep(
             self.api.add_label, "/world/cue", text="", anchor="bottom-center", font_screen_scale=1.3
         )
@@ -233,23 +246,23 @@ class Theatre:
         trails = np.concatenate([_segments(actor.position[chosen]) for actor in actors]) * self.zoom
         self._fill(self._trail, () if "trail" in self.hidden else trails)
 
-    def _visible_forces(self, kind: str, frame: int) -> Iterator[tuple[Floats, Floats]]:
-        for arrow in self.frames.arrows:
-            if arrow.kind == kind and "arrows" not in self.hidden:
-                tail, reach = arrow.origin[frame] * self.zoom, arrow.force[frame] * self.frames.force_scale * self.zoom
-                if np.linalg.norm(reach) > ARROW_HEAD / 4:
-                    yield tail, tail + reach
-
     def _show_arrows(self, frame: int) -> None:
         dashes: list[Floats] = []
-        for kind, node in self._forces.items():
-            arrows = list(self._visible_forces(kind, frame))
-            if kind == "resultant":
-                for index, (tail, tip) in enumerate(arrows):
-                    neck = tip - (tip - tail) * min(1.0, ARROW_HEAD / float(np.linalg.norm(tip - tail)))
+        scale = 0.0 if "arrows" in self.hidden else self.frames.force_scale * self.zoom
+        for node, head, group in self._forces:
+            ends = []
+            for arrow in group:
+                tail, reach = arrow.origin[frame] * self.zoom, arrow.force[frame] * scale
+                if not (length := float(np.linalg.norm(reach))) > head / 4:
+                    continue
+                # A contact force points at where it acts: starting there, it would be lost inside the wheel.
+                tail, tip = (tail - reach, tail) if arrow.kind == "contact" else (tail, tail + reach)
+                if arrow.kind == "resultant":
+                    neck = tip - reach * min(1.0, head / length)
                     dashes += list(np.linspace(tail, neck, 16).reshape(-1, 2, 3))
-                    arrows[index] = neck, tip
-            self._fill(node, arrows)
+                    tail = neck
+                ends.append((tail, tip))
+            self._fill(node, ends)
         self._fill(self._dashes, dashes)
 
     def _show_probe(self, frame: int) -> None:
@@ -271,8 +284,11 @@ class Theatre:
         if crash is not None and crashed:
             text = style.plain(crash.text, 70)
             self._burst.position = np.nan_to_num(crash.position) * self.zoom
+        if self.clock:
+            text = f"t = {style.clock(t[frame], t[-1] - t[0])}  {text}".strip()
         self._burst.visible = bool(crashed)
         self._label.visible = bool(text)
         if text:
             self._label.text = text
-            self._label.position = self.frames.actors[0].position[frame] * self.zoom + (0, 0, 1.1 * BODY_RADIUS)
+            actor = self.frames.actors[0]
+            self._label.position = (actor.position[frame] + (0, 0, 0.8 * actor.radius)) * self.zoom
