@@ -152,6 +152,7 @@ def test_the_command_draws_a_grid_and_replays_a_row(tmp_path):
         (["--grid", "mas=1,2"], "mass"),
         (["--grid", "mass=1 m,2 m"], "1 m"),
         (["--grid", "mass=1,nan"], "nan"),
+        (["--grid", "mass=1,= 2 * force"], "formula"),
         (["--grid", "mass=1,1"], "repeats"),
         (["--grid", "mass=1:2"], "FROM:TO:COUNT"),
         (["--grid", "mass=1:2:0.5"], "FROM:TO:COUNT"),

@@ -65,7 +65,7 @@ class Landscape:
         self.best = Found((self.lower + self.upper) / 2, np.inf, np.inf)
 
     def to_cube(self, points: ArrayLike) -> Floats:
-        return np.clip((np.asarray(points, dtype=float) - self.lower) / (self.upper - self.lower), 0.0, 1.0)
+        return np.asarray(np.clip((np.asarray(points) - self.lower) / (self.upper - self.lower), 0.0, 1.0))
 
     def __call__(self, cube: Floats) -> tuple[Floats, Floats]:
         points = np.clip(self.lower + cube * (self.upper - self.lower), self.lower, self.upper)

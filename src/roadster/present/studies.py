@@ -60,12 +60,8 @@ def _key(figure: Figure, *more: tuple[str, str]) -> None:
     from matplotlib.lines import Line2D
 
     marks = [Line2D([], [], color=color, marker="s", markersize=9, linestyle="") for color in (PASSED, FAILED)]
-    marks += [
-        Line2D(
-            [], [], color=style.tint(style.INK), **({"linestyle": mark} if mark == "--" else {"marker": mark, "ls": ""})
-        )
-        for _, mark in more
-    ]
+    ink = style.tint(style.INK)
+    marks += [Line2D([], [], color=ink, ls="--" if mark == "--" else "", marker=mark.strip("-")) for _, mark in more]
     labels = ["run passes", "run fails", *(label for label, _ in more)]
     figure.legend(marks, labels, loc="outside lower center", ncols=len(labels))
 

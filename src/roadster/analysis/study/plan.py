@@ -13,6 +13,7 @@ from roadster.analysis.study.draws import noise_seeds, scattered, standard_draws
 from roadster.errors import InputError
 from roadster.results.batch import Batch, run_batch
 from roadster.scenario import Scenario, Spread
+from roadster.scenario.formulas import is_formula
 from roadster.scenario.metrics import METRICS
 from roadster.scenario.parameters import require_parameter, resolve
 from roadster.scenario.problems import Problem, shown
@@ -157,6 +158,8 @@ def grid_values(scenario: Scenario, name: str, values: Iterable[float | str]) ->
         dimension, quantity = resolve(scenario.parameters, {}).dimensions[name], Quantity(None)
         for value in values:
             where = f"{name} = {shown(value)}"
+            if is_formula(value):
+                raise Problem("is a formula. Give a number, with its unit if it has one.")
             require_fit(value, dimension)
             numbers.append(float(quantity.validate(value)))
             if len(numbers) > MOST_CELLS:

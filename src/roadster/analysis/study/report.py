@@ -33,11 +33,11 @@ def rate_text(study: Study) -> str:
 
 def study_lines(study: Study) -> list[str]:
     lines = [f"{study.scenario.name}: {rate_text(study)}"]
-    rows = [("metric", "least", "median", "greatest", "depends most on")]
+    rows: list[tuple[str, ...]] = [("metric", "least", "median", "greatest", "depends most on")]
     for body, metric in headline_metrics(study, _MOST_LINES):
         marks = statistics.landmarks(study[f"{body}_{metric}"])
         values = (shown(metric, marks[key]) for key in ("min", "median", "max"))
-        rows.append((f"{body}.{metric}", *values, _drivers(study, f"{body}_{metric}")))  # type: ignore[arg-type]
+        rows.append((f"{body}.{metric}", *values, _drivers(study, f"{body}_{metric}")))
     lines += aligned(rows)
     if study.causes:
         lines += ["Causes of failure (a run may have several):", *_cause_lines(study)]

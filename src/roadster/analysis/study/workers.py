@@ -10,8 +10,8 @@ from roadster.analysis.study.plan import Block, Plan
 from roadster.engine.entry import kernel
 
 POLL = 0.1  # seconds between looks at Ctrl-C and at the progress bar
-_BLOCK_SECONDS = 0.5  # long beside the few milliseconds of packing, and short as a loss to a kill
-_FIRST_BLOCK, _LEAST_BLOCK = 512, 64
+_BLOCK_SECONDS = 1.0  # long beside the few milliseconds of packing, and short as a loss to a kill
+_FIRST_BLOCK, _LAST_BLOCK, _LEAST_BLOCK = 1024, 512, 64
 _BLOCK_NUMBERS = 250_000  # bounds a block's memory
 
 
@@ -84,7 +84,8 @@ def run_rows(
     """Deliver the rows in order. Blocks are sized by the clock, which is safe because no row depends on its block."""
     tickets: deque[Any] = deque()
     submitted = delivered = rows.start
-    size, largest = _FIRST_BLOCK, max(_LEAST_BLOCK, _BLOCK_NUMBERS // len(plan.columns))
+    largest = max(_LEAST_BLOCK, _BLOCK_NUMBERS // len(plan.columns))
+    size = min(_FIRST_BLOCK, largest)
     reported = 0.0
 
     def report() -> None:
@@ -97,7 +98,8 @@ def run_rows(
         while submitted < rows.stop and len(tickets) < (1 if hands == 1 else 2 * hands):
             left = rows.stop - submitted
             # Blocks shrink toward the end, so that the workers finish together.
-            share = left if hands == 1 else max(-(-left // (2 * hands)), min(size // 8, _FIRST_BLOCK), _LEAST_BLOCK)
+            least = max(_LEAST_BLOCK, min(_LAST_BLOCK, size // 4, -(-len(rows) // (2 * hands))))
+            share = left if hands == 1 else max(least, -(-left // (2 * hands)))
             count = min(size, share, left)
             tickets.append(workers.submit(submitted, count))
             submitted += count
