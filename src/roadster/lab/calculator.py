@@ -87,4 +87,5 @@ def _sketch(angle: float, load: float, suction: float, lets_go: list[bool]) -> s
         _arrow(car, out * suction * scale, "suction", "S"),
         _arrow(car, -out * max(load, 0) * scale, "contact", "N"),
     ]
-    return f'<div class="lab"><svg viewBox="0 -20 270 305" width="100%" height="210" font-size="15" role="img">{"".join(parts)}</svg></div>'
+    frame = 'viewBox="0 -20 270 305" width="100%" height="210" font-size="15" role="img"'
+    return f'<div class="lab"><svg {frame}>{"".join(parts)}</svg></div>'

@@ -167,7 +167,7 @@ class Theatre:
     def _gauge(self, actor: Actor) -> float:
         """The radius of a body's arrows. It goes in halves, so that bodies of like size share one node for theirs."""
         share = actor.radius * self.zoom / BODY_RADIUS * (0.25 if actor.hollow else 1.0)
-        return SHAFT * 2.0 ** round(np.log2(max(share, 0.1)))
+        return SHAFT * float(np.exp2(np.round(np.log2(max(share, 0.1)))))
 
     def _prop(self, name: str, prop: Prop) -> None:
         if prop.kind != "plane":
