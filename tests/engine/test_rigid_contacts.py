@@ -190,3 +190,16 @@ def test_a_point_bouncing_on_foil_never_falls_through(law):
     foil = {"foil": {"shape": "box", "size": [1, 1, 1e-4]}}
     body = {"mass": 1, "inertia": 1, "position": [0, 0, 0.3], "contacts": {"tip": {"at": [0, 0, 0], **law}}}
     assert simulate(scene(8, {"b": body}, foil))["b_z"][-1] == approx(5e-5, abs=2e-5)
+
+
+@pytest.mark.parametrize("tolerance", [1e-6, 1e-12])
+def test_a_puck_rides_a_turntable_until_friction_runs_out(tolerance):
+    top = {"shape": "plane", "normal": [0, 0, -1], "friction": 0.5}
+    commands = {"hold": {"frame": "world", "force": [0, 0, (1e9 + 1) * G]}, "turn": {"torque": [0, 0, 0.5e12]}}
+    table = {"mass": 1e9, "inertia": 1e12, "surfaces": {"top": top}, "commands": commands}
+    puck = {"mass": 1, "inertia": 1, "position": [1, 0, 0], "contacts": {"foot": {"at": [0, 0, 0], "restitution": 0}}}
+    result = simulate(scene(5, {"table": table, "b": puck}, tolerance=tolerance))
+    radius, loose = np.hypot(result["b_x"], result["b_y"]), ((0.5 * G) ** 2 - 0.5**2) ** 0.25 / 0.5
+    assert radius[result["t"] < loose] == approx(1, abs=1e-5)
+    assert radius[result["t"] > loose + 0.1].min() > 1 + 1e-4
+    assert result.steps < 2000

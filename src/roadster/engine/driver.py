@@ -4,7 +4,6 @@ import math
 
 from roadster.engine.codes import (
     ADVANCE,
-    BEGIN,
     CHATTER,
     CLASSROOM,
     COLLAPSE,
@@ -13,6 +12,7 @@ from roadster.engine.codes import (
     EVENT_DRAIN,
     GOING,
     OVERFLOW,
+    RESTART,
     RK4,
     TOO_MANY_STEPS,
 )
@@ -51,7 +51,8 @@ HUGE = 1e100
 
 _MOST_STALLS = 2000
 _LONGEST_WAIT = 0.15  # of a run's steps
-_PATIENCE = 0.02  # of the step limit; after it a run that is on course to pass the limit is stopped at once
+# A run whose pace would take it to ten times the step limit is stopped at once.
+_PACE_CHECKS, _SHORTEST_WINDOW = 200.0, 20_000.0
 
 
 @inlined
@@ -66,7 +67,7 @@ def _should_load(engine: Engine) -> bool:
 
 @compiled
 def _load_runs(engine: Engine) -> None:
-    words, loaded, engine.waited = engine.words, mask(False), 0
+    words, loaded, engine.waited = engine.block, mask(False), 0
     for lane in range(LANES):
         if engine.running[lane] or engine.next_run == engine.runs:
             continue
@@ -100,7 +101,7 @@ def _retire(engine: Engine, finished: Mask) -> None:
         if finished[lane]:
             first = int(engine.run[lane]) * len(engine.outcome_words)
             for index in range(len(engine.outcome_words)):
-                engine.outcomes[first + index] = engine.words[engine.outcome_words[index] + lane]
+                engine.outcomes[first + index] = engine.block[engine.outcome_words[index] + lane]
             engine.finished_runs += 1
     engine.running &= ~finished
     for pair in engine.pairs:
@@ -169,8 +170,10 @@ def _check_health(engine: Engine, moved: Mask, elapsed: Lanes) -> None:
     engine.stalls = where(
         moved, where(elapsed < 1e-13 * most(engine.time, 1.0), engine.stalls + 1.0, 0.0), engine.stalls
     )
-    limit = engine.step_limit
-    hopeless = (engine.attempts > _PATIENCE * limit) & (engine.attempts * engine.duration > 10.0 * limit * engine.time)
+    limit, window = engine.step_limit, max(engine.step_limit // _PACE_CHECKS, _SHORTEST_WINDOW)
+    due = engine.attempts == floor(engine.attempts / window + 0.5) * window
+    hopeless = due & (window * (engine.duration - engine.time) > 10.0 * limit * (engine.time - engine.checkpoint))
+    engine.checkpoint = where(due, engine.time, engine.checkpoint)
     status = where(engine.stalls > _MOST_STALLS, CHATTER, engine.status)
     status = where(hopeless | (engine.attempts > limit), TOO_MANY_STEPS, status)
     engine.status = where(size < HUGE, status, OVERFLOW)
@@ -224,7 +227,7 @@ def enter(address: int, operation: int, passes: int) -> int:
         evaluate(engine, engine.probe_time, True)
         return engine.halt
     for _ in range(passes):
-        if (operation == ADVANCE or operation == BEGIN) and _should_load(engine):
+        if operation != RESTART and _should_load(engine):
             _load_runs(engine)
         _prepare(engine)
         if operation != ADVANCE:

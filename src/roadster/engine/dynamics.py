@@ -20,7 +20,7 @@ RIGID_SHARPNESS = 1e12
 
 @inlined
 def _guard_rigid(engine: Engine, pair: Pair) -> None:
-    margin = where(pair.touching, pair.inside * engine.sharpness, pair.gap * RIGID_SHARPNESS)
+    margin = where(pair.touching, pair.inside * engine.sharpness, (pair.gap + pair.preload) * RIGID_SHARPNESS)
     pair.gap_guard.value = where(pair.near, margin + HYSTERESIS, FAR)
 
 

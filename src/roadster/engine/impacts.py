@@ -97,12 +97,16 @@ def _remove_drift(engine: Engine, chosen: Mask) -> None:
         velocity, crawl = relative_velocity(pair), 3.0 * stuck_speed(engine)
         enlist(engine, pair, pair.touching & chosen, velocity)
         slip, grip = across(velocity, pair.normal), norm(across(pair.warm, pair.normal))
+        held = mask(True)
         if pair.rolls:
             forward = rolling_direction(pair)
             held = abs(dot(pair.warm, forward) - pair.contact.drive) < 0.999 * pair.contact.brake
-            pair.brake = where(held & (abs(dot(slip, forward)) < crawl), FAR, 0.0)
-            slip = across(slip, forward)
+            held = (held & (abs(dot(slip, forward)) < crawl)) | ~pair.skidding
+            pair.brake, slip = where(held, FAR, 0.0), across(slip, forward)
         stuck = _is_loaded(pair) & (norm(slip) < crawl) & (grip < 0.999 * pair.friction * pair.held_load)
+        stuck = chosen & (stuck | ~pair.slipping)
+        pair.slipping &= ~stuck
+        pair.skidding &= ~(stuck & held)
         pair.least_load = where(_is_loaded(pair), -FAR, 0.0)
         pair.grip_ratio, pair.grip_limit = lanes(0.0), where(stuck, FAR, 0.0)
     _give_impulses(engine, chosen)
@@ -130,6 +134,8 @@ def _find_strikes(engine: Engine, plastic: bool) -> Mask:
 @compiled
 def _collide(engine: Engine, colliding: Mask, plastic: bool) -> None:
     for pair in engine.rigid_pairs:
+        pair.slipping |= colliding
+        pair.skidding |= colliding
         holding = _is_closed(engine, pair) if plastic else _is_loaded(pair)
         enlist(engine, pair, colliding & (pair.striking | holding), relative_velocity(pair))
     _give_impulses(engine, colliding)

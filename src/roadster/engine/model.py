@@ -368,7 +368,7 @@ class Pair(Struct):
     spent: Mask  # inside a surface that it did not enter through the face
     shadowed: Mask  # a joined surface is deeper
     face: Vec3  # the solid's face that it is held to, in the solid's axes, or zero
-    preload: Lanes  # depth that it already had when it engaged
+    preload: Lanes  # depth that it already had when it engaged; if rigid, when it lifted
     gap: Lanes
     inside: Lanes  # distance to the edge of the region where `gap` holds
     rival_gap: Lanes
@@ -381,7 +381,7 @@ class Pair(Struct):
     stretch: Track  # of the tangential spring
     gap_guard: Signal
     grip_guard: Signal
-    brake_guard: Signal
+    brake_guard: Signal  # of a rigid contact: its breaking loose
     gauge: Signal
     solving: Mask  # the rest serves rigid contacts
     striking: Mask
@@ -514,7 +514,7 @@ class Engine(Struct):
     rigid_pairs: Table[Ref[Pair]]
     solving: Table[Ref[Pair]]
     live: Table[Ref[Command]]  # by index
-    words: Table[float]  # this whole block
+    block: Table[float]  # all of this memory
     reset_words: Table[int]  # what a new run sets, the same for all runs
     reset_values: Table[float]
     varied_words: Table[int]  # and what differs by run
@@ -560,6 +560,7 @@ class Engine(Struct):
     rejected: Mask
     steps: Lanes
     attempts: Lanes
+    checkpoint: Lanes  # the time when its pace was last judged
     stalls: Lanes  # events in a row that took no time
     wind: Vec3
     kinetic: Lanes

@@ -105,7 +105,7 @@ def _observe(engine: Engine) -> None:
 @compiled
 def record(engine: Engine, until: float, at_end: bool) -> None:
     """Write the samples before a time: from the step just taken, or `at_end` from the state that it left."""
-    times, words, samples = engine.sample_times, engine.words, engine.samples
+    times, words, samples = engine.sample_times, engine.block, engine.samples
     stride, count = len(times) + LANES, engine.sample_count
     while count < len(times) and times[count] < until:
         time, taken = lanes(times[count]), 1

@@ -20,6 +20,7 @@ from roadster.engine.codes import (
 from roadster.engine.compiler import compiled
 from roadster.engine.events import crash, happen, happen_at, meet
 from roadster.engine.forces.supports import edge_overlap, free_gap
+from roadster.engine.impacts import CLOSED
 from roadster.engine.lanes import Mask, across, anywhere, dot, least, mask, most, norm, vec, where, zero
 from roadster.engine.model import Body, Engine, Fan, Pair
 from roadster.engine.pairs import contact_centre, relative_velocity
@@ -116,7 +117,12 @@ def _switch_rigid(engine: Engine, pair: Pair) -> Mask:
         lifted |= _pass_edge(engine, pair, resting & (pair.gap_guard.value < 0.0))
     if anywhere(lifted):
         let_go(pair, lifted)
-    return lifted
+        # It leaves at no speed, so it needs a little room before rounding could count as its next impact.
+        pair.preload = where(lifted, most(-pair.gap, 0.0) + CLOSED, pair.preload)
+    loosened = resting & (pair.brake_guard.value < 0.0)
+    pair.slipping |= loosened
+    pair.skidding |= loosened
+    return lifted | loosened
 
 
 @compiled

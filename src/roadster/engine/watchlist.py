@@ -38,6 +38,8 @@ def let_go(pair: Pair, chosen: Mask) -> None:
     pair.touching &= kept
     pair.shadowed &= kept
     pair.warmed &= kept
+    pair.slipping |= chosen
+    pair.skidding |= chosen
     stretch.start, stretch.now = where(kept, stretch.start, 0.0), where(kept, stretch.now, 0.0)
     stretch.slopes[0] = where(kept, stretch.slopes[0], 0.0)
     pair.load, pair.held_load = where(kept, pair.load, 0.0), where(kept, pair.held_load, 0.0)
@@ -156,7 +158,7 @@ def list_pairs(engine: Engine) -> None:
             rigid += 1
         if anywhere(pair.touching):
             engine.guards[guards], engine.guards[guards + 1] = pair.grip_guard, pair.brake_guard
-            guards += 2 if pair.rolls and pair.law == SPRING else 1
+            guards += 2 if pair.rolls or pair.law == RIGID else 1
             engine.resting |= pair.law == RIGID
             engine.states[states] = pair.stretch
             states += pair.law != RIGID

@@ -27,6 +27,7 @@ def or_else(value: Number | None, otherwise: float) -> Number:
 
 def pack_motion(record: Record, body: Body, position: Vector, attitude: Vector) -> None:
     mass, _, inertia = body.mass_properties()
+    inverse: vectors.Matrix
     if body.planar:
         mobile, turning, inverse = (1.0, 0.0, 1.0), (0.0, 1.0, 0.0), (ZERO, (0.0, 1 / inertia[1][1], 0.0), ZERO)
     else:
@@ -71,6 +72,8 @@ def pack_parts(record: Record, body: Body, nominal: Body, names: Names) -> None:
     for place, (name, fan) in zip(record.add_records("fans", len(body.fans)), body.fans.items(), strict=True):
         place.set(name=names.number(name), arm_B=vectors.subtract(fan.at, com))
         place.set(max_gap=fan.max_gap, facing_cosine=np.cos(fan.facing)).start(nearest=-1.0, sealed=0)
+    for place, force in zip(record.add_records("customs", len(body.forces)), body.forces.values(), strict=True):
+        place.set(in_body_frame=force.frame == "body")
     if body.aero:
         _pack_aero(record.add_records("aeros", 1)[0], body.aero, com)
 

@@ -25,7 +25,7 @@ class _Row(NamedTuple):
 
 def parts_of(record: Record, body: Body) -> dict[str, Record]:
     """The record of each of a body's contacts, thrusters, fans and wings."""
-    parts = {}
+    parts: dict[str, Record] = {}
     for table in ("contacts", "thrusters", "fans"):
         parts.update(zip(getattr(body, table), record.records(table), strict=True))
     if body.aero:

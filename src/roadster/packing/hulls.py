@@ -37,7 +37,7 @@ class Polyhedron(NamedTuple):
 @functools.lru_cache(maxsize=64)
 def polyhedron(points: tuple[Vector, ...]) -> Polyhedron:
     """The convex hull of a few points. Trying every triple takes less time than importing Qhull."""
-    cloud = np.unique(np.array(points), axis=0)
+    cloud: NDArray[np.float64] = np.unique(np.array(points), axis=0)
     size = np.ptp(cloud, axis=0).max()
     first, second, third = np.moveaxis(cloud[np.array(list(itertools.combinations(range(len(cloud)), 3)))], 1, 0)
     normals = np.cross(second - first, third - first)

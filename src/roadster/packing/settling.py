@@ -26,10 +26,13 @@ def attitude_matrix(attitude: Vector) -> Matrix:
     return vectors.components(quat_to_matrix(quat_from_euler(*map(np.nan_to_num, attitude))), 2)
 
 
-def _ground(position: Vector, pieces: Sequence[Piece]) -> tuple[Number, Vector]:
-    """The ground's height at the body's x and y, NaN where there is none, and its normal."""
+def _ground(position: Vector, pieces: Sequence[Piece]) -> tuple[Number, Vector, Number]:
+    """The ground's height at the body's x and y (NaN where there is none), its normal, and half its thickness."""
     x, y, z = position
-    height, rank, normal = np.nan, -np.inf, (0.0, 0.0, 1.0)
+    height: Number = np.nan
+    rank: Number = -np.inf
+    deepest: Number = np.inf
+    normal: Vector = (0.0, 0.0, 1.0)
     for piece in pieces:
         up, (east, north, level) = piece.axes[2], piece.origin
         if piece.shape == codes.PLANE:
@@ -41,13 +44,14 @@ def _ground(position: Vector, pieces: Sequence[Piece]) -> tuple[Number, Vector]:
         better = score > rank
         height, rank = np.where(better, level, height), np.where(better, score, rank)
         normal = tuple(np.where(better, *pair) for pair in zip(up, normal, strict=True))
-    return height, normal
+        deepest = np.where(better, np.inf if piece.shape == codes.PLANE else piece.half[2], deepest)
+    return height, normal, deepest
 
 
 def settle(body: Body, gravity: Number, pieces: Sequence[Piece]) -> tuple[Vector, Vector, Number]:
     """The position and attitude of rest, and the runs in which there is none."""
     mass, com, _ = body.mass_properties()
-    ground, normal = _ground(body.position, pieces)
+    ground, normal, deepest = _ground(body.position, pieces)
     supports = [(vectors.subtract(contact.at, com), contact) for contact in body.contacts.values()]
     springs = [(arm, contact) for arm, contact in supports if contact.stiffness is not None]
     roll, pitch, yaw = body.attitude
@@ -80,4 +84,5 @@ def settle(body: Body, gravity: Number, pieces: Sequence[Piece]) -> tuple[Vector
             height = np.maximum(height, contact.radius - vectors.dot(normal, vectors.apply(R, arm)))
     z = ground + height / normal[2]
     toppled = vectors.dot(R[2], attitude_matrix(body.attitude)[2]) < 0.5
-    return (*body.position[:2], z), (roll, pitch, yaw), moving | toppled | ~np.isfinite(z)
+    sunk = vectors.largest([-height - vectors.dot(normal, vectors.apply(R, arm)) for arm, _ in springs]) > deepest
+    return (*body.position[:2], z), (roll, pitch, yaw), moving | toppled | sunk | ~np.isfinite(z)

@@ -28,6 +28,10 @@ class Piece(NamedTuple):
     half: Vector = ZERO
     road: str | None = None
 
+    @property
+    def obstacle(self) -> bool:
+        return isinstance(self.source, Box) and self.source.obstacle
+
     def reach(self, centre: Vector) -> Number:
         """How far a solid extends from a point."""
         if isinstance(self.source, Arc):

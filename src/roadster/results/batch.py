@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from roadster.engine import codes
 from roadster.packing.machine import Machine
-from roadster.packing.model import Model, pack, tolerance_of
+from roadster.packing.model import Model, pack
+from roadster.packing.settings import tolerance_of
 from roadster.results.outcomes import FAILURES, Outcomes, margin, outcome_words
 from roadster.results.run import Progress, step_limit
 from roadster.scenario import Scenario
@@ -80,7 +81,7 @@ def _alike_solvers(
             np.flatnonzero(possible & (setting == value)),
             (actual.model_copy(update={"run": actual.run.model_copy(update={key: float(value)})}), variation.nominal),
         )
-        for value in np.unique(setting[possible])
+        for value in np.unique(np.asarray(setting)[possible])
     ]
 
 

@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterator, Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from roadster.engine import codes
 from roadster.errors import InputError
 from roadster.packing.machine import Machine
 from roadster.packing.model import pack
@@ -31,7 +30,7 @@ def sample_times(run: Run) -> Floats:
     steps, rate = np.arange(int(np.ceil(run.duration / run.sample * (1 - 1e-12))) + 1), 1 / run.sample
     times = steps / round(rate) if rate > 1 and abs(rate - round(rate)) < 1e-12 * rate else steps * run.sample
     times[-1] = run.duration
-    return times
+    return np.asarray(times, dtype=np.float64)
 
 
 def step_limit(run: Run, adaptive: float) -> float:

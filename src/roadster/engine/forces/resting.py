@@ -1,7 +1,7 @@
 """Rigid contacts that rest, slide or roll: the forces that keep them from sinking, with Coulomb friction.
 
-The forces are solved for at every evaluation, so a contact breaks loose or unloads by itself. Friction opposes the
-slip acceleration plus the slip velocity over a short time. That is Coulomb's law exactly both when stuck and when
+The forces are solved for at every evaluation. Friction opposes the slip acceleration of a stuck contact, and of a
+slipping one that plus its slip velocity over a short time. That is Coulomb's law exactly both when stuck and when
 sliding briskly, and it rounds off the last instant of a stop, where the direction of slip is undefined.
 """
 
@@ -87,6 +87,39 @@ def _free_acceleration(pair: Pair) -> Vec3:
     return acceleration + normal * dot(turning, pair.velocity)
 
 
+@inlined
+def _rolling_part(pair: Pair, vector: Vec3) -> Vec3:
+    return rolling_direction(pair) * dot(vector, rolling_direction(pair)) if pair.rolls else zero()
+
+
+@compiled
+def _guard(pair: Pair) -> None:
+    """Watch for a contact's lifting, and for a stuck one's breaking loose."""
+    moved, mass = motion(pair), pair.body.mass
+    outward = dot(moved, pair.normal) - pair.load / mass
+    margin = 1.0 - outward / LIFT_ACCELERATION - clip(pair.gap / LIFT_GAP, 0.0, 2.0)
+    pair.grip_guard.value = where(pair.touching, margin, FAR)
+    slip = across(moved, pair.normal) - where(pair.skidding, _rolling_part(pair, moved), 0.0)
+    spare = pair.friction * pair.load - norm(across(pair.force, pair.normal))
+    if pair.rolls:
+        braking = abs(dot(pair.force, rolling_direction(pair)) - pair.drive)
+        spare = least(where(pair.skidding, FAR, pair.brake - braking), spare)
+    margin = 1.0 + (most(spare, 0.0) / mass - norm(slip)) / LIFT_ACCELERATION
+    pair.brake_guard.value = where(pair.touching & ~pair.slipping, margin, FAR)
+
+
+@compiled
+def _book_work(engine: Engine, pair: Pair) -> None:
+    total, driving = dot(across(pair.force, pair.normal), pair.velocity), lanes(0.0)
+    if pair.rolls:
+        forward = rolling_direction(pair)
+        along = dot(pair.force, forward)
+        delivered = along - clip(along - pair.drive, -pair.brake, pair.brake)
+        driving = where(pair.drive == 0.0, 0.0, delivered * dot(forward, pair.velocity))
+    engine.work_pushes.rate += where(pair.touching, vec(0.0, 0.0, driving), 0.0)
+    engine.work_contacts.rate += where(pair.touching, vec(total - driving, 0.0, 0.0), 0.0)
+
+
 @compiled
 def rest(engine: Engine) -> None:
     """Add the resting contacts' forces. The bodies' accelerations must hold all other forces."""
@@ -94,27 +127,18 @@ def rest(engine: Engine) -> None:
     for pair in engine.rigid_pairs:
         if anywhere(pair.touching):
             pair.velocity = relative_velocity(pair)
-            slip = across(pair.velocity, pair.normal)
-            rolling = rolling_direction(pair) * dot(slip, rolling_direction(pair)) if pair.rolls else zero()
+            rolling = _rolling_part(pair, pair.velocity)
+            sliding = where(pair.slipping, across(pair.velocity, pair.normal) - rolling, 0.0)
             enlist(engine, pair, pair.touching, _free_acceleration(pair))
-            pair.slip_bias = _slip_bias(engine, slip - rolling) + _slip_bias(engine, rolling)
+            pair.slip_bias = _slip_bias(engine, sliding) + _slip_bias(engine, where(pair.skidding, rolling, 0.0))
             pair.force, pair.drive = where(pair.touching, pair.warm, 0.0), pair.contact.drive
             cold |= pair.touching & ~pair.warmed
     pairs = engine.solving
     solve_contacts(engine, engine.busy, cold)
     for pair in pairs:
         pair.load = dot(pair.force, pair.normal)
-        outward = dot(motion(pair), pair.normal) - pair.load / pair.body.mass
-        margin = 1.0 - outward / LIFT_ACCELERATION - clip(pair.gap / LIFT_GAP, 0.0, 2.0)
-        pair.grip_guard.value = where(pair.touching, margin, FAR)
         push(pair.body, pair.force, pair.arm)
         if pair.both_move:
             push(pair.other, -pair.force, other_arm(pair))
-        total, driving = where(pair.touching, dot(across(pair.force, pair.normal), pair.velocity), 0.0), lanes(0.0)
-        if pair.rolls:
-            forward = rolling_direction(pair)
-            along = dot(pair.force, forward)
-            delivered = along - clip(along - pair.drive, -pair.brake, pair.brake)
-            driving = where(pair.touching & ~(pair.drive == 0.0), delivered * dot(forward, pair.velocity), 0.0)
-        engine.work_pushes.rate += vec(0.0, 0.0, driving)
-        engine.work_contacts.rate += vec(total - driving, 0.0, 0.0)
+        _guard(pair)
+        _book_work(engine, pair)
