@@ -36,6 +36,7 @@ from roadster.engine.pairs import other_arm
 from roadster.engine.records import resized
 
 _EVEN_SWEEPS = 150
+_NOTHING = 1e-28  # a squared change, in metres and seconds, that is rounding whatever it is relative to
 _MOST_SWEEPS = 600
 _PLAIN_SWEEPS = 100  # at the end, so that a solve that never settles stops on forces that obey the limits
 _SETTLED = 1e-5  # of the tolerance: the relative change in the bodies' response at which sweeping stops
@@ -111,7 +112,7 @@ def _improved(pair: Pair) -> Vec3:
 def _has_settled(body: Body, precision: Lanes) -> Mask:
     kick, twist, reach = body.kick - body.last_kick, body.twist - body.last_twist, body.reach * body.reach
     size = dot(body.kick, body.kick) + dot(body.twist, body.twist) * reach
-    return ~(dot(kick, kick) + dot(twist, twist) * reach > precision * precision * (size + body.stress))
+    return ~(dot(kick, kick) + dot(twist, twist) * reach > precision * precision * (size + body.stress) + _NOTHING)
 
 
 @compiled

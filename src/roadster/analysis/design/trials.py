@@ -10,7 +10,7 @@ from roadster.analysis.arguments import usable_cores
 from roadster.analysis.design.scoring import objective_of, slacks, tightness
 from roadster.analysis.search import Cost, Landscape, Scores
 from roadster.analysis.study.draws import noise_seeds, scattered, standard_draws
-from roadster.packing.model import tolerance_of
+from roadster.packing.settings import tolerance_of
 from roadster.results.batch import Batch, run_batch
 from roadster.scenario import Scenario
 

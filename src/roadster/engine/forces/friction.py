@@ -5,13 +5,17 @@ its rolling direction by its drive plus what the brake can hold. The result is t
 """
 
 from roadster.engine.compiler import inlined
-from roadster.engine.lanes import Lanes, Mask, Vec3, across, dot, most, sign, unit, where
+from roadster.engine.lanes import Lanes, Mask, Vec3, across, dot, most, norm, sign, where
 from roadster.engine.model import Pair
+
+_NOSE_ON = 0.1  # the sine of the angle within which a rolling direction is too ill-defined to use
 
 
 @inlined
 def rolling_direction(pair: Pair) -> Vec3:
-    return unit(across(pair.body.R.x, pair.normal))
+    """A unit vector, except with the nose almost along the normal: there it fades, and the wheel grips all round."""
+    ahead = across(pair.body.R.x, pair.normal)
+    return ahead / most(norm(ahead), _NOSE_ON)
 
 
 @inlined
