@@ -64,9 +64,8 @@ def report(
             bar(share, item)
 
         made = write_report(recipe, folder, progress)
-    typer.echo(
-        f"{made.spoken} slides to speak in {clock(made.words)} at {WORDS_A_MINUTE} words a minute, and {made.backup} in the appendix."
-    )
+    pace = f"{clock(made.words)} at {WORDS_A_MINUTE} words a minute"
+    typer.echo(f"{made.spoken} slides to speak in {pace}, and {made.backup} in the appendix.")
     if made.changed:
         complain(f"Warning: {len(made.changed)} figures differ from the bundle's: {', '.join(made.changed)}.")
     elif recipe.fingerprints:

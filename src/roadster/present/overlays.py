@@ -14,6 +14,7 @@ from roadster.present.evidence import logarithmic
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+    from matplotlib.lines import Line2D
 
 _UNITS = dict.fromkeys("xyz", "m") | dict.fromkeys(("roll", "pitch", "yaw"), "rad") | {"speed": "m/s"}
 _GAPS = ("position", "attitude")
@@ -21,33 +22,32 @@ _MOST_BODIES = 4
 _HUGE = 1e12  # A solver that blew up is drawn no further than this.
 
 
-def _key(figure: Figure, comparison: Comparison, lines: list) -> None:  # type: ignore[type-arg]
+def _key(figure: Figure, comparison: Comparison, lines: list[Line2D]) -> None:
     names = [style.plain(name, 40) for name in comparison.names]
     names += [] if comparison.departs is None else [f"they part at t = {comparison.departs:.4g} s"]
     figure.legend(lines, names[: len(lines)], loc="outside lower center", ncols=3)
 
 
 @style.styled()
-def overlay_figure(comparison: Comparison, body: str, gaps: bool = True, title: str | None = None) -> Figure:
+def overlay_figure(comparison: Comparison, body: str) -> Figure:
     """Each coordinate that moves, from both sources, and the gap between them."""
     curves, t = comparison.curves[body], comparison.t
     pairs = {name: pair.clip(-_HUGE, _HUGE) for name, pair in curves.items() if name not in _GAPS}
     pairs = {name: pair for name, pair in pairs.items() if np.ptp(pair) > 1e-3 or name == "z"}
-    figure = style.new_figure(f"{body}: {comparison.headline()}" if title is None else title)
-    count = len(pairs) + gaps
+    figure = style.new_figure(f"{body}: {comparison.headline()}")
+    count = len(pairs) + 1
     panels, lines = time_panels(figure, count, 1 if count <= 2 else 2 if count <= 6 else 3), []
     for axes, (name, pair) in zip(panels, pairs.items(), strict=False):
         lines = axes.plot(*thinned(t, pair[0]), linewidth=2.6) + axes.plot(*thinned(t, pair[1]), "--")
         axes.set_title(name.replace("_", " ") + (f" [{_UNITS[name]}]" if name in _UNITS else ""))
         calm_axis(axes, "")
-    if gaps:
-        for name, limit, color in zip(_GAPS, comparison.tolerance, style.SERIES_COLORS[2:], strict=False):
-            if name in curves:
-                panels[-1].plot(*thinned(t, (curves[name] / limit).clip(1e-6, _HUGE)), c=style.tint(color), label=name)
-        panels[-1].axhline(1, color=style.tint(style.INK), linewidth=1)
-        panels[-1].set_title("Gap, in tolerances")
-        panels[-1].legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0, handlelength=1)
-        logarithmic(panels[-1])
+    for name, limit, color in zip(_GAPS, comparison.tolerance, style.SERIES_COLORS[2:], strict=False):
+        if name in curves:
+            panels[-1].plot(*thinned(t, (curves[name] / limit).clip(1e-6, _HUGE)), c=style.tint(color), label=name)
+    panels[-1].axhline(1, color=style.tint(style.INK), linewidth=1)
+    panels[-1].set_title("Gap, in tolerances")
+    panels[-1].legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0, handlelength=1)
+    logarithmic(panels[-1])
     if comparison.departs is not None:
         marks = [axes.axvline(comparison.departs, color=style.tint(style.FAIL), linewidth=1.1) for axes in panels]
         lines.append(marks[0])

@@ -116,7 +116,9 @@ def diagnose(
         for trial in ladder:
             if search.settled or not search.attempt(trial, _EXPLAINED):
                 break
-    names = tuple(dict.fromkeys([*tried, *(trial.mistake.name for trial in trials), "step too large", "prescribed motion"]))
+    names = tuple(
+        dict.fromkeys([*tried, *(trial.mistake.name for trial in trials), "step too large", "prescribed motion"])
+    )
     if search.fits:
         fit = max(search.fits, key=lambda fit: (fit.lasts, -len(fit.mistakes), -round(fit.remaining, 2)))
         return Diagnosis(fit.mistakes, fit.lasts if fit.lasts > t[0] else None, names)

@@ -17,7 +17,7 @@ from roadster.results.verdict import first_failure, shown
 
 
 class Difference(NamedTuple):
-    """The largest gap in a body's position (m) or attitude (rad), when it is, and when the tolerance is first passed."""
+    """The largest gap in a body's position (m) or attitude (rad), its time, and when the tolerance is first passed."""
 
     body: str
     quantity: str

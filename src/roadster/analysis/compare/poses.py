@@ -17,8 +17,8 @@ class Pose(NamedTuple):
     quaternion: Floats | None
     planar: bool = False  # if so, y is not known
 
-    def rows(self, chosen: Floats | slice) -> "Pose":
-        position, quaternion = (None if part is None else part[chosen] for part in self[:2])  # type: ignore[index]
+    def rows(self, chosen: slice) -> "Pose":
+        position, quaternion = (None if part is None else part[chosen] for part in self[:2])
         return Pose(position, quaternion, self.planar)
 
 
@@ -54,14 +54,17 @@ def first_beyond(errors: Floats, level: float = 1.0) -> int:
     return int(np.argmax(np.append(errors > level, True)))
 
 
-def padded(values: Floats, count: int) -> Floats:
-    return np.vstack([values, np.full((count - len(values), values.shape[1]), np.nan)])
+def padded(history: Pose, count: int) -> Pose:
+    """With rows of NaN after its end."""
+    parts = (np.asarray(part) for part in history[:2])
+    position, quaternion = (np.pad(part, ((0, count - len(part)), (0, 0)), constant_values=np.nan) for part in parts)
+    return Pose(position, quaternion)
 
 
 def poses_at(result: Result, names: Iterable[str], t: Floats) -> Poses:
     """From the solver's own interpolant, and NaN after the run's end."""
     columns = result.at(t[t <= result["t"][-1]])
-    return {name: Pose(*(padded(part, len(t)) for part in pose(columns, name))) for name in names}
+    return {name: padded(Pose(*pose(columns, name)), len(t)) for name in names}
 
 
 def resampled(known: Floats, history: Pose, t: Floats) -> Pose:

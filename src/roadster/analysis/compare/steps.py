@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-
 from typing import Any
 
 import numpy as np
@@ -63,10 +62,10 @@ def _march(truth: Result, method: Method, stages: int, step: float, t: Floats) -
             states.append(state)
     if len(states) < 2:
         return None
-    known, poses = step * np.arange(len(states)), {}
+    known, poses = np.linspace(0, step * (len(states) - 1), len(states)), {}
     for name, rows in zip(names, np.swapaxes(states, 0, 1), strict=True):
         found = resampled(known, Pose(rows[:, POSITION], rows[:, QUATERNION]), t[t <= known[-1] + 1e-6 * step])
-        poses[name] = Pose(*(padded(np.asarray(part), len(t)) for part in found[:2]))  # type: ignore[arg-type]
+        poses[name] = padded(found, len(t))
     return poses
 
 

@@ -36,11 +36,11 @@ def on_bench(body: Body, contacts: Mapping[str, Contact], gravity: float, durati
     """The body, named `body`, with its mass and these contacts, and nothing that pushes it."""
     mass, com, inertia = body.mass_properties()
     parts = {f"contact{index}": _by_value(contact) for index, contact in enumerate(contacts.values())}
-    keys = {"mass": mass, "com": com, "inertia": inertia, "planar": body.planar, "contacts": parts} | keys
+    own: dict[str, Any] = {"mass": mass, "com": com, "inertia": inertia, "planar": body.planar, "contacts": parts}
     return Scenario(
         name="bench",
         run=Run(duration=duration, sample=duration / 1000, tolerance=BENCH_TOLERANCE),
         world=World(gravity=gravity),
         surfaces={"floor": Plane(friction=0.0)},
-        bodies={"body": Body(**keys)},
+        bodies={"body": Body(**own | keys)},
     )

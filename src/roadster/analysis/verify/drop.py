@@ -69,7 +69,7 @@ def _on_rigid(body: Body, name: str, gravity: float, height: float, solve: Solve
     turning = lever[1] ** 2 / inertia[1][1] if body.planar else lever @ np.linalg.solve(inertia, lever)
     contact, fall, start = body.contacts[label], math.sqrt(2 * height / gravity), height - float(arm[2])
     restitution = contact.restitution or 0.0
-    rebound = gravity * fall * ((1 + restitution) / (1 + mass * turning) - 1)
+    rebound = gravity * fall * ((1 + restitution) / (1 + mass * float(turning)) - 1)
     # It ends before the contact, which leaves at e times its speed, can strike again.
     duration = fall * (1 + 0.25 * restitution + 1e-6)
     keys = {"position": (0, 0, start), "attitude": (roll, pitch, 0)}

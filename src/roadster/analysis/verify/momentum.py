@@ -1,7 +1,7 @@
 """Linear and angular momentum against the impulses applied.
 
 Momentum is worked out afresh from the velocities. Impulses are Gauss quadratures of the reported forces, plus those of
-the impacts. Intervals that do not balance are split, which finds every jump of a force and leaves a real fault in place.
+the impacts. Intervals that do not balance are split, which finds a force's jumps and leaves a real fault in place.
 """
 
 from collections import defaultdict
@@ -55,8 +55,9 @@ def _loads(columns: Mapping[str, Floats], name: str, body: Body, gravity: float)
     moment = stacked(columns, f"{name}_moment_", "x y z")
     if _by_parts(body):
         R, assembled = _attitude(columns, name), np.zeros_like(moment)
-        for label, part in (*body.contacts.items(), *body.thrusters.items(), *body.fans.items()):
-            assembled += np.cross(R @ np.subtract(part.at, com), stacked(columns, f"{name}_{label}_", "fx fy fz"))
+        points = {label: p.at for parts in (body.contacts, body.thrusters, body.fans) for label, p in parts.items()}
+        for label, at in points.items():
+            assembled += np.cross(R @ np.subtract(at, com), stacked(columns, f"{name}_{label}_", "fx fy fz"))
         on_hull = columns[f"{name}_hull_load"] > 0 if f"{name}_hull_load" in columns else np.zeros(len(moment), bool)
         moment = np.where(on_hull[:, None], moment, assembled)
     return np.hstack([force, moment])

@@ -42,9 +42,9 @@ def _ladder(scenario: Scenario, result: Result, solve: Solver) -> dict[float, Re
 
 
 def observed_order(steps: Floats, errors: Floats, noise: float) -> float | None:
-    """None where fewer than three errors stand clear of the noise."""
+    """None where fewer than three errors stand clear of the noise, or where the step makes no difference to them."""
     clear = errors > noise
-    if clear.sum() < 3:
+    if clear.sum() < 3 or np.ptp(errors[clear]) < 0.01 * errors[clear].max():
         return None
     return float(np.polyfit(np.log(steps[clear]), np.log(errors[clear]), 1)[0])
 
@@ -56,7 +56,7 @@ def _number(result: Result, body: str, metric: str) -> float:
 
 def _distance(metric: str, first: Floats | float, second: float) -> Floats:
     gap = np.asarray(first) - second
-    return np.abs((gap + math.pi) % math.tau - math.pi if metric == "touchdown_heading" else gap)
+    return np.asarray(abs((gap + math.pi) % math.tau - math.pi if metric == "touchdown_heading" else gap))
 
 
 def _judged(result: Result, body: str, metric: str, best: float, doubt: float) -> Finding:

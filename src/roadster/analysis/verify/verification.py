@@ -8,7 +8,6 @@ from pathlib import Path
 
 from roadster.analysis.arguments import as_scenario
 from roadster.analysis.tables import write_csv, write_json
-from roadster.analysis.wording import aligned
 from roadster.analysis.verify.drop import check_drop
 from roadster.analysis.verify.energy import check_energy
 from roadster.analysis.verify.findings import Evidence, Finding
@@ -17,9 +16,11 @@ from roadster.analysis.verify.refinement import check_refinement
 from roadster.analysis.verify.replay import check_replay
 from roadster.analysis.verify.sensitivity import check_sensitivity
 from roadster.analysis.verify.statics import check_statics
+from roadster.analysis.wording import aligned
+from roadster.errors import SolverError
 from roadster.orientation import Floats
 from roadster.results import Result, simulate
-from roadster.scenario import Scenario
+from roadster.scenario import DEFAULT_TOLERANCE, Scenario
 
 _MARKS = {"passed": "ok", "failed": "FAIL", "chaotic": "chaos", "not applicable": "n/a"}
 
@@ -97,19 +98,28 @@ def _about(finding: Finding, several: bool) -> str:
     return f" ({', '.join(filter(None, parts))})" if any(parts) else ""
 
 
+def _solve(scenario: Scenario) -> Result:
+    """A check's own run, whose failure must not read as that of the user's."""
+    try:
+        return simulate(scenario)
+    except SolverError as error:
+        settings = f"a tolerance of {scenario.run.tolerance or DEFAULT_TOLERANCE:g}"
+        raise SolverError(
+            f"A check could not finish its run at {settings}. {error}", error.time, error.result
+        ) from None
+
+
 def verify(
     scenario: Scenario | str | os.PathLike[str], progress: Callable[[float], object] | None = None
 ) -> Verification:
     """Check a scenario's run against closed forms, finer steps, its balances and SciPy's integrator."""
     loaded = as_scenario(scenario)
     report, result, names = progress or (lambda fraction: None), simulate(loaded), list(loaded.bodies)
-    evidence: list[Evidence] = [
-        check(loaded, name, simulate) for check in (check_drop, check_statics) for name in names
-    ]
+    evidence: list[Evidence] = [check(loaded, name, _solve) for check in (check_drop, check_statics) for name in names]
     report(0.1)
-    sensitivity = check_sensitivity(loaded, simulate)
+    sensitivity = check_sensitivity(loaded, _solve)
     report(0.2)
-    evidence += [sensitivity.evidence, check_refinement(loaded, result, sensitivity, simulate)]
+    evidence += [sensitivity.evidence, check_refinement(loaded, result, sensitivity, _solve)]
     report(0.4)
     evidence += [check_energy(loaded, result), *(check_momentum(loaded, result, name) for name in names)]
     report(0.6)

@@ -89,7 +89,7 @@ def _summary(chapters: Sequence[Chapter]) -> Slide:
 
 def _slides(recipe: Recipe, chapters: Sequence[Chapter], studies: Sequence[tuple[Chapter, Study]]) -> Iterator[Slide]:
     names = ", ".join(chapter.name for chapter in chapters)
-    subtitle = "\n".join(filter(None, [f"Simulated and verified: {names}", ", ".join(recipe.speakers)]))
+    subtitle = "\n".join(filter(None, [f"Simulated: {names}", ", ".join(recipe.speakers)]))
     opening = "We present the model, the runs, and the evidence that the motion follows from the equations."
     yield Slide(recipe.title, caption=subtitle, script=[opening])
     yield from model_slides(chapters)

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
-from roadster.analysis.tables import write_csv, write_json
+from roadster.analysis.tables import write_json
 from roadster.errors import InputError
-from roadster.files import atomically, write_text
+from roadster.files import atomically, spreadsheet_text, write_text
 from roadster.present.report.chapters import Chapter
 from roadster.scenario import Scenario, load
 from roadster.scenario.tables.text import MEGABYTE, read_text
@@ -64,7 +64,9 @@ def _write_forces(chapter: Chapter, path: Path) -> None:
     result = chapter.result
     names = ["t", *(name for name in result.columns if result.unit(name) in _FORCES or name.endswith("_deflection"))]
     names = [name for name in names if np.any(result[name])]
-    write_csv(path, [names, *np.column_stack([result[name] for name in names]).tolist()])
+    with atomically(path) as draft:
+        table, header = np.column_stack([result[name] for name in names]), ",".join(map(spreadsheet_text, names))
+        np.savetxt(draft, table + 0.0, "%.9g", ",", header=header, comments="", encoding="utf-8")
 
 
 def write_bundle(

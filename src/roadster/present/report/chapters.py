@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from roadster.analysis.compare.comparison import changed_settings
+from roadster.analysis.compare.variants import changed_settings
 from roadster.analysis.verify import Verification
 from roadster.present import style
 from roadster.present.scene import Scene
@@ -65,7 +65,7 @@ class Chapter:
         return self.result.metrics[self.subject][metric]
 
     def shown(self, metric: str) -> str:
-        return shown(metric, rounded(self.value(metric)))
+        return shown(metric, rounded(self.value(metric))).replace("*", "·")
 
     def times(self, kind: str) -> list[float]:
         return [event.t for event in self.result.events if (event.kind, event.body) == (kind, self.subject)]
@@ -73,7 +73,7 @@ class Chapter:
 
 def rounded(value: float | None) -> float | None:
     """Zero for what is only the solver's noise."""
-    return 0.0 if value is not None and abs(value) < 1e-5 else value
+    return 0.0 if value is not None and abs(value) < 5e-5 else value
 
 
 def file_names(scenarios: Iterable[Scenario]) -> list[str]:

@@ -23,6 +23,7 @@ class Picture:
     name: str
     description: str
     source: Callable[[], Figure | None] | Scene | str
+    roomy: bool = False  # a figure too full to shrink
     path: Path = field(init=False)
 
 

@@ -1,6 +1,7 @@
 """Laying slides out as an editable PowerPoint file. Lengths are in points."""
 
 import copy
+import re
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
@@ -20,6 +21,7 @@ from roadster.present.report.theme import TEXTS, TITLES, Area, Theme, area_of, h
 
 # A file cannot say "shrink to fit" until PowerPoint has opened it, so text is fitted by these shares of its size.
 _LETTER, _BOLD_LETTER, _LINE = 0.52, 0.56, 1.2
+_UNIT_SPACE = re.compile(r"(?<=\d) (?=(g|s|m|mm|deg|%)[.,])")  # A unit must not be left alone on the last line.
 _PADDING, _GAP = 15, 14
 _SLIDE_HEIGHT = 540  # at which the sizes below apply
 
@@ -46,7 +48,7 @@ def _fill(frame: Any, lines: Sequence[str], size: float, spacing: float = 0.0) -
     for index, line in enumerate(lines):
         paragraph = frame.add_paragraph() if index else frame.paragraphs[0]
         run = paragraph.add_run()
-        run.text, run.font.size = style.plain(line, 1000), Pt(size)
+        run.text, run.font.size = _UNIT_SPACE.sub("\u00a0", style.plain(line, 1000)), Pt(size)
         if spacing:
             paragraph.space_before = Pt(spacing * size)
 
@@ -97,7 +99,7 @@ class _Page:
         shape.name = picture.name
 
     def table(self, table: Table, area: Area) -> None:
-        letters = np.array([[len(cell) for cell in row] for row in table.rows]).max(axis=0) + 1
+        letters = np.array([[len(cell) for cell in row] for row in table.rows]).max(axis=0) + 0.5
         across = (area.width - _PADDING * len(letters)) / (_LETTER * letters.sum())
         size = max(8.0, min(22 * self._scale, across, (area.height / len(table.rows) - 8) / _LINE) // 1)
         widths = _PADDING + letters / letters.sum() * (area.width - _PADDING * len(letters))
@@ -150,7 +152,7 @@ def _size(picture: Picture) -> Any:
 def _add_content(page: _Page, slide: Slide, body: Area) -> None:
     page.title(slide.title, 28)
     if slide.caption:
-        height = body.height * (0.085 if _line_count(slide.caption, body.width, 18) == 1 else 0.135)
+        height = body.height * (0.035 + 0.05 * min(3, _line_count(slide.caption, body.width, 18)))
         body = body._replace(height=body.height - height)
         page.text([slide.caption], body._replace(top=body.top + body.height, height=height), 18)
     first = slide.split * (body.width - _GAP)

@@ -9,9 +9,11 @@ from roadster.orientation import Floats, quat_to_matrix
 from roadster.present import style
 from roadster.present.report.chapters import Chapter, rounded
 from roadster.present.report.content import Table, table
-from roadster.results.verdict import bounds_text, first_failure, shown
+from roadster.results.records import Check
+from roadster.results.verdict import first_failure, shown
 
-_NAMES = {"peak_g": "peak acceleration", "max_penetration": "deepest penetration", "final_z": "final height"}
+_NAMES = {"peak_g": "peak acceleration", "max_penetration": "penetration", "final_z": "final height"}
+_COUNTS = {1: "its requirement", 2: "both requirements"}
 _FLIGHT = "touchdown_speed touchdown_tilt touchdown_rate clearance landing_error peak_g thrust_impulse"
 _ANY_RUN = "max_penetration peak_normal_load peak_g final_z final_speed final_x"
 
@@ -34,13 +36,22 @@ def flies(chapter: Chapter) -> bool:
     return chapter.value("touchdown_time") is not None and bool(chapter.value("thrust_impulse"))
 
 
+def _bounds(check: Check) -> str:
+    """Without their unit, which the value beside them has."""
+    low, high = (
+        f"{bound:.2g}" if bound and abs(bound) < 1e-5 else shown(check.metric, bound).partition(" ")[0]
+        for bound in (check.min, check.max)
+    )
+    return f"≤ {high}" if check.min is None else f"≥ {low}" if check.max is None else f"{low} to {high}"
+
+
 def results_table(chapter: Chapter) -> Table:
     """Each requirement, failures first, then the other metrics that suit the run."""
     several, rows = len(chapter.scenario.bodies) > 1, []
     for check in sorted(chapter.result.requirements, key=lambda check: check.passed):
         name = f"{style.plain(check.body, 12)} " * several + metric_name(check.metric)
         value = shown(check.metric, check.value if check.metric == "energy_residual" else rounded(check.value))
-        rows.append((name, value, bounds_text(check) + ("" if check.passed else ": MISSED")))
+        rows.append((name, value.replace("*", "·"), _bounds(check) + ("" if check.passed else " MISSED")))
     required = chapter.body.requirements
     for metric in (_FLIGHT if flies(chapter) else _ANY_RUN).split():
         if metric not in required and rounded(chapter.value(metric)) and len(rows) < 9:
@@ -77,7 +88,7 @@ def verdict(chapter: Chapter) -> str:
     count = len(chapter.result.requirements)
     if not chapter.result.passed:
         return first_failure(chapter.result) or ""
-    return "" if not count else "It meets its requirement." if count == 1 else f"It meets all {count} requirements."
+    return "" if not count else f"It meets {_COUNTS.get(count, f'all {count} requirements')}."
 
 
 def flight(chapter: Chapter) -> str:
@@ -87,6 +98,13 @@ def flight(chapter: Chapter) -> str:
         return ""
     top = float(chapter.result[f"{chapter.subject}_z"].max())
     return f"It takes off at {three(takeoffs[-1])} s, reaches {three(top)} m, and touches down at {three(landing)} s."
+
+
+def reach(chapter: Chapter) -> str:
+    heights, speeds = (chapter.result[f"{chapter.subject}_{key}"] for key in ("z", "speed"))
+    low, high = three(heights.min()), three(heights.max())
+    span = f"at a height of {low} m" if low == high else f"between heights of {low} m and {high} m"
+    return f"The centre of mass stays {span}, and its top speed is {three(speeds.max())} m/s."
 
 
 def loads(chapter: Chapter) -> Iterator[str]:
@@ -109,8 +127,7 @@ def rotation(chapter: Chapter) -> Iterator[str]:
     axis = max(("roll", "pitch", "yaw"), key=lambda axis: float(np.ptp(result[f"{name}_{axis}_turns"])))
     rate = np.degrees(np.linalg.norm(result.vector(f"{name}_", "p q r"), axis=1).max())
     yield f"It makes {abs(chapter.value(f'{axis}_turns') or 0):.3f} turns in {axis}, at up to {three(rate)} deg/s."
-    if chapter.value("thrust_impulse"):
-        impulse = result.vector(f"{name}_angular_impulse_", "x y z")
+    if chapter.body.thrusters and np.ptp(impulse := result.vector(f"{name}_angular_impulse_", "x y z")) > 1e-6:
         about = impulse[:, np.ptp(impulse, axis=0).argmax()]
         steps = np.diff(about) * np.sign(about[np.argmax(np.abs(about) > 0.1 * np.abs(about).max())])
         given, taken = (kilo(float(np.maximum(sign * steps, 0).sum()), "N·m·s") for sign in (1, -1))
@@ -122,7 +139,8 @@ def rotation(chapter: Chapter) -> Iterator[str]:
 
 def seal(chapter: Chapter) -> Iterator[str]:
     for fan in list(chapter.body.fans.values())[:1]:
-        yield f"A fan pulls only within {three(1e3 * fan.max_gap)} mm and {three(np.degrees(fan.facing))} deg of a surface."
+        gap, angle = three(1e3 * fan.max_gap), three(np.degrees(fan.facing))
+        yield f"A fan pulls only within {gap} mm and {angle} deg of a surface."
     for time in chapter.times("release")[:1]:
         then = chapter.result.at([time])
         arcs = [name for name, surface in chapter.scenario.surfaces.items() if surface.shape == "arc"]

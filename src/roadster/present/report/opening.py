@@ -51,7 +51,8 @@ def _assumptions(chapters: Sequence[Chapter]) -> Iterator[str]:
         yield f"Supports are springs of {stiffness} with dampers of {damping}. They never pull."
     if bounces := sorted({contact.restitution for contact in contacts if contact.restitution is not None}):
         yield f"Impacts are instantaneous, with a restitution of {' or '.join(f'{e:g}' for e in bounces[:3])}."
-    surfaces = [s for owner in (*scenarios, *bodies) for s in owner.surfaces.values() if not getattr(s, "obstacle", 0)]
+    tables = [scenario.surfaces for scenario in scenarios] + [body.surfaces for body in bodies]
+    surfaces = [s for own in tables for s in own.values() if not getattr(s, "obstacle", 0)]
     if contacts and surfaces:
         grip = " or ".join(f"{value:g}" for value in sorted({surface.friction for surface in surfaces})[:3])
         shared = " Drive, brake and grip share that limit." * any(contact.wheel for contact in contacts)
@@ -80,7 +81,7 @@ def _properties(chapter: Chapter) -> Table:
         )
         own = {"mass": f"{mass:,.5g} kg"}
         if body.size:
-            own["length, width, height"] = ", ".join(map(three, body.size)) + " m"
+            own["size"] = ", ".join(map(three, body.size)) + " m"
         own["Ixx, Iyy, Izz"] = "; ".join(f"{value:,.5g}" for value in np.diag(inertia)) + " kg·m²"
         if (products := np.array(inertia)[[0, 0, 1], [1, 2, 2]]).any():
             own["Ixy, Ixz, Iyz"] = "; ".join(map(three, products)) + " kg·m²"
@@ -107,7 +108,7 @@ def _geometry(chapter: Chapter) -> Slide:
         frames,
         f"The {name} has a mass of {mass:,.5g} kg, and the table gives its inertia about the centre of mass.",
     ]
-    return Slide(f"Frames, geometry and inertia of the {name}", [drawing, _properties(chapter)], caption, script, 0.52)
+    return Slide(f"Frames, geometry and inertia of the {name}", [drawing, _properties(chapter)], caption, script, 0.48)
 
 
 def _free_body(chapters: Sequence[Chapter]) -> Slide:
@@ -117,7 +118,7 @@ def _free_body(chapters: Sequence[Chapter]) -> Slide:
     drawing = Picture(
         f"{chapter.key}-free-body", "A free-body diagram", partial(diagrams.free_body_figure, chapter.scene, time)
     )
-    rule = "A force F at r from the centre of mass also gives the moment r × F."
+    rule = "A force F at r from the centre of mass also gives the moment r \N{MULTIPLICATION SIGN} F."
     lines = [*(text for kind, text in _FORCES.items() if kind in kinds), rule]
     if any(
         command.action == "torque" for body in chapter.scenario.bodies.values() for command in body.commands.values()
@@ -125,7 +126,7 @@ def _free_body(chapters: Sequence[Chapter]) -> Slide:
         lines.append("A pure torque is applied too, and is not drawn.")
     if any(event.kind == "impact" for event in chapter.result.events):
         lines.append("An impact adds an impulse at the point that strikes.")
-    caption = f"From the run {chapter.name} at t = {three(time)} s. Arrows share one scale; forces in line of sight are added."
+    caption = f"From {chapter.name} at t = {three(time)} s, to one scale. Forces behind each other are added."
     script = [
         "These are the forces at one moment of a run, to one scale.",
         "Each also turns the body about its centre of mass.",
@@ -134,12 +135,12 @@ def _free_body(chapters: Sequence[Chapter]) -> Slide:
 
 
 def _equations(chapters: Sequence[Chapter]) -> Iterator[Slide]:
-    """Those of the first planar run and of the first in 3D, each law once."""
+    """Those of one planar run and of one in 3D, each law once."""
     seen: set[str] = set()
     for planar in (True, False):
-        chapter = next((chapter for chapter in chapters if chapter.body.planar == planar), None)
-        if chapter is None:
+        if not (alike := [chapter for chapter in chapters if chapter.body.planar == planar]):
             continue
+        chapter = max(alike, key=lambda chapter: bool(chapter.value("thrust_impulse")))
         heading = "Equations of motion in " + ("the plane" if planar else "three dimensions")
         try:
             equations = [pair for pair in derive(chapter.scenario).key_equations() if pair[1] not in seen]

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -24,6 +24,21 @@ HALF_SIZE = (5.4, 4.0)
 MOST_PANELS = 4
 
 
+def _common_start(names: Sequence[str]) -> str:
+    return "".join(
+        letters[0] for letters in takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
+    )
+
+
+def _shared_name(group: Sequence[str], every: Sequence[str]) -> str:
+    """What the names of a group have in common, such as `front` or `jet_*l`, if no other name has it too."""
+    head = _common_start(group)
+    tail = _common_start([name[len(head) :][::-1] for name in group])[::-1]
+    if len(group) == 1 or sum(name.startswith(head) and name.endswith(tail) for name in every) > len(group):
+        return ", ".join(group)
+    return f"{head}*{tail}".removesuffix("_*").removeprefix("*_")
+
+
 def _merged(signal: Signal) -> Signal:
     """Curves that coincide, such as those of left and right wheels, become one."""
     groups: list[list[str]] = []
@@ -36,19 +51,14 @@ def _merged(signal: Signal) -> Signal:
             groups.append([name])
     if len(groups) == 1 and len(groups[0]) > 1:
         return replace(signal, label=f"{signal.label}, each", series={"": signal.series[groups[0][0]]})
-    stems = [os.path.commonprefix(group).strip("_ ") for group in groups]
-    usable = len(set(stems)) == len(stems) and all(len(stem) > 2 for stem in stems) and max(map(len, groups)) > 1
-    clear = usable and all(
-        sum(name.startswith(stem) for name in signal.series) == len(g) for stem, g in zip(stems, groups, strict=True)
-    )
-    names = stems if clear else [", ".join(group) for group in groups]
+    names = [_shared_name(group, list(signal.series)) for group in groups]
     return replace(signal, series={name: signal.series[group[0]] for name, group in zip(names, groups, strict=True)})
 
 
 @style.styled()
 def panels_figure(chapter: Chapter, signals: Sequence[Signal]) -> Figure:
     figure = style.new_figure(size=SIZE)
-    panels = charts.time_panels(figure, len(signals), 1 if len(signals) <= 2 else 2)
+    panels = charts.time_panels(figure, len(signals), 1 if len(signals) <= 3 else 2)
     for axes, signal in zip(panels, signals, strict=True):
         charts.plot_signal(axes, chapter.scene.t, signal, legend_size=11)
     charts.mark_events(panels, chapter.scene.cues, figure)
@@ -56,7 +66,9 @@ def panels_figure(chapter: Chapter, signals: Sequence[Signal]) -> Figure:
 
 
 def _columns(chapter: Chapter, endings: str, names: Sequence[str], axes: Sequence[int]) -> dict[str, Floats]:
-    return {names[axis]: chapter.result[f"{chapter.subject}_{endings.split()[axis]}"] for axis in axes}
+    return {
+        names[axis] * (len(axes) > 1): chapter.result[f"{chapter.subject}_{endings.split()[axis]}"] for axis in axes
+    }
 
 
 def inputs_and_loads(chapter: Chapter) -> list[list[Signal]]:
@@ -92,10 +104,10 @@ def rotation(chapter: Chapter) -> list[Signal]:
     if chapter.body.planar:
         signals[:2] = replace(signals[0], label="Pitch"), replace(signals[1], label="Pitch rate")
         # About the body's pitch axis, which is world -y, so that its sign is that of the pitch rate.
-        curves = {"momentum": -chapter.result[f"{chapter.subject}_hy"]}
+        curves = {"": -chapter.result[f"{chapter.subject}_hy"]}
         if chapter.value("thrust_impulse"):
-            curves["thrust's impulse"] = -chapter.result[f"{chapter.subject}_angular_impulse_y"]
-        signals[3] = scaled("Angular", "N m s", curves) if len(curves) > 1 else scaled(rows[3][0], "N m s", curves)
+            curves = {"h": curves[""], "impulse": -chapter.result[f"{chapter.subject}_angular_impulse_y"]}
+        signals[3] = scaled("Ang. momentum", "N m s", curves)
     return signals
 
 

@@ -11,7 +11,7 @@ from roadster.analysis.wording import percent
 from roadster.present import evidence, style
 from roadster.present.report import facts
 from roadster.present.report.chapters import Chapter
-from roadster.present.report.content import Picture, Slide, table
+from roadster.present.report.content import Picture, Slide, Table, table
 from roadster.present.studies import study_figures
 
 _BALANCES = {"refinement": "Step", "energy": "Energy", "momentum": "Momentum", "SciPy replay": "SciPy"}
@@ -38,12 +38,12 @@ def _closed_forms(chapter: Chapter) -> Iterator[Slide]:
             item.quantity,
             _with_unit(item.value, item.unit),
             _with_unit(item.expected, item.unit),
-            f"{item.error:.1g} {item.unit}",
+            f"{item.error:.1g} {item.unit}" + " FAILS" * (item.status == "failed"),
         )
         for item in findings
         if item.value is not None
     ]
-    title = f"Check: the {subject} {'against their' if ' and ' in subject else 'against its'} closed form{'s' * (' and ' in subject)}"
+    title = f"Check: {subject} against closed forms"
     script = [f"To check the solver, we compare the {subject} with closed forms.", line]
     figure = Picture(
         f"{chapter.key}-closed-forms",
@@ -93,6 +93,15 @@ def _cell(findings: Sequence[Finding]) -> str:
     return f"FAILS: {text}" if any(item.status == "failed" for item in findings) else text
 
 
+def _balances(chapter: Chapter) -> Table:
+    rows = []
+    for item in _of(chapter, "energy", "momentum", "SciPy replay"):
+        whose = f"{style.plain(item.body, 12)}: " * (bool(item.body) and len(chapter.scenario.bodies) > 1)
+        error, limit = (f"{value:.2g} {item.unit}".replace("*", "·") for value in (item.error, item.limit))
+        rows.append((item.check, whose + item.quantity, error + " FAILS" * (item.status == "failed"), limit))
+    return table(("Check", "Quantity", "Error", "Limit"), rows)
+
+
 def _scoreboard(chapters: Sequence[Chapter]) -> Slide:
     rows = [
         (
@@ -105,11 +114,16 @@ def _scoreboard(chapters: Sequence[Chapter]) -> Slide:
     statuses = [item.status for chapter in chapters for item in chapter.verification.findings]
     passed, failed = statuses.count("passed"), statuses.count("failed")
     tally = f"{failed} of {passed + failed} checks fail" if failed else f"all {passed} checks pass"
-    caption = "Each cell is the worst error as a share of its limit: finer steps, the energy ledger, momentum against impulse, and a replay by SciPy."
+    caption = (
+        "Each cell is the worst error as a share of its limit: finer steps, the energy ledger, "
+        "momentum against impulse, and a replay by SciPy."
+    )
     script = [
         "Each run is also checked for energy and momentum, and replayed by SciPy's integrator.",
         f"{tally.capitalize()}.",
     ]
+    if len(chapters) == 1:
+        return Slide(f"Verification: {tally}", [_balances(chapters[0])], script=script)
     return Slide(f"Verification: {tally}", [table(("Run", *_BALANCES.values(), "Chaotic"), rows, 12)], caption, script)
 
 

@@ -6,13 +6,13 @@ from functools import partial
 import numpy as np
 
 from roadster.analysis.advice import advice
-from roadster.analysis.compare.comparison import changed_settings
+from roadster.analysis.compare.variants import changed_settings
 from roadster.analysis.wording import parameter_text
 from roadster.present import style
 from roadster.present.figures import figures
 from roadster.present.report import facts, plots
 from roadster.present.report.chapters import Chapter, improvement, is_variant
-from roadster.present.report.content import Picture, Slide, table
+from roadster.present.report.content import Block, Picture, Slide, table
 from roadster.present.report.diagrams import free_body_figure
 from roadster.present.report.facts import kilo, three
 from roadster.present.scene import Signal
@@ -36,9 +36,12 @@ def _overview(chapter: Chapter) -> Slide:
     lines = [f"{about}." * bool(about), facts.flight(chapter), facts.verdict(chapter)]
     if chapter.body.control is not None:
         lines.insert(0, f"Feedback at {chapter.body.control.rate:g} Hz steers the nozzles.")
+    if (horizon := chapter.verification.horizon) is not None:
+        lines.append(f"The run is chaotic, so after {three(horizon)} s its path is only one of many.")
     script = [f"In {chapter.heading}, the {name} {clause}.", *filter(None, lines)]
-    blocks = [_animation(chapter), facts.results_table(chapter)]
-    return Slide(f"{chapter.heading}: the {name} {clause}", blocks, " ".join(filter(None, lines)), script, 0.48)
+    blocks: list[Block] = [_animation(chapter), facts.results_table(chapter)]
+    title = f"The {name} {clause}" if chapter.heading == name else f"{chapter.heading}: the {name} {clause}"
+    return Slide(title, blocks, " ".join(filter(None, lines)), script, 0.47)
 
 
 def _sheet(chapter: Chapter, key: str, subject: str, signals: Sequence[Signal], lines: Sequence[str]) -> Slide:
@@ -62,7 +65,9 @@ def _borrowed(chapter: Chapter, wanted: Sequence[str]) -> Iterator[Slide]:
             caption = "N = S + m v²/(R - h) + m g cos β. The body stays on the ramp only while N is positive."
         elif key == "path":
             caption = f"It lands {three(chapter.value('landing_error') or 0)} m from its target."
-        picture = Picture(f"{chapter.key}-{key}", _BORROWED[key].capitalize(), available[key])
+        picture = Picture(
+            f"{chapter.key}-{key}", _BORROWED[key].capitalize(), available[key], roomy=key == "ramp-balance"
+        )
         yield Slide(f"{chapter.heading}: {_BORROWED[key]}", [picture], caption, [caption])
 
 
@@ -87,9 +92,19 @@ def _details(chapter: Chapter) -> Iterator[Slide]:
     )
     for number, signals in enumerate(plots.inputs_and_loads(chapter), 1):
         yield _sheet(
-            chapter, f"inputs-{number}", subject + ", continued" * (number > 1), signals, list(facts.loads(chapter))
+            chapter,
+            f"inputs-{number}",
+            subject + ", continued" * (number > 1),
+            signals,
+            list(facts.loads(chapter)) * (number == 1),
         )
-    yield _sheet(chapter, "motion", f"motion of the {style.plain(chapter.subject, 24)}", plots.motion(chapter), [])
+    yield _sheet(
+        chapter,
+        "motion",
+        f"motion of the {style.plain(chapter.subject, 24)}",
+        plots.motion(chapter),
+        [facts.reach(chapter)],
+    )
     landed = chapter.value("landing_error") is not None
     yield from _borrowed(
         chapter, ["ramp-balance", *["path"] * landed, *["strobe"] * (facts.flies(chapter) or chapter.turns)]
@@ -104,7 +119,7 @@ def _thrust_ratio(chapter: Chapter, balance: facts.Balance) -> Slide:
         ("moment", kilo(front * ahead, "N·m"), kilo(rear * behind, "N·m"), f"{front * ahead / (rear * behind):.3f}"),
     ]
     script = [
-        f"The pitching moments cancel when front over rear thrust is the rear arm over the front arm, here {behind / ahead:.3f}.",
+        f"The moments cancel when front over rear thrust equals rear over front arm, here {behind / ahead:.3f}.",
         f"The run uses {front / rear:.3f}, and pitches by at most {np.degrees(balance.tilt):.2f} deg.",
     ]
     drawing = Picture(
@@ -151,7 +166,8 @@ def _attempts(failed: Chapter, mended: Chapter) -> Iterator[Slide]:
     fresh = [
         line for line in advice(failed.scenario, failed.result) if line not in advice(mended.scenario, mended.result)
     ]
-    cause = fresh[-1] if fresh else facts.verdict(failed)
+    cause = (fresh[-1] if fresh else facts.verdict(failed)).replace("*", "·")
+    cause = f"The {cause}" if cause.startswith(f"{failed.subject} ") else cause
     script = [
         f"The improvement changes {name.replace('_', ' ')} from {old} to {new}." for name, old, new in changes[:1]
     ]
@@ -159,7 +175,7 @@ def _attempts(failed: Chapter, mended: Chapter) -> Iterator[Slide]:
     picture = Picture(
         f"{failed.key}-attempts", "Both attempts against time", partial(plots.attempts_figure, failed, mended)
     )
-    blocks = [picture, table(("", "Failed", "Improved"), rows)]
+    blocks: list[Block] = [picture, table(("", "Failed", "Improved"), rows)]
     yield Slide(f"{failed.heading}: what went wrong, and what mends it", blocks, style.plain(cause, 260), script)
 
 
@@ -169,10 +185,10 @@ def run_slides(chapter: Chapter, chapters: Sequence[Chapter]) -> Iterator[Slide]
         spoken = 0
     else:
         yield _overview(chapter)
-        spoken = 0 if is_variant(chapter, chapters) else 1 if len(chapters) > 3 else 4
+        spoken = 0 if is_variant(chapter, chapters) else 2 if len(chapters) > 3 else 5
     if (balance := facts.thrust_balance(chapter)) is not None:
         slide = _thrust_ratio(chapter, balance)
-        slide.backup = len(chapters) > 3 and bool(np.isclose(*balance.arms, rtol=0.01))
+        slide.backup = len(chapters) > 3 and bool(np.isclose(balance.arms[0], balance.arms[1], rtol=0.01))
         yield slide
     details = list(_details(chapter))
     if not spoken:  # The run that it varies has the full set.
