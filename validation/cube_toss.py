@@ -101,11 +101,9 @@ def main() -> None:
         fits[name] = found = roadster.fit(cube(varied, edge, gravity) if as_measured else cube(varied), seen, varied)
         values = ", ".join(f"{key} {value:.3g}" for key, value in found.parameters.items())
         print(f"{name}: {values} ({time.process_time() - began:.0f} s of CPU)", *found.warnings, sep="\n  ")
-        print(f"  first guess {described(found.before)}\n  fitted      {described(found.after)}", flush=True)
-    best = min(fits, key=lambda name: cost(fits[name].after))
-    print(f"On the {len(unseen)} tosses held out:")
-    for name, found in fits.items():
-        print(f"  {name}{' (chosen)' if name == best else ''}: {described(found.score(unseen))}")
+        print(f"  first guess {described(found.before)}\n  fitted      {described(found.after)}")
+        print(f"  held out    {described(found.score(unseen))}", flush=True)
+    print(f"Chosen, by the fitted half alone: {min(fits, key=lambda name: cost(fits[name].after))}")
 
 
 if __name__ == "__main__":
