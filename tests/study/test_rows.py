@@ -103,6 +103,13 @@ def test_a_grid_maps_the_passes(tmp_path):
     assert "offset" not in runs
 
 
+def test_influence_on_a_plain_grid_is_exact(tmp_path):
+    runs = roadster.study(loaded(tmp_path), grid={"offset": [-2, 0, 2], "force": [10, 20]})
+    offset, force = 8 / 3, 1.75**2  # the variances that each gives to final_x
+    expected = {"offset": offset / (offset + force), "force": force / (offset + force)}
+    assert runs.influence["sled_final_x"] == pytest.approx(expected, abs=1e-4)
+
+
 def test_scatter_follows_a_grid(tmp_path):
     changes = {"parameters.load": "= 2 * mass", "scatter.load": {"sd": "= 0.1 * mass"}}
     runs = roadster.study(loaded(tmp_path, changes=changes), 2000, grid={"mass": [10, 100]})

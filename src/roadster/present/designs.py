@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from roadster.present import charts, style
-from roadster.present.camera import enlarged
 from roadster.present.projection import SIDE, Stage
 from roadster.present.signals import scaled
 from roadster.present.staging import scene_from_result
@@ -38,7 +37,7 @@ def design_figure(found: Designed, guess: Result | None) -> Figure:
 def _draw_motions(place: SubFigure, results: dict[str, Result]) -> None:
     scenes = [scene_from_result(result) for result in results.values()]
     # The panels below show the forces, and the strobe's arrows would need a key for each motion.
-    stages = [Stage(replace(enlarged(_manoeuvre(scene)), arrows=(), force_scale=0.0), SIDE) for scene in scenes]
+    stages = [Stage(replace(_manoeuvre(scene), arrows=(), force_scale=0.0), SIDE) for scene in scenes]
     poses = [_spread_poses(stage.scene, SIDE) for stage in stages]
     corners = np.concatenate([_limits(stage, own) for stage, own in zip(stages, poses, strict=True)])
     limits = np.array([corners.min(axis=0), corners.max(axis=0)])

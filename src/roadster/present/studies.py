@@ -16,6 +16,7 @@ from roadster.orientation import Floats
 from roadster.present import style
 from roadster.present.signals import scaled
 from roadster.scenario.metrics import METRICS
+from roadster.scenario.variation import vary
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -49,8 +50,11 @@ def write_study_figures(study: Study, folder: Path) -> list[Path]:
 
 def _metric(study: Study, body: str, metric: str) -> tuple[Floats, tuple[float, ...], str]:
     """A metric's values and bounds in the unit that reads best, and its axis label."""
-    required = study.scenario.bodies[body].requirements.get(metric)
-    bounds = [bound for bound in (required.min, required.max) if bound is not None] if required else []
+    drawn = {name: study[name][:2] for name in study.parameters if name not in study.grid}
+    stated = {name: study[name][:2] for name in study.grid}
+    required = vary(study.scenario, drawn, stated).actual.bodies[body].requirements.get(metric)
+    # A bound that differs from run to run has become an array, and no one line can show it.
+    bounds = [bound for bound in (required.min, required.max) if isinstance(bound, float)] if required else []
     signal = scaled(metric, METRICS[metric][0], {metric: study[f"{body}_{metric}"]}, bounds)
     name = metric if len(study.scenario.bodies) == 1 else f"{style.plain(body, 16)}.{metric}"
     return signal.series[metric], signal.limits, f"{name} [{signal.unit}]" if signal.unit else name

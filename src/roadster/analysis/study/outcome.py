@@ -97,11 +97,14 @@ class Study:
     def influence(self) -> dict[str, dict[str, float]]:
         """For `passed` and each metric that varies, the share of its variance that each parameter explains alone."""
         rows = max(1, _INFLUENCE_ROWS // self._plan.cells) * self._plan.cells
-        groups = {name: statistics.slices(self._table.column(name, rows)) for name in self.parameters}
+        sampled = self._plan.scatters
+        # With scatter, a step needs several runs, or it would seem to explain their draws as well.
+        stepped = {name for name, axis in self.grid.items() if not sampled or min(rows, len(self)) >= 4 * len(axis)}
+        groups = {name: statistics.slices(self._table.column(name, rows), name in stepped) for name in self.parameters}
         found = {}
         for column in ("passed", *self._plan.outputs):
             values = self["passed"][:rows].astype(float) if column == "passed" else self._table.column(column, rows)
-            if shares := statistics.explained_shares(groups, values):
+            if shares := statistics.explained_shares(groups, values, sampled):
                 found[column] = dict(sorted(shares.items(), key=lambda item: -item[1]))
         return found
 

@@ -39,22 +39,23 @@ def varies(column: Floats) -> bool:
     return bool(len(values) and np.ptp(values) > _ROUNDING * max(1.0, abs(values).max()))
 
 
-def slices(parameter: Floats) -> NDArray[np.intp]:
-    """Each run's slice of a parameter's range. Slices hold equal shares of the runs, and equal values stay together."""
-    count = int(np.clip(math.sqrt(len(parameter)) / 2, 2, 40))
+def slices(parameter: Floats, stepped: bool) -> NDArray[np.intp]:
+    """Each run's slice of a parameter's range. They hold equal shares of the runs, or one step of a grid each."""
+    count = len(parameter) if stepped else int(np.clip(math.sqrt(len(parameter)) / 2, 2, 40))
     levels = np.unique(parameter)
     edges = levels if len(levels) <= count else np.quantile(parameter, np.arange(1, count) / count)
     return np.searchsorted(edges, parameter)
 
 
-def explained_shares(groups: dict[str, NDArray[np.intp]], outcome: Floats) -> dict[str, float] | None:
+def explained_shares(groups: dict[str, NDArray[np.intp]], outcome: Floats, sampled: bool) -> dict[str, float] | None:
     """The share of an outcome's variance that each parameter explains alone: its first-order Sobol index.
 
     This is the correlation ratio over the parameter's slices, less what chance would give (Kelley's epsilon squared).
-    Unlike a correlation it sees a parameter that does harm in both directions.
+    Unlike a correlation it sees a parameter that does harm in both directions. Runs that were not `sampled` at random
+    fill a grid, and owe nothing to chance.
     """
     known = ~np.isnan(outcome)
-    if known.sum() < _LEAST_FOR_INFLUENCE or not varies(outcome):
+    if (sampled and known.sum() < _LEAST_FOR_INFLUENCE) or not varies(outcome):
         return None
     values = outcome[known] / abs(outcome[known]).max()
     values -= values.mean()
@@ -62,6 +63,6 @@ def explained_shares(groups: dict[str, NDArray[np.intp]], outcome: Floats) -> di
     for name, group in groups.items():
         counts, sums = np.bincount(group[known]), np.bincount(group[known], values)
         within = total - float((sums[counts > 0] ** 2 / counts[counts > 0]).sum())
-        freedom = max(1, len(values) - int(np.count_nonzero(counts)))
+        freedom = max(1, len(values) - (int(np.count_nonzero(counts)) if sampled else 1))
         shares[name] = round(max(0.0, 1 - within / freedom * (len(values) - 1) / total), 4)
     return shares
