@@ -15,6 +15,8 @@ from roadster.orientation import Floats, euler_from_matrix, quat_to_matrix
 from roadster.results import Result
 from roadster.scenario.tables.trajectory import Trajectory
 
+_FEWEST_ROWS = 5
+"""With fewer, some mistake of physics would fit by chance."""
 _WINDOW = 20.0
 """A mistake is judged up to where the error is this many tolerances. Later, a crash or a bounce may hide it."""
 _EXPLAINED, _CLOSE = 0.3, 0.05
@@ -41,7 +43,7 @@ def _head(poses: Poses, rows: int) -> Poses:
 def _start(t: Floats, file: Trajectory, reading: Reading, name: str, planar: bool) -> dict[str, Any]:
     """The keys that start a body as the file does."""
     history = reading.poses[name]
-    if t[0] > 0 or len(t) < 4 or history.quaternion is None or history.position is None:
+    if t[0] > 0 or history.quaternion is None or history.position is None:
         return {}
     state = states_along(t[:4], history.rows(slice(4)), t[:1])[0]
     velocity = state[3:6] if file.velocity is None or reading.mistakes else file.velocity[0]
@@ -105,6 +107,8 @@ def diagnose(
     search = _Search(t, right, [written, best] if best.mistakes else [written], tolerance)
     if best.mistakes and search.lasts(best, right) == t[-1]:
         return Diagnosis(best.mistakes, float(t[-1]), tuple(tried))
+    if len(t) < _FEWEST_ROWS:
+        return Diagnosis((), None, tuple(tried))
     starts = {name: _start(t, file, written, name, bodies[name].planar) for name, file in files.items()}
     trials, methods = list(physics_trials(truth, starts)), list(step_trials(truth, interval))
     for done, trial in enumerate(trials):

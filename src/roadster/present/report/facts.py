@@ -87,14 +87,14 @@ def outcome(chapter: Chapter) -> str:
 def verdict(chapter: Chapter) -> str:
     count = len(chapter.result.requirements)
     if not chapter.result.passed:
-        return first_failure(chapter.result) or ""
+        return f"First failure: {first_failure(chapter.result)}".replace("*", "·")
     return "" if not count else f"It meets {_COUNTS.get(count, f'all {count} requirements')}."
 
 
 def flight(chapter: Chapter) -> str:
     landing = chapter.value("touchdown_time")
     takeoffs = [time for time in chapter.times("takeoff") if landing is not None and time < landing]
-    if not (flies(chapter) and takeoffs and landing):
+    if chapter.result.crash or not (flies(chapter) and takeoffs and landing):
         return ""
     top = float(chapter.result[f"{chapter.subject}_z"].max())
     return f"It takes off at {three(takeoffs[-1])} s, reaches {three(top)} m, and touches down at {three(landing)} s."
@@ -132,7 +132,7 @@ def rotation(chapter: Chapter) -> Iterator[str]:
         steps = np.diff(about) * np.sign(about[np.argmax(np.abs(about) > 0.1 * np.abs(about).max())])
         given, taken = (kilo(float(np.maximum(sign * steps, 0).sum()), "N·m·s") for sign in (1, -1))
         yield f"The thrusters give {given} of angular impulse, and take back {taken}."
-    if flies(chapter):
+    if flies(chapter) and not result.crash:
         tilt, spin = (np.degrees(chapter.value(f"touchdown_{key}") or 0) for key in ("tilt", "rate"))
         yield f"It lands {tilt:.2f} deg from upright, turning at {spin:.2f} deg/s."
 
@@ -158,9 +158,9 @@ class Balance(NamedTuple):
 
 
 def thrust_balance(chapter: Chapter) -> Balance | None:
-    """For a run that is lifted at both ends and is not meant to turn."""
+    """For a run that is lifted at both ends by a schedule, and is not meant to turn."""
     result, name, body = chapter.result, chapter.subject, chapter.body
-    if chapter.turns or not chapter.value("thrust_impulse"):
+    if chapter.turns or body.control or not chapter.value("thrust_impulse"):
         return None
     row = int(result[f"{name}_thrust_z"].argmax())
     down = quat_to_matrix(result.vector(f"{name}_", "qw qx qy qz")[row])[:, 2]

@@ -17,7 +17,7 @@ body {{ font: 18px/1.45 system-ui, sans-serif; color: {style.tint(style.INK)}; m
   padding: 1em; overflow-wrap: anywhere }}
 section {{ border-top: 1px solid {style.tint(style.FAINT)}; padding-bottom: 1em }}
 h2 {{ font-size: 1.35em }}
-nav ol {{ columns: 26em; font-size: .85em; padding-left: 2.5em }}
+nav ol {{ columns: 26em; column-gap: 3.5em; font-size: .85em; padding-left: 2.5em }}
 .blocks {{ display: flex; flex-wrap: wrap; gap: 1em; align-items: center }}
 .blocks > div {{ flex: 1 1 22em; min-width: 0; overflow-x: auto }}
 img {{ max-width: 100%; height: auto; vertical-align: middle }}

@@ -34,6 +34,8 @@ def _shared_name(group: Sequence[str], every: Sequence[str]) -> str:
     """What the names of a group have in common, such as `front` or `jet_*l`, if no other name has it too."""
     head = _common_start(group)
     tail = _common_start([name[len(head) :][::-1] for name in group])[::-1]
+    if head and sum(name.startswith(head) for name in every) == len(group):
+        tail = ""
     if len(group) == 1 or sum(name.startswith(head) and name.endswith(tail) for name in every) > len(group):
         return ", ".join(group)
     return f"{head}*{tail}".removesuffix("_*").removeprefix("*_")

@@ -6,13 +6,15 @@ from functools import partial
 import numpy as np
 
 from roadster.analysis.study import Study
+from roadster.analysis.study.statistics import landmarks
 from roadster.analysis.verify.findings import Finding
 from roadster.analysis.wording import percent
 from roadster.present import evidence, style
 from roadster.present.report import facts
-from roadster.present.report.chapters import Chapter
+from roadster.present.report.chapters import Chapter, rounded
 from roadster.present.report.content import Picture, Slide, Table, table
 from roadster.present.studies import study_figures
+from roadster.results.verdict import shown
 
 _BALANCES = {"refinement": "Step", "energy": "Energy", "momentum": "Momentum", "SciPy replay": "SciPy"}
 _STUDY_FIGURES = {"histograms": "how the results spread", "influence": "which parameters matter"}
@@ -66,7 +68,7 @@ def _refinement(chapter: Chapter, backup: bool) -> Iterator[Slide]:
     for item in findings:
         name = f"{style.plain(item.body, 12)} " * (len(tables) > 1) + facts.metric_name(item.quantity)
         values = (f"{value:.6g}" for value in tables[item.body][item.quantity])
-        order = "none" if item.order is None else f"{item.order:.1f}"
+        order = "none" if item.order is None else f"{round(item.order, 1) + 0.0:.1f}"
         rows.append((f"{name} [{item.unit.replace('*', '·')}]", *values, order, f"{item.error:.1g}"))
     steps = [f"{1e3 * step:.4g} ms" for step in tables[findings[0].body]["step"]]
     loose = sum(item.status == "failed" for item in _of(chapter, "refinement"))
@@ -74,7 +76,7 @@ def _refinement(chapter: Chapter, backup: bool) -> Iterator[Slide]:
     script = [
         f"Halving the step shows that {loose} figures have not converged."
         if loose
-        else "When the step is halved, every figure converges."
+        else "Against finer steps, every figure is within its limit."
     ]
     script += [f"The observed order is about {np.median(orders):.1f}."] if orders else []
     if (horizon := chapter.verification.horizon) is not None:
@@ -149,21 +151,28 @@ def check_slides(chapters: Sequence[Chapter]) -> Iterator[Slide]:
             yield Slide(f"Check of {fullest.name}: {subject}", [picture], backup=True)
 
 
+def _study_rows(studies: Sequence[tuple[Chapter, Study]]) -> Iterator[list[str]]:
+    yield ["feedback", *("yes" if own.body.control else "no" for own, _ in studies)]
+    yield ["runs that pass", *(percent(runs.pass_rate) for _, runs in studies)]
+    yield ["95 % interval", *(" to ".join(map(percent, runs.interval or ())) for _, runs in studies)]
+    commonest = (next(iter(runs.causes.items()), None) for _, runs in studies)
+    yield ["commonest failure", *(f"{style.plain(top[0], 26)} ({top[1]:,})" if top else "none" for top in commonest)]
+    chapter = studies[-1][0]
+    for metric in [name for name, bounds in chapter.body.requirements.items() if bounds.min is None][:4]:
+        marks = (landmarks(runs[f"{own.subject}_{metric}"])["p95"] for own, runs in studies)
+        yield [f"{facts.metric_name(metric)}, 95th percentile", *(shown(metric, rounded(mark)) for mark in marks)]
+
+
 def study_slides(studies: Sequence[tuple[Chapter, Study]]) -> Iterator[Slide]:
     """The last study is the subject, and any before it is its baseline."""
     chapter, study = studies[-1]
-    rows = []
-    for own, runs in studies:
-        cause = next((f"{style.plain(text, 34)} ({count:,})" for text, count in runs.causes.items()), "none")
-        interval = " to ".join(map(percent, runs.interval or ()))
-        rows.append((own.name, "yes" if own.body.control else "no", percent(runs.pass_rate), interval, cause))
     method = (
         f"Each of {len(study):,} runs draws its own {style.plain(', '.join(study.parameters), 90)} (seed {study.seed})."
     )
     rates = [f"{own.name} passes {percent(runs.pass_rate)}" for own, runs in studies]
     script = [f"We repeated the run {len(study):,} times with scattered parameters: {', and '.join(rates)}."]
     heading = f"{chapter.label or 'Study'}: "
-    blocks = [table(("Run", "Feedback", "Passes", "95 % interval", "Commonest failure"), rows)]
+    blocks = [table(["", *(own.name for own, _ in studies)], list(_study_rows(studies)))]
     yield Slide(heading + "with scatter, " + " and ".join(rates), blocks, method, script)
     for own, runs in studies:
         for key, draw in study_figures(runs).items():
