@@ -41,12 +41,14 @@ def run(
 def run_into(scenario: "Scenario", folder: Path, data_only: bool, video: bool = False, mat: bool = False) -> "Result":
     """Simulate, print the verdict and any advice, and write the files."""
     from roadster.results import simulate
+    from roadster.results.ownership import claim, extras_in
     from roadster.results.verdict import verdict_lines
 
     if video and not data_only:
         from roadster.present.pictures import require_video
 
         require_video()
+    claim(folder, scenario)  # before the long work, not only when saving
     try:
         with progress_bar("Simulating") as progress:
             result = simulate(scenario, progress)
@@ -63,6 +65,8 @@ def run_into(scenario: "Scenario", folder: Path, data_only: bool, video: bool = 
         with progress_bar("Drawing") as progress:
             written += write_pictures(result, folder, video, progress)
     typer.echo(f"Wrote {len(written)} files to {folder}")
+    if stale := {path.relative_to(folder).parts[0] for path in extras_in(folder) if path not in written}:
+        typer.echo(f"Older files there, which do not show this run: {', '.join(sorted(stale))}")
     return result
 
 

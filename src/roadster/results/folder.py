@@ -4,17 +4,20 @@ import csv
 import io
 import json
 import os
-import re
+import warnings
 from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic_core import to_json
 
 from roadster.errors import InputError
-from roadster.files import atomically, write_text
+from roadster.files import atomically
+from roadster.results.ownership import EVENTS, MATLAB, SCENARIO, SUMMARY, TRAJECTORY, checksum, claim
 from roadster.results.records import Event, Summary
 from roadster.results.result import Result
 from roadster.scenario import load
@@ -25,27 +28,34 @@ Floats = NDArray[np.float64]
 FORMAT = 1
 _CELLS_AT_ONCE = 500_000
 _LARGEST_RECORD = 2**31  # bytes of events or summary
-_MATLAB_NAME = 63
+_EDITED = f"{SCENARIO} was changed after this run was written"
 
 
 def write_run(result: Result, folder: Path, mat: bool) -> list[Path]:
-    """The summary goes last, so a folder that has a new one is whole."""
-    paths = [folder / name for name in ("scenario.toml", "trajectory.csv", "events.csv", "result.mat", "summary.json")]
-    scenario, trajectory, events, matlab, summary = paths
-    table = {name: result[name] for name in result.columns}
-    write_text(scenario, result.scenario.to_toml())
-    _write_trajectory(trajectory, table)
-    lines = io.StringIO()
-    csv.writer(lines, lineterminator="\n").writerows([Event._fields, *result.events])
-    write_text(events, lines.getvalue())
-    if mat:
-        _write_matlab(matlab, table, result)
-    write_text(summary, json.dumps(_summary(result), indent=2, ensure_ascii=False) + "\n")
-    return [path for path in paths if mat or path != matlab]
+    """Every file is drafted before any is put in place, so a failure or Ctrl-C leaves an earlier run whole."""
+    scenario, written = claim(folder, result.scenario, result._python_forces), []
+    with ExitStack() as drafts:
+
+        def draft(name: str) -> Path:
+            written.append(folder / name)
+            return drafts.enter_context(atomically(folder / name))
+
+        summary = _summary(result, checksum(scenario or (folder / SCENARIO).read_bytes()))
+        draft(SUMMARY).write_bytes(json.dumps(summary, indent=2, ensure_ascii=False).encode() + b"\n")
+        if mat:
+            from roadster.results.matlab import write_matlab
+
+            write_matlab(draft(MATLAB), result)
+        with draft(EVENTS).open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file, lineterminator="\n").writerows([Event._fields, *result.events])
+        _write_trajectory(draft(TRAJECTORY), {name: result[name] for name in result.columns})
+        if scenario:
+            draft(SCENARIO).write_bytes(scenario)
+    return written[::-1]
 
 
 def _write_trajectory(path: Path, table: Mapping[str, Floats]) -> None:
-    with atomically(path) as draft, draft.open("wb") as file:
+    with path.open("wb") as file:
         file.write(",".join(table).encode() + b"\n")
         rows = max(1, _CELLS_AT_ONCE // len(table))
         for first in range(0, len(table["t"]), rows):
@@ -54,9 +64,10 @@ def _write_trajectory(path: Path, table: Mapping[str, Floats]) -> None:
             file.write(to_json(block.tolist(), inf_nan_mode="constants")[2:-2].replace(b"],[", b"\n") + b"\n")
 
 
-def _summary(result: Result) -> dict[str, object]:
+def _summary(result: Result, scenario_checksum: str) -> dict[str, object]:
     return {
         "format": FORMAT,
+        "written_by": "roadster run",
         "name": result.scenario.name,
         "passed": result.passed,
         "failure": result.failure,
@@ -66,30 +77,11 @@ def _summary(result: Result) -> dict[str, object]:
         "metric_times": result.metric_times,
         "steps": result.steps,
         "warnings": result.warnings,
+        "rows": len(result["t"]),
+        "units": {name: result.unit(name) for name in result.columns},
+        "scenario_checksum": scenario_checksum,
+        "python_forces": result._python_forces,
     }
-
-
-def _matlab_names(names: Mapping[str, object]) -> list[str]:
-    legal = [re.sub(r"\A(?![A-Za-z])", "x", re.sub(r"\W", "_", name, flags=re.ASCII))[:_MATLAB_NAME] for name in names]
-    if len(set(legal)) < len(legal):
-        raise InputError("Two names would be the same in MATLAB, which keeps 63 ASCII letters. Rename a body or part.")
-    return legal
-
-
-def _write_matlab(path: Path, table: Mapping[str, Floats], result: Result) -> None:
-    from scipy.io import savemat
-
-    metrics = [
-        {name: np.nan if value is None else value for name, value in own.items()} for own in result.metrics.values()
-    ]
-    events = {
-        field: np.array([event[index] for event in result.events], dtype=object if kind is str else float)
-        for index, (field, kind) in enumerate(Event.__annotations__.items())
-    }
-    variables = dict(zip(_matlab_names(table), table.values(), strict=True))
-    records = {"metrics": dict(zip(_matlab_names(result.metrics), metrics, strict=True)), "events": events}
-    with atomically(path) as draft:
-        savemat(draft, variables | records | {"passed": result.passed}, long_field_names=True, oned_as="column")
 
 
 @dataclass(frozen=True)
@@ -110,10 +102,21 @@ class Stored:
         return self.whole_summary
 
 
+def _read_trajectory(path: Path, names: list[str], rows: int) -> dict[str, Floats]:
+    with path.open(encoding="utf-8-sig") as file, warnings.catch_warnings(action="ignore"):  # of having no rows
+        if file.readline().strip().split(",") != names:
+            raise ValueError("its columns are not those of the summary")
+        values = np.loadtxt(file, delimiter=",", ndmin=2).reshape(-1, len(names))
+    if len(values) != rows:
+        raise ValueError(f"it has {len(values):,} rows, not {rows:,}")
+    values.flags.writeable = False
+    return dict(zip(names, values.T, strict=True))
+
+
 def open_run(folder: str | os.PathLike[str]) -> Result:
     """The result stored in a run's folder, as it was written. Nothing is simulated."""
     folder = Path(folder)
-    path = folder / "summary.json"
+    path = folder / SUMMARY
     try:
         stored = json.loads(read_text(path, _LARGEST_RECORD))
         if stored["format"] != FORMAT:
@@ -121,17 +124,27 @@ def open_run(folder: str | os.PathLike[str]) -> Result:
                 f"{path}: format {stored['format']!r} is not one that this version reads. Upgrade roadster."
             )
         summary = Summary(*(stored[key] for key in Summary._fields))._replace(warnings=tuple(stored["warnings"]))
-        path = folder / "events.csv"
+        units, count, python_forces = dict(stored["units"]), int(stored["rows"]), stored["python_forces"]
+        edited = stored["scenario_checksum"] != checksum((path := folder / SCENARIO).read_bytes())
+        path = folder / EVENTS
         rows = csv.DictReader(io.StringIO(read_text(path, _LARGEST_RECORD), newline=""))
         events = tuple(Event(*(kind(row[field]) for field, kind in Event.__annotations__.items())) for row in rows)
-        path = folder / "trajectory.csv"
-        with path.open(encoding="utf-8-sig") as file:
-            names = file.readline().strip().split(",")
-            columns = dict(zip(names, np.loadtxt(file, delimiter=",", ndmin=2, unpack=True), strict=True))
+        columns = _read_trajectory(path := folder / TRAJECTORY, list(units), count)
     except InputError:
         raise
-    except (OSError, ValueError, KeyError, TypeError) as error:
+    except (OSError, ValueError, KeyError, TypeError, csv.Error) as error:
         raise InputError(
-            f"{path}: is missing, or is not as `roadster run` wrote it ({error}). Run that folder's scenario again."
+            f"{path}: is missing, or is not as `roadster run` wrote it ({error}). "
+            "Run the scenario again, into a new folder."
         ) from None
-    return Result(load(folder), Stored(columns, events, summary))
+    if edited:
+        summary = summary._replace(warnings=(*summary.warnings, f"{_EDITED}, so the two may not agree."))
+    result = Result(load(folder), Stored(columns, events, summary), units, python_forces)
+    if edited and not _judged_as_stored(result, stored):
+        raise InputError(f"{folder}: {_EDITED}, and has other bodies or requirements now. Run it again.")
+    return result
+
+
+def _judged_as_stored(result: Result, stored: Mapping[str, Any]) -> bool:
+    same_bodies = list(result.scenario.bodies) == list(result.metrics)
+    return same_bodies and [check._asdict() for check in result.requirements] == stored.get("requirements")

@@ -86,4 +86,5 @@ def _wing_notices(recording: Recording) -> Iterator[str]:
                 float(value[0]) for value in recording.outcomes.read(record, "deflection_margin.extreme", 2)
             )
             if beyond < -1e-12:
-                yield f"{name}.{label} is asked for {math.degrees(-beyond):.3g} deg past max_deflection at t = {time:.3f} s."
+                excess = math.degrees(-beyond)
+                yield f"{name}.{label} is asked for {excess:.3g} deg past max_deflection at t = {time:.3f} s."

@@ -3,10 +3,10 @@
 import difflib
 import functools
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,6 +18,7 @@ from roadster.results.run import Recording, plan_for
 from roadster.scenario import Scenario
 
 Floats = NDArray[np.float64]
+Value = TypeVar("Value")
 
 
 class Source(Protocol):
@@ -31,18 +32,27 @@ class Source(Protocol):
     def summary(self) -> Summary: ...
 
 
+def _look_up(table: Mapping[str, Value], column: str) -> Value:
+    if column not in table:
+        near = difflib.get_close_matches(str(column), list(table), 1)
+        raise KeyError(f"{column} is not a column. " + (f"Did you mean {near[0]}?" if near else "See .columns."))
+    return table[column]
+
+
 class Result:
     """A run's columns, events, metrics and verdict. `roadster.simulate` and `roadster.open_run` make one."""
 
-    def __init__(self, scenario: Scenario, source: Source) -> None:
-        self.scenario, self._source = scenario, source
+    def __init__(
+        self, scenario: Scenario, source: Source, units: Mapping[str, str] | None = None, lost_forces: bool = False
+    ) -> None:
+        """`units` are those of stored columns. `lost_forces` says that the run had Python forces, now left behind."""
+        self.scenario, self._source, self._units, self._lost_forces = scenario, source, units, lost_forces
 
     def __getitem__(self, column: str) -> Floats:
-        table = self._source.table(column)
-        if column not in table:
-            near = difflib.get_close_matches(str(column), list(table), 1)
-            raise KeyError(f"{column} is not a column. " + (f"Did you mean {near[0]}?" if near else "See .columns."))
-        return table[column]
+        return _look_up(self._source.table(column), column)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.columns)
 
     def __contains__(self, column: str) -> bool:
         return column in self._source.table(column)
@@ -53,7 +63,12 @@ class Result:
     def __reduce__(self) -> tuple[Any, ...]:
         from roadster.results.folder import Stored
 
-        return Result, (self.scenario, Stored(dict(self._source.table()), self.events, self._source.summary()))
+        stored = Stored(dict(self._source.table()), self.events, self._source.summary())
+        return Result, (self.scenario, stored, self._units, self._lost_forces)
+
+    @property
+    def _python_forces(self) -> bool:
+        return self._lost_forces or any(body.forces for body in self.scenario.bodies.values())
 
     def _repr_html_(self) -> str:
         # By name, because drawing is a layer above this one.
@@ -64,7 +79,10 @@ class Result:
         return tuple(self._source.table())
 
     def unit(self, column: str) -> str:
-        return "s" if column == "t" else plan_for(self.scenario).detailed.columns[column].unit
+        if self._units is None:
+            columns = plan_for(self.scenario).detailed.columns
+            self._units = {"t": "s"} | {name: column.unit for name, column in columns.items()}
+        return _look_up(self._units, column)
 
     @property
     def events(self) -> Sequence[Event]:
@@ -111,6 +129,8 @@ class Result:
 
     def at(self, times: ArrayLike) -> Mapping[str, Floats]:
         """Every column at other times, from the solver's own interpolant. At an event, the state just after it."""
+        if self._lost_forces:
+            raise InputError("Result.at repeats the run, and a folder does not hold its Python forces. Simulate it.")
         wanted = np.array(times, dtype=float, ndmin=1)
         end = self["t"][-1] if len(self["t"]) else 0.0
         if wanted.ndim != 1 or not (np.all(np.diff(wanted) >= 0) and np.all((wanted >= 0) & (wanted <= end))):

@@ -58,7 +58,8 @@ def _missed(check: Check) -> str:
 def verdict_lines(result: Result) -> list[str]:
     """The verdict as plain text: each requirement with its margin, the first failure, and the warnings."""
     state = "PASSED" if result.passed else "STOPPED" if result.failure else "FAILED"
-    lines = [f"{result.scenario.name}: {state}  ({result.scenario.run.duration:g} s in {result.steps:,} steps)"]
+    span = "after" if result.failure else f"{result.scenario.run.duration:g} s in"
+    lines = [f"{result.scenario.name}: {state}  ({span} {result.steps:,} step{'s' * (result.steps != 1)})"]
     rows = [("", "requirement", "value", "must be", "margin")] + [
         (
             "ok" if check.passed else "FAIL",
@@ -81,6 +82,6 @@ def verdict_lines(result: Result) -> list[str]:
     scrapes = [event for event in result.events if event.kind == "scrape"]
     if scrapes:
         first = scrapes[0]
-        more = f", and {len(scrapes) - 1} more times" if len(scrapes) > 1 else ""
+        more = f", the first of {len(scrapes):,} scrapes" if len(scrapes) > 1 else ""
         lines.append(f"Scrape: the {first.part} of {first.body} touches {first.other} at t = {first.t:.3f} s{more}.")
     return lines + [f"Warning: {warning}" for warning in result.warnings]
