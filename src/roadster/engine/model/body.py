@@ -1,0 +1,88 @@
+"""A rigid body."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from roadster.engine.layout import Struct, Table
+from roadster.engine.model.signals import Extreme, Peak, Track
+
+if TYPE_CHECKING:
+    from roadster.engine.lanes import Lanes, Mask, Mat3, Vec3
+    from roadster.engine.model.parts import Aero, Contact, Controller, Custom, Fan, Thruster
+    from roadster.engine.model.shapes import Hull, Surface
+    from roadster.engine.model.timing import Trigger
+
+
+class Body(Struct):
+    index: int  # -1 for the world
+    first_feature: int  # numbers its contacts, or its hull's vertices or edges, among all bodies'
+    mass: Lanes
+    inertia_B: Mat3
+    inverse_mass: Vec3  # by world axis: zero along a locked one
+    inverse_inertia_B: Mat3  # zero about locked axes
+    free_turns: Vec3  # one for each world axis that it may turn about
+    reach: Lanes  # from the centre of mass to its furthest contact, hull point or solid
+    carries_obstacle: bool
+    position: Track
+    velocity: Track
+    momentum: Track  # angular, about the centre of mass
+    quaternion_vector: Track
+    quaternion_scalar: Track  # in x
+    thrust_impulse: Track  # in x
+    turns: Track
+    angular_impulse: Track
+    contacts: Table[Contact]
+    thrusters: Table[Thruster]
+    fans: Table[Fan]
+    hulls: Table[Hull]  # these three hold one item or none
+    aeros: Table[Aero]
+    controllers: Table[Controller]
+    customs: Table[Custom]
+    surfaces: Table[Surface]
+    triggers: Table[Trigger]
+    peak_force: Peak  # specific force
+    peak_load: Peak
+    peak_depth: Peak
+    clearance: Extreme
+    angles: Vec3  # unwrapped roll, pitch and yaw at the start of the step
+
+    R: Mat3
+    rates_B: Vec3
+    spin: Vec3
+    force: Vec3  # all but gravity
+    moment: Vec3
+    applied: Vec3
+    custom_force: Vec3
+    mobility: Mat3  # inverse inertia in world axes
+    kick: Vec3  # response to the rigid contacts' forces or impulses
+    twist: Vec3
+    last_kick: Vec3
+    last_twist: Vec3
+    crowd: Lanes  # rigid contacts being solved on it
+    stress: Lanes  # the largest squared response to any one of them
+    allowance: Lanes  # how far its points may move in this step without meeting an unwatched solid
+    pace: Lanes  # their top speed in an attempt that overran that
+    sweep_low: float  # its extent along the sweep axis, over all lanes
+    sweep_high: float
+    supported: Mask
+    airborne: Mask
+    takeoff_time: Lanes
+    flight_time: Lanes  # the longest flight that has ended, and the state at its end
+    touchdown_time: Lanes
+    touchdown_position: Vec3
+    touchdown_R: Mat3
+    touchdown_normal: Vec3
+    touchdown_speed: Lanes
+    touchdown_rate: Lanes
+    crashed: Mask
+    crash_time: Lanes
+    crash_speed: Lanes
+    scraping: Mask
+    scrapes: Lanes
+    final_rate: Lanes
+    sampled_angles: Vec3  # these are filled for samples only
+    acceleration_B: Vec3  # angular
+    contact_force: Vec3
+    hull_load: Lanes
+    obstacle_distance: Lanes

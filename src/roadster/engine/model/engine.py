@@ -1,0 +1,120 @@
+"""The record that holds all the others."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from roadster.engine.layout import Ref, Struct, Table
+from roadster.engine.model.body import Body
+from roadster.engine.model.shapes import Surface
+from roadster.engine.model.signals import Method, Peak, Track
+
+if TYPE_CHECKING:
+    from roadster.engine.lanes import Lanes, Mask, Vec3
+    from roadster.engine.model.pair import Pair
+    from roadster.engine.model.parts import Contact
+    from roadster.engine.model.signals import Signal
+    from roadster.engine.model.timing import Command, Event, Trigger
+
+
+class Engine(Struct):
+    method: Method
+    duration: Lanes
+    tolerance: Lanes
+    max_step: Lanes
+    sharpness: Lanes  # one over the distance within which a switch is located
+    gauge_slack: float
+    gravity: Lanes
+    air_density: Lanes
+    standard_air: bool
+    steady_wind: Vec3
+    seed: Lanes
+    ghost: bool  # obstacles are measured but not struck
+    culls: bool
+    has_roads: bool
+    has_hulls: bool
+    has_extras: bool  # fans, aerodynamics or users' forces
+    has_feedback: bool
+    step_limit: float
+    world: Body
+    no_surface: Surface  # stands in for one in a pair of spheres
+    bodies: Table[Body]
+    surfaces: Table[Surface]  # the world's come first
+    triggers: Table[Trigger]
+    contacts: Table[Ref[Contact]]
+    sweep_order: Table[Ref[Body]]
+    boundless: Table[Ref[Surface]]
+    work_pushes: Track  # thrust, applied, drive
+    work_contacts: Track  # friction, damping, suction
+    work_others: Track  # aerodynamic, users', spare
+    peak_kinetic: Peak
+    tracks: Table[Ref[Track]]
+    states: Table[Ref[Track]]  # the tail of `tracks`: those that forces depend on
+    sampled_tracks: Table[Ref[Track]]  # all that plain samples need
+    guards: Table[Ref[Signal]]
+    gauges: Table[Ref[Signal]]
+    own_states: int  # how many of each list are not the pairs'
+    own_guards: int
+    own_gauges: int
+    pairs: Table[Ref[Pair]]  # by key; past its end lie the spare ones
+    pool: Table[Pair]
+    rigid_pairs: Table[Ref[Pair]]
+    solving: Table[Ref[Pair]]
+    live: Table[Ref[Command]]  # by index
+    block: Table[float]  # all of this memory
+    reset_words: Table[int]  # what a new run sets, the same for all runs
+    reset_values: Table[float]
+    varied_words: Table[int]  # and what differs by run
+    varied_values: Table[float]
+    runs: int
+    outcome_words: Table[int]  # what is copied out when a run ends
+    outcomes: Table[float]
+    mirrored: bool  # one run fills every lane, and is recorded
+    sample_times: Table[float]
+    sample_words: Table[int]
+    samples: Table[float]  # a row for each word, padded by LANES
+    detailed: bool  # samples need forces as well as the state
+    events: Table[Event]
+
+    pool_used: int
+    planes_watched: bool
+    event_count: int
+    sample_count: int
+    sampling: bool
+    next_run: int
+    waited: int  # steps for which a lane has stood free
+    finished_runs: int
+    halt: int  # a status that stops every lane
+    resting: bool  # some rigid contact is closed
+    interpolating: bool  # the step's interpolant is ready
+    thrusting: bool
+    triggered: bool  # an event has changed the commands' timing
+    run: Lanes
+    running: Mask
+    fresh: Mask  # the run has only just been loaded
+    stale: Mask  # the state or the modes changed since the last evaluation
+    busy: Mask  # lanes whose evaluation will be used
+    status: Lanes
+    culprit: Vec3  # names of the two parts, and the depth, of a start inside a surface
+    culprit_body: Lanes
+    time: Lanes
+    step: Lanes
+    proposal: Lanes
+    cap: Lanes  # limits on the step: from the state,
+    stride: Lanes  # and from the choice of pairs
+    next_break: Lanes
+    next_tick: Lanes
+    rejected: Mask
+    steps: Lanes
+    attempts: Lanes
+    checkpoint: Lanes  # the time when its pace was last judged
+    stalls: Lanes  # events in a row that took no time
+    wind: Vec3
+    kinetic: Lanes
+    potential: Lanes
+    spring: Lanes
+    first_energy: Vec3  # those three at the start
+    last_energy: Vec3  # and at the last restart
+    work_impact: Lanes
+    work_edge: Lanes
+    probe_time: Lanes  # for evaluations asked for from outside

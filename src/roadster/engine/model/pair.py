@@ -1,0 +1,91 @@
+"""A contact between two features."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from roadster.engine.layout import Ref, Struct
+from roadster.engine.model.signals import Signal, Track
+
+if TYPE_CHECKING:
+    from roadster.engine.lanes import Lanes, Mask, Vec3
+    from roadster.engine.model.body import Body
+    from roadster.engine.model.parts import Contact
+    from roadster.engine.model.shapes import Surface
+
+
+class Pair(Struct):
+    """Two features that are, or may soon be, in contact. Pairs come and go as bodies move."""
+
+    key: int
+    pairing: int
+    law: int
+    body: Ref[Body]
+    other: Ref[Body]
+    contact: Ref[Contact]
+    partner: Ref[Contact]
+    surface: Ref[Surface]
+    own_feature: int
+    other_feature: int
+    other_name: int
+    of_hull: bool
+    of_spheres: bool
+    rolls: bool
+    both_move: bool
+    on_road: bool  # a support on a joined surface
+    first_rival: int  # the places in `pairs` of its contact's other surfaces
+    last_rival: int
+    face_only: bool  # it engages only through the running face
+    stiffness: Lanes
+    damping: Lanes
+    grip_damping: Lanes
+    grip_fluidity: Lanes  # its inverse
+    sharpness: Lanes  # turns a force into a guard
+    friction: Lanes
+    restitution: Lanes
+    near: Mask
+    wanted: Mask
+    touching: Mask
+    was_touching: Mask
+    pushing: Mask
+    slipping: Mask
+    skidding: Mask  # past the brake's force
+    spent: Mask  # inside a surface that it did not enter through the face
+    shadowed: Mask  # a joined surface is deeper
+    face: Vec3  # the solid's face that it is held to, in the solid's axes, or zero
+    preload: Lanes  # depth that it already had when it engaged; if rigid, when it lifted
+    gap: Lanes
+    inside: Lanes  # distance to the edge of the region where `gap` holds
+    rival_gap: Lanes
+    normal: Vec3
+    arm: Vec3
+    velocity: Vec3  # of the body's point relative to the other's
+    load: Lanes
+    force: Vec3
+    energy: Lanes
+    stretch: Track  # of the tangential spring
+    gap_guard: Signal
+    grip_guard: Signal
+    brake_guard: Signal  # of a rigid contact: its breaking loose
+    gauge: Signal
+    solving: Mask  # the rest serves rigid contacts
+    striking: Mask
+    bias: Vec3
+    slip_bias: Vec3  # kept apart, because it can be large enough to drown the normal part
+    least_load: Lanes
+    normal_step: Lanes
+    tangent_step: Lanes
+    grip_limit: Lanes  # friction available whatever the load
+    grip_ratio: Lanes
+    drive: Lanes
+    brake: Lanes
+    change: Vec3
+    trend: Vec3
+    warm: Vec3  # the force at the start of the step
+    held_load: Lanes
+    warmed: Mask
+    rebound: Lanes
+    impulse: Vec3
+    impact_speed: Lanes
+    impact_energy: Lanes
+    last_impact: Lanes

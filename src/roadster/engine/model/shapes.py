@@ -1,0 +1,60 @@
+"""Hulls and surfaces."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from roadster.engine.layout import Ref, Struct, Table
+
+if TYPE_CHECKING:
+    from roadster.engine.lanes import Lanes, Mat3, Vec3
+    from roadster.engine.model.body import Body
+
+
+class Edge(Struct):
+    first: int
+    second: int
+
+
+class Face(Struct):
+    normal_B: Vec3
+    vertex: int  # one that lies in it
+
+
+class Hull(Struct):
+    """A convex polyhedron: a hard core inside a skin that acts as a bump stop."""
+
+    vertices_B: Table[Vec3]
+    core_B: Table[Vec3]
+    edges: Table[Edge]
+    faces: Table[Face]
+    skin: Lanes
+    stiffness: Lanes
+    damping: Lanes
+    friction: Lanes
+    obstacles_only: bool
+    fragile: bool
+
+
+class Surface(Struct):
+    """A plane faces along its z axis. A box or arc is a solid whose running face does."""
+
+    owner: Ref[Body]
+    index: int
+    name: int
+    shape: int
+    moves: bool
+    obstacle: bool
+    road: int  # shared by joined surfaces; zero for one that stands alone
+    friction: Lanes
+    restitution: Lanes
+    origin_B: Vec3  # a plane's point, a box's centre, an arc's axis
+    axes_B: Mat3
+    half: Vec3  # half a box's size; an arc's length, half width and half thickness
+    radius: Lanes
+    lip: Vec3  # direction from an arc's axis to its lip, in its own axes
+    corners: Table[Vec3]  # in its own axes
+    edges: Table[Edge]
+
+    origin: Vec3
+    axes: Mat3
