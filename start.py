@@ -15,6 +15,7 @@ ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 OLDEST_PYTHON = (3, 11)
+IN_PARALLEL = ("-n", "auto", "--dist", "loadgroup")  # the browser tests are one group, and share a browser
 
 
 def install(extra: str) -> None:
@@ -41,7 +42,7 @@ def main(arguments: list[str]) -> int:
     install("test")
     # Compile the engine here, or each test process would.
     compiled = subprocess.call([PYTHON, "-c", "import roadster; roadster.simulate('drop')"], cwd=ROOT)
-    return compiled or subprocess.call([PYTHON, "-m", "pytest", "-n", "auto", *arguments[1:]], cwd=ROOT)
+    return compiled or subprocess.call([PYTHON, "-m", "pytest", *IN_PARALLEL, *arguments[1:]], cwd=ROOT)
 
 
 if __name__ == "__main__":
