@@ -65,6 +65,7 @@ def test_a_crash_stops_every_command():
     result = simulate(car(8, HULLED | changes))
     later = result["t"] > result.crash.t
     assert (result.crash.part, result.crash.other) == ("bumper", "wall")
+    assert result.crash.nx == approx(-1, abs=1e-3)
     assert result.crash.speed == approx(math.sqrt(100 + 2 * 1.2 * 17.25), rel=1e-3)
     assert not result["car_jet_fl_thrust"][later].any()
     assert np.ptp(result["work_drive"][later]) == 0
@@ -150,3 +151,24 @@ def test_random_crashes_gain_no_energy_and_end_at_rest(seed):
 def test_a_hull_that_starts_inside_is_refused():
     with pytest.raises(InputError, match=r"bodies\.b\.hull starts 0\.2 m inside floor"):
         simulate(scene(1, {"b": shell(position=[0, 0, 0.2])}, FLOOR))
+
+
+def test_a_hull_that_starts_pierced_is_refused():
+    with pytest.raises(InputError, match="inside wall"):
+        simulate(scene(1, {"b": shell()}, {"wall": block([-0.3, 0, 0], [0.1, 9, 9], False)}))
+
+
+def test_only_a_command_that_waits_for_the_crash_acts_after_it():
+    commands = {"chute": {"after": "crash", "frame": "world", "force": [0, 2000, 0]}, "go": {"force": [1, 0, 0]}}
+    body = shell(velocity=[5, 0, 0], commands=commands)
+    result = simulate(scene(1, {"b": body}, {"wall": block([4, 0, 0], [1, 9, 9])}, gravity=0))
+    assert result.vector("b_", "ax ay")[-1] == approx([0, 1])
+
+
+def test_equal_blocks_stack_by_their_hulls():
+    def brick(z):
+        size = [0.2] * 3
+        surfaces = {"solid": {"shape": "box", "size": size}}
+        return {"mass": 1, "size": size, "hull": {"points": corners(size)}, "surfaces": surfaces, "position": [0, 0, z]}
+
+    assert simulate(scene(1, {"a": brick(0.1), "b": brick(0.35)}, FLOOR))["b_z"][-1] == approx(0.3, abs=5e-4)

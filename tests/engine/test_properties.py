@@ -87,6 +87,12 @@ def dice():
     return Scenario(parameters={"height": 0.5}, run={"duration": 1.5}, surfaces=FLOOR, bodies={"b": body})
 
 
+def skidding():
+    law = {"stiffness": 1e4, "damping": 30}
+    body = cube(law=law, position=[0, 0, "= height"], commands={"push": {"frame": "world", "force": [20, 0, 0]}})
+    return Scenario(parameters={"height": 0.5}, run={"duration": 1}, surfaces=FLOOR, bodies={"b": body})
+
+
 def guided_roll():
     control = {"start": 1.1, "turn": {"angles": [math.tau, 0, 0], "start": 1.15, "duration": 1.3}}
     control |= {"descent": {"height": 0.7}, "noise": {"attitude": 0.002, "velocity": 0.02}}
@@ -104,9 +110,10 @@ def guided_roll():
         (lambda: case("roll", {"bodies.car.hull.points": CAR_HULL}), "launch", 0.2, 0.6),
         (lambda: case("ramp", {"run.tolerance": 1e-6, "bodies.car.hull.points": CAR_HULL}), "mass", 1500, 3500),
         (dice, "height", 0.2, 1),
+        (skidding, "height", 0.2, 1),
         (guided_roll, "mass", 1800, 2600),
     ],
-    ids=["hop", "roll", "ramp", "dice", "guided"],
+    ids=["hop", "roll", "ramp", "dice", "skidding", "guided"],
 )
 def test_a_run_gives_the_same_bits_whatever_shares_the_engine(make, name, low, high):
     scenario, values = make(), np.random.default_rng(1).uniform(low, high, 11)

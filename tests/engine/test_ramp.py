@@ -87,3 +87,18 @@ def test_the_ramp_in_3d_matches_the_planar_one_and_the_hull_clears_it():
     free = simulate(case("ramp", {"bodies.car.planar": False, "bodies.car.hull.points": CAR_HULL}))
     assert free.vector("car_", "x y z roll pitch yaw") == approx(flat.vector("car_", "x y z roll pitch yaw"), abs=1e-6)
     assert not events(free, "scrape")
+
+
+def test_a_sunk_skirt_seals_on_thin_plates_and_across_their_seam():
+    def plate(x):
+        return {"shape": "box", "center": [x, 0, -0.001], "size": [2, 2, 0.002], "friction": 0}
+
+    body = puck(20, stiffness=1e4, velocity=[2, 0, 0])
+    result = simulate(scene(1, {"b": body}, {"a": plate(0), "c": plate(2) | {"joins": "a"}}))
+    assert not events(result, "release")
+    assert result["b_foot_normal"][-1] == approx(20 + 2 * G, rel=1e-4)
+
+
+def test_an_arc_that_joins_nothing_is_missed_with_a_warning():
+    result = simulate(case("ramp", {"surfaces.ramp.joins": False, "run.duration": 1}))
+    assert any("joins" in warning and "ramp" in warning for warning in result.warnings)

@@ -203,3 +203,38 @@ def test_a_puck_rides_a_turntable_until_friction_runs_out(tolerance):
     assert radius[result["t"] < loose] == approx(1, abs=1e-5)
     assert radius[result["t"] > loose + 0.1].min() > 1 + 1e-4
     assert result.steps < 2000
+
+
+def test_a_ball_comes_to_rest_under_the_classroom_method():
+    result = simulate(scene(3, {"b": ball(restitution=0.3, position=[0, 0, 1])}, FLOOR, method="classroom", step=0.001))
+    assert (result["b_z"][-1], result["b_skin_normal"][-1]) == approx((0.1, G))
+    assert len(result.events) < 50
+
+
+def test_gliding_onto_a_joined_arc_is_no_impact():
+    arc = {"shape": "arc", "radius": 2, "end_angle": 3, "width": 1, "thickness": 0.1, "joins": "floor", "friction": 0}
+    result = simulate(scene(0.5, {"b": ball(position=[-1, 0, 0.1], velocity=[4, 0, 0])}, rough(0) | {"loop": arc}))
+    assert not events(result, "impact")
+    assert result["b_z"][-1] > 0.2
+
+
+def test_an_elastic_ball_rebounds_from_a_resting_one_to_its_own_height():
+    balls = {"low": ball(restitution=1, position=[0, 0, 0.1]), "top": ball(restitution=1, position=[0, 0, 1.3])}
+    result = simulate(scene(1, balls, FLOOR))
+    assert result.at([2 * math.sqrt(2 / G)])["top_z"] == approx(1.3, abs=1e-8)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_no_impact_creates_energy(seed):
+    random = np.random.default_rng(seed)
+    start = {key: list(random.uniform(-size, size, 3)) for key, size in (("attitude", 3), ("rates", 15))}
+    law, bounce = {"restitution": random.uniform(0.8, 1)}, random.uniform(0.5, 1)
+    bodies = {"b": cube(law=law, position=[0, 0, 0.5], **start), "ball": ball(0.2, bounce, position=[0.1, 0, 1.2])}
+    result = simulate(scene(3, bodies, rough(random.uniform(0.1, 0.9))))
+    assert np.diff(result["work_impact"]).max() < 1e-8
+
+
+def test_a_rough_elastic_impact_returns_the_whole_normal_speed():
+    body = ball(restitution=1, position=[0, 0, 0.2], velocity=[1, 0, -2])
+    result = simulate(scene(0.2, {"b": body}, FLOOR, gravity=0))
+    assert (result["b_vx"][-1], result["b_vz"][-1]) == approx((5 / 7, 2), abs=1e-9)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 from pytest import approx
-from scenes import FLOOR, G, car, case, cube, events, residual, scene, slope
+from scenes import FLOOR, G, car, case, corners, cube, events, residual, scene, slope
 from scipy.integrate import solve_ivp
 
 from roadster import InputError, simulate
@@ -152,3 +152,36 @@ def test_two_sprung_balls_act_as_springs_in_series():
     assert events(result, "lift")[0].t - events(result, "touch")[0].t == approx(math.pi / math.sqrt(200), abs=1e-8)
     assert result["b_vx"][-1] == approx(1, abs=1e-8)
     assert result.metrics["b"]["max_penetration"] == approx(200**-0.5)
+
+
+@pytest.mark.parametrize("law", [STIFF, {"restitution": 0}], ids=["sprung", "rigid"])
+@pytest.mark.parametrize("brake", [300, 10])
+def test_braking_in_a_skid(law, brake):
+    """Locked wheels slide against their velocity. Turning ones brake in full, and grip sideways with the rest."""
+    wheels = {f"w{i}": {"at": [x, y, 0], "wheel": True, **law} for i, (x, y, _) in enumerate(corners([2, 1, 0])[::2])}
+    cart = {"mass": 100, "inertia": 30, "contacts": wheels, "settled": True, "velocity": [20, 5, 0]}
+    cart["commands"] = {"stop": {"brake": brake}}
+    result = simulate(scene(0.5, {"b": cart}, {"floor": {"shape": "plane", "friction": 0.5}}))
+    ahead = min(4 * brake / 100, 0.5 * G * 20 / math.hypot(20, 5))
+    assert result.vector("b_", "ax ay")[-1] == approx([-ahead, -math.sqrt((0.5 * G) ** 2 - ahead**2)], rel=5e-3)
+
+
+def test_a_support_climbs_onto_a_joined_box_that_stands_proud():
+    mat = {"shape": "box", "center": [6, 0, 0], "size": [10, 2, 0.004], "joins": "floor", "friction": 0}
+    body = pogo(800, 30, settled=True, velocity=[2, 0, 0])
+    result = simulate(scene(3, {"b": body}, {"floor": {"shape": "plane", "friction": 0}, "mat": mat}))
+    assert result["b_z"][-1] - result["b_z"][0] == approx(0.002, abs=1e-6)
+    assert residual(result) < 1e-6
+
+
+@pytest.mark.parametrize("law", [STIFF, {"restitution": 0}], ids=["sprung", "rigid"])
+def test_a_sliding_block_meets_a_kerb_that_stands_on_the_floor(law):
+    kerb = {"shape": "box", "center": [1, 0, 0.05], "size": [1, 2, 0.1], "friction": 0}
+    body = cube(law=law, settled=True, velocity=[0.3, 0, 0])
+    result = simulate(scene(2, {"b": body}, {"floor": {"shape": "plane", "friction": 0}, "kerb": kerb}))
+    assert result["b_x"].max() == approx(0.4, abs=0.02)
+
+
+def test_settling_on_an_arc_is_refused():
+    with pytest.raises(InputError, match="settled"):
+        simulate(case("ramp", {"bodies.car.position": [5, 0, 2], "bodies.car.settled": True}))

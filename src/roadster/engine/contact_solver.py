@@ -9,8 +9,9 @@ the one that shares the load evenly. Sweeps are accelerated by conjugate directi
 whenever the change grows).
 """
 
+from roadster.engine.codes import FAR
 from roadster.engine.compiler import compiled, inlined
-from roadster.engine.forces.friction import rolling_direction, slip_scale, wheel_force
+from roadster.engine.forces.friction import brake_demand, rolling_direction, turning_within, with_forward, within
 from roadster.engine.lanes import (
     Lanes,
     Mask,
@@ -23,7 +24,7 @@ from roadster.engine.lanes import (
     lanes,
     mask,
     most,
-    norm,
+    sign,
     sqrt,
     unit,
     vec,
@@ -82,7 +83,7 @@ def enlist(engine: Engine, pair: Pair, solving: Mask, bias: Vec3) -> None:
     pair.normal_step = where(along_normal > 1e-12 * largest, 1.0 / along_normal, 0.0)
     pair.tangent_step = 1.0 / largest
     pair.least_load, pair.grip_limit, pair.grip_ratio = lanes(0.0), lanes(0.0), pair.friction
-    pair.drive, pair.brake = lanes(0.0), pair.contact.brake
+    pair.drive, pair.brake = lanes(0.0), where(pair.body.crashed, FAR, 0.0)  # No brake holds against an impulse.
 
 
 @inlined
@@ -99,13 +100,15 @@ def _improved(pair: Pair) -> Vec3:
     moved, normal = motion(pair), pair.normal
     before = dot(pair.force, normal)
     load = most(before - pair.normal_step * dot(moved, normal), pair.least_load)
+    load = where(pair.normal_step == 0.0, most(pair.least_load, 0.0), load)  # prescribed, as in expansion
     grip = across(pair.force - (moved + pair.slip_bias) * pair.tangent_step, normal)
-    if pair.rolls:
-        forward = rolling_direction(pair)
-        holding = grip - forward * pair.drive
-        grip = wheel_force(holding, forward, pair.drive, pair.brake, abs(dot(holding, forward)) >= pair.brake)
-    size, limit = norm(grip), pair.grip_limit + pair.grip_ratio * most(load, 0.0)
-    return normal * load + grip * slip_scale(size, limit, size > limit)
+    limit = pair.grip_limit + pair.grip_ratio * most(load, 0.0)
+    if not pair.rolls:
+        return normal * load + within(grip, limit)
+    forward = rolling_direction(pair)
+    needed = brake_demand(grip, forward, pair.drive, limit)
+    turning = turning_within(with_forward(grip, forward, pair.drive + pair.brake * sign(needed)), forward, limit)
+    return normal * load + where(abs(needed) >= pair.brake, turning, within(grip, limit))
 
 
 @inlined

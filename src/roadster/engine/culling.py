@@ -37,7 +37,7 @@ def _distance(surface: Surface, point: Vec3) -> Lanes:
 
 
 @inlined
-def _hull_meets(body: Body, surface: Surface, ghost: bool) -> bool:
+def hull_meets(body: Body, surface: Surface, ghost: bool) -> bool:
     return len(body.hulls) > 0 and (not ghost if surface.obstacle else not body.hulls[0].obstacles_only)
 
 
@@ -50,7 +50,7 @@ def _watch_planes(engine: Engine) -> None:
                     watch(engine, mask(True), POINT_SURFACE, body, index, plane, 0)
     for body in engine.bodies:
         for plane in engine.boundless:
-            if plane.owner.index != body.index and _hull_meets(body, plane, False):
+            if plane.owner.index != body.index and hull_meets(body, plane, False):
                 for index in range(len(body.hulls[0].vertices_B)):
                     watch(engine, mask(True), VERTEX_SURFACE, body, index, plane, 0)
 
@@ -114,7 +114,7 @@ def _watch_solid(engine: Engine, body: Body, surface: Surface) -> None:
         contact = body.contacts[index]
         near = _distance(surface, body.position.now + body.R @ contact.arm_B) - contact.radius < margin
         watch(engine, close & near, POINT_SURFACE, body, index, surface, 0)
-    if _hull_meets(body, surface, engine.ghost) and anywhere(close & (room < 0.0)):
+    if hull_meets(body, surface, engine.ghost) and anywhere(close & (room < 0.0)):
         _watch_hull(engine, close & (room < 0.0), body, surface, margin)
 
 
@@ -178,7 +178,7 @@ def _allow(engine: Engine, body: Body) -> None:
     if len(body.hulls) and engine.method.kind < RK4:
         room = lanes(FAR)
         for surface in engine.world.surfaces:
-            if surface.shape != PLANE and (surface.obstacle or _hull_meets(body, surface, False)):
+            if surface.shape != PLANE and (surface.obstacle or hull_meets(body, surface, False)):
                 room = least(_room(body, surface), room)
         room = most(0.99 * room, _NEAR * body.reach)
         engine.stride = least(where(room < body.allowance, room / speed, FAR), engine.stride)

@@ -27,6 +27,7 @@ PARALLEL = 1e-3
 """Sine of the angle under which two edges have no one closest point, and their ends take over."""
 
 _EXACT = 1e-12  # metres; the distance search stops when a further step could gain no more
+_BLURRED = 1e-6  # metres; closer than this, rounding hides the direction from that search
 
 
 @inlined
@@ -101,16 +102,18 @@ def _nearest_on_triangle(newest: Vec3, first: Vec3, second: Vec3) -> tuple[Vec3,
 
 
 @compiled
-def _overlap(hull: Hull, centre: Vec3, axes: Mat3, half: Vec3) -> Lanes:
-    """Minus the least depth of overlap along any face normal of the two shapes."""
-    separation = lanes(-FAR)
-    for face in hull.faces:
-        reach = dot(abs(axes.T @ face.normal_B), half)
-        separation = most(separation, dot(centre - hull.vertices_B[face.vertex], face.normal_B) - reach)
-    for index in range(6):
-        direction = (axes.x if index < 2 else axes.y if index < 4 else axes.z) * (1.0 - 2.0 * (index % 2))
-        separation = most(separation, dot(_lowest(hull, centre, axes, half, direction), direction))
-    return separation
+def _overlap(hull: Hull, centre: Vec3, axes: Mat3, half: Vec3) -> tuple[Lanes, Vec3]:
+    """Minus the least depth of overlap along any face normal of the two shapes, and that direction."""
+    separation, best, faces = lanes(-FAR), zero(), len(hull.faces)
+    for index in range(faces + 6):
+        if index < faces:
+            direction = -hull.faces[index].normal_B
+        else:
+            side = index - faces
+            direction = (axes.x if side < 2 else axes.y if side < 4 else axes.z) * (1.0 - 2.0 * (side % 2))
+        along = dot(_lowest(hull, centre, axes, half, direction), direction)
+        separation, best = most(along, separation), where(along > separation, direction, best)
+    return separation, best
 
 
 @compiled
@@ -145,6 +148,9 @@ def box_distance(hull: Hull, centre: Vec3, axes: Mat3, half: Vec3, wanted: Mask)
         going &= dot(best, best) < dot(nearest, nearest)
         a, b, c = newest, where(take_ca, c, where(take_bc, b, a)), where(take_ca, a, where(take_bc, c, b))
         nearest = where(going, best, nearest)
-    if anywhere(enclosed):
-        separation = least(most(separation, _overlap(hull, centre, axes, half)), 0.0)
+    touching = enclosed | (wanted & (norm(nearest) < _BLURRED))
+    if anywhere(touching):
+        along_face, face_direction = _overlap(hull, centre, axes, half)
+        direction = where(touching & (along_face > separation), face_direction, direction)
+        separation = least(most(separation, along_face), 0.0)
     return where(enclosed, separation, norm(nearest)), direction

@@ -6,7 +6,7 @@ both. Without friction this equals Newton's rule, and unlike that rule it does n
 impact that drives another contact inward is followed at once by that contact's own.
 """
 
-from roadster.engine.codes import FAR, IMPACT, PLANE
+from roadster.engine.codes import CLASSROOM, FAR, IMPACT, PLANE
 from roadster.engine.compiler import compiled, inlined
 from roadster.engine.contact_solver import enlist, solve_contacts
 from roadster.engine.events import happen, meet, set_off
@@ -82,6 +82,19 @@ def _give_impulses(engine: Engine, chosen: Mask) -> None:
 
 
 @compiled
+def _log_impact(engine: Engine, pair: Pair, struck: Mask) -> None:
+    sizes = vec(pair.impact_speed, norm(pair.impulse), pair.impact_energy)
+    happen(engine, struck, IMPACT, pair.body, pair.contact.name, pair.other_name, sizes, pair.arm, pair.normal)
+    set_off(engine, struck, IMPACT, pair.other, pair.other_name)
+
+
+@compiled
+def _open_accounts(engine: Engine) -> None:
+    for pair in engine.rigid_pairs:
+        pair.impulse, pair.impact_energy, pair.impact_speed = zero(), lanes(0.0), lanes(0.0)
+
+
+@compiled
 def _remove_drift(engine: Engine, chosen: Mask) -> None:
     """Put resting contacts back on their surfaces, with no speed along the normal, nor across it where stuck."""
     for pair in engine.rigid_pairs:
@@ -110,6 +123,12 @@ def _remove_drift(engine: Engine, chosen: Mask) -> None:
         pair.least_load = where(_is_loaded(pair), -FAR, 0.0)
         pair.grip_ratio, pair.grip_limit = lanes(0.0), where(stuck, FAR, 0.0)
     _give_impulses(engine, chosen)
+    for pair in engine.rigid_pairs:
+        # The rest of a last, tiny bounce is real speed and not drift, so taking it away is an impact.
+        caught = chosen & pair.closing & _is_loaded(pair)
+        if anywhere(caught):
+            _log_impact(engine, pair, caught)
+        pair.closing &= ~chosen
 
 
 @compiled
@@ -123,6 +142,8 @@ def _find_strikes(engine: Engine, plastic: bool) -> Mask:
             pair.striking = closed & (speed > STILL)
             first = pair.striking & (pair.impact_speed == 0.0)
             low = 0.25 * speed * (engine.time - pair.last_impact) < LOWEST_BOUNCE
+            if engine.method.kind == CLASSROOM:  # It cannot follow a bounce shorter than a step or two.
+                low |= speed < 2.0 * norm(pair.body.velocity.rate) * engine.method.step
             bounce = where(low & ~pair.touching, 0.0, pair.restitution)
             pair.rebound = where(mask(plastic), 0.0, where(first, bounce, pair.rebound))
             pair.impact_speed = where(first, speed, pair.impact_speed)
@@ -142,9 +163,16 @@ def _collide(engine: Engine, colliding: Mask, plastic: bool) -> None:
     for pair in engine.rigid_pairs:
         expansion = where(pair.striking, pair.rebound * dot(pair.force, pair.normal), 0.0)
         enlist(engine, pair, pair.solving, relative_velocity(pair))
-        pair.least_load = expansion
+        pair.least_load, pair.force = expansion, where(pair.solving, pair.normal * expansion, 0.0)
         pair.normal_step = where(expansion > 0.0, 0.0, pair.normal_step)
     _give_impulses(engine, colliding)
+
+
+@inlined
+def _glides_on(pair: Pair) -> Mask:
+    """Passing smoothly onto a joined surface closes a gap at a speed that only rounding keeps from zero."""
+    tangent = pair.impact_speed < 1e-5 * norm(relative_velocity(pair))
+    return tangent & ~pair.body.airborne & (pair.surface.road > 0) & (norm(pair.impulse) < 1e-3 * pair.body.mass)
 
 
 @compiled
@@ -154,9 +182,8 @@ def _close_or_open(engine: Engine, pair: Pair) -> None:
     if not anywhere(closed):
         return
     struck = closed & (dot(pair.impulse, pair.normal) > STILL * pair.body.mass) | (pair.impact_speed > 0.0)
-    sizes = vec(pair.impact_speed, norm(pair.impulse), pair.impact_energy)
-    happen(engine, struck, IMPACT, pair.body, pair.contact.name, pair.other_name, sizes, pair.arm, pair.normal)
-    set_off(engine, struck, IMPACT, pair.other, pair.other_name)
+    glides = struck & _glides_on(pair)
+    _log_impact(engine, pair, struck & ~glides)
     engine.work_impact += where(closed, pair.impact_energy, 0.0)
     pair.last_impact = where(pair.impact_speed > 0.0, engine.time, pair.last_impact)
     # A slender body rocks from foot to foot with almost no loss, so a foot thrown up by another's impact rests sooner.
@@ -165,6 +192,7 @@ def _close_or_open(engine: Engine, pair: Pair) -> None:
     resting = closed & (_outward(pair) < slowest)
     let_go(pair, closed & ~resting)
     pair.touching |= resting
+    pair.closing = where(closed, resting & ~glides & (_outward(pair) > STILL), pair.closing)
     pair.warmed &= ~struck
     if not pair.of_spheres and pair.surface.shape != PLANE:
         on_face = resting & (pair.contact.radius < TOP_PREFERENCE) & (dot(pair.face, pair.face) == 0.0)
@@ -177,9 +205,9 @@ def resolve_rigid(engine: Engine) -> None:
     for pair in engine.rigid_pairs:
         resting |= pair.touching & engine.busy
     if anywhere(resting):
+        _open_accounts(engine)
         _remove_drift(engine, resting)
-    for pair in engine.rigid_pairs:
-        pair.impulse, pair.impact_energy, pair.impact_speed = zero(), lanes(0.0), lanes(0.0)
+    _open_accounts(engine)
     for round_ in range(_ELASTIC_ROUNDS + 3):
         plastic = round_ >= _ELASTIC_ROUNDS
         colliding = _find_strikes(engine, plastic)

@@ -3,7 +3,7 @@
 from roadster.engine.codes import EDGE_EDGE, HULL_CORNER, PLANE, POINT_SURFACE, SPHERES, VERTEX_SURFACE
 from roadster.engine.compiler import compiled, inlined
 from roadster.engine.hulls import box_distance, core_distance, edge_distance
-from roadster.engine.lanes import Mask, Vec3, dot, norm, unit, zero
+from roadster.engine.lanes import Lanes, Mask, Vec3, dot, norm, unit, zero
 from roadster.engine.model import Body, Pair, Surface
 from roadster.engine.rigid_body import point_velocity
 from roadster.engine.surfaces import solid_gap
@@ -23,6 +23,14 @@ def contact_centre(pair: Pair) -> Vec3:
 @inlined
 def other_arm(pair: Pair) -> Vec3:
     return pair.body.position.now + pair.arm - pair.other.position.now
+
+
+@compiled
+def hull_to_box(body: Body, box: Surface, wanted: Mask) -> tuple[Lanes, Vec3]:
+    """The true distance, and the direction from the box."""
+    centre = body.R.T @ (box.origin - body.position.now)
+    distance, direction = box_distance(body.hulls[0], centre, body.R.T @ box.axes, box.half, wanted)
+    return distance, body.R @ direction
 
 
 @compiled
@@ -52,9 +60,8 @@ def _measure_hull(pair: Pair, busy: Mask) -> None:
         on_core, on_edge, pair.inside = edge_distance(start, hull.core_B[own.second] - start, other_start, other_span)
         core, distance, normal = R @ on_core, norm(on_core - on_edge), R @ unit(on_core - on_edge)
     else:
-        centre = R.T @ (surface.origin - body.position.now)
-        pair.gap, direction = box_distance(hull, centre, R.T @ surface.axes, surface.half, pair.near & busy)
-        pair.normal, pair.arm = R @ direction, zero()
+        pair.gap, pair.normal = hull_to_box(body, surface, pair.near & busy)
+        pair.arm = zero()
         return
     pair.gap, pair.normal, pair.arm = distance - hull.skin, normal, core - normal * hull.skin
 

@@ -1,12 +1,14 @@
 """Beginning a step afresh after an event, a breakpoint or the start of a run."""
 
-from roadster.engine.codes import EDGE_EDGE, HULL, MEASURED, RIGID, SPRING, STARTS_INSIDE
+from roadster.engine.codes import BOX, BUMP_STOP, EDGE_EDGE, HULL, RIGID, STARTS_INSIDE
 from roadster.engine.compiler import compiled
 from roadster.engine.control import steer
+from roadster.engine.culling import hull_meets
 from roadster.engine.dynamics import evaluate
 from roadster.engine.impacts import resolve_rigid
-from roadster.engine.lanes import anywhere, lanes, most, vec, where
-from roadster.engine.model import Engine
+from roadster.engine.lanes import Lanes, anywhere, lanes, most, vec, where
+from roadster.engine.model import Body, Engine
+from roadster.engine.pairs import hull_to_box
 from roadster.engine.rigid_body import normalise
 from roadster.engine.search import pass_on, read_signals
 from roadster.engine.step_limits import longest_step
@@ -22,16 +24,26 @@ _MOST_SWITCHES = 50
 
 
 @compiled
+def _refuse(engine: Engine, body: Body, part: int, other: int, depth: Lanes, allowed: Lanes) -> None:
+    deepest = engine.fresh & (depth > most(allowed, engine.culprit.z))
+    engine.status = where(deepest, STARTS_INSIDE, engine.status)
+    engine.culprit = where(deepest, vec(part, other, depth), engine.culprit)
+    engine.culprit_body = where(deepest, body.index, engine.culprit_body)
+
+
+@compiled
 def _refuse_overlaps(engine: Engine) -> None:
     for pair in engine.pairs:
-        if pair.law == SPRING or pair.law == MEASURED or pair.pairing == EDGE_EDGE:
-            continue
-        allowed = lanes(START_DEPTH) if pair.law == RIGID else 0.5 * pair.body.hulls[0].skin
-        deepest = engine.fresh & pair.near & (-pair.gap > most(allowed, engine.culprit.z))
-        engine.status = where(deepest, STARTS_INSIDE, engine.status)
-        part = HULL if pair.of_hull else pair.contact.name
-        engine.culprit = where(deepest, vec(part, pair.other_name, -pair.gap), engine.culprit)
-        engine.culprit_body = where(deepest, pair.body.index, engine.culprit_body)
+        depth, body = where(pair.near, -pair.gap, 0.0), pair.body
+        if pair.law == RIGID:
+            _refuse(engine, body, pair.contact.name, pair.other_name, depth, lanes(START_DEPTH))
+        elif pair.law == BUMP_STOP and pair.pairing != EDGE_EDGE:
+            _refuse(engine, body, HULL, pair.other_name, depth, 0.5 * body.hulls[0].skin)
+    for body in engine.bodies:  # A box can pierce a hull with no corner of either inside the other.
+        for surface in engine.surfaces:
+            if surface.shape == BOX and surface.owner.index != body.index and hull_meets(body, surface, engine.ghost):
+                distance = hull_to_box(body, surface, engine.fresh)[0]
+                _refuse(engine, body, HULL, surface.name, -distance, body.hulls[0].skin)
 
 
 @compiled

@@ -6,7 +6,6 @@ from roadster.engine.codes import FAR, POINT_SURFACE
 from roadster.engine.compiler import compiled, inlined
 from roadster.engine.dynamics import evaluate
 from roadster.engine.forces.fans import skirt_gap
-from roadster.engine.hulls import box_distance
 from roadster.engine.lanes import (
     Lanes,
     Vec3,
@@ -29,6 +28,7 @@ from roadster.engine.lanes import (
 )
 from roadster.engine.layout import LANES
 from roadster.engine.model import Body, Engine
+from roadster.engine.pairs import hull_to_box
 from roadster.engine.rigid_body import angular_acceleration_B, place
 from roadster.engine.stepper import interpolate, rewind
 from roadster.engine.surfaces import surface_gap
@@ -70,12 +70,10 @@ def _observe_gaps(engine: Engine, body: Body) -> None:
             gap = surface_gap(surface, body.position.now + body.R @ contact.arm_B, zero())[0]
             contact.gap = least(gap - contact.radius, contact.gap)
         for fan in body.fans:
-            gap, _, inside = skirt_gap(fan, surface, body.position.now + body.R @ fan.arm_B)
+            gap, _, inside = skirt_gap(body, fan, surface, body.position.now + body.R @ fan.arm_B)
             fan.gap = least(where(inside >= 0.0, gap, FAR), fan.gap)
         if surface.obstacle and len(body.hulls):
-            centre, axes = body.R.T @ (surface.origin - body.position.now), body.R.T @ surface.axes
-            distance = box_distance(body.hulls[0], centre, axes, surface.half, mask(True))[0]
-            body.obstacle_distance = least(distance, body.obstacle_distance)
+            body.obstacle_distance = least(hull_to_box(body, surface, mask(True))[0], body.obstacle_distance)
 
 
 @compiled

@@ -56,6 +56,11 @@ def _nearest_face(offset: Vec3, excess: Vec3) -> Vec3:
     return where(excess.z + TOP_PREFERENCE > most(excess.x, excess.y), vec(0.0, 0.0, 1.0), side) * sign(offset)
 
 
+@inlined
+def face_toward(direction: Vec3) -> Vec3:
+    return _nearest_face(direction, abs(direction))
+
+
 @compiled
 def nearest_face(surface: Surface, point: Vec3) -> Vec3:
     offset, _ = section(surface, point)

@@ -5,6 +5,7 @@ from roadster.engine.codes import (
     BUMP_STOP,
     CLASSROOM,
     EDGE_EDGE,
+    FAR,
     LIFT,
     MEASURED,
     PLANE,
@@ -23,7 +24,7 @@ from roadster.engine.forces.supports import edge_overlap, free_gap
 from roadster.engine.impacts import CLOSED
 from roadster.engine.lanes import Mask, across, anywhere, dot, least, mask, most, norm, vec, where, zero
 from roadster.engine.model import Body, Engine, Fan, Pair
-from roadster.engine.pairs import contact_centre, relative_velocity
+from roadster.engine.pairs import contact_centre, other_arm, relative_velocity
 from roadster.engine.surfaces import nearest_face
 from roadster.engine.watchlist import let_go
 
@@ -40,8 +41,13 @@ def _engage(engine: Engine, pair: Pair, entering: Mask) -> None:
         allowed = AT_THE_FACE + most(inward, 0.0) * (2.0 * engine.method.step * (engine.method.kind == CLASSROOM))
         if pair.on_road:
             allowed -= least(pair.rival_gap, 0.0)
-        allowed = where(engine.fresh, most(allowed, 2.0 * pair.surface.half.z + pair.contact.radius), allowed)
+        thickness = 2.0 * pair.surface.half.z + pair.contact.radius
+        # A joined box is part of the road even where it stands proud of it.
+        allowed = where(engine.fresh | (pair.surface.shape == BOX), most(allowed, thickness), allowed)
         pair.spent |= entering & (-pair.gap > allowed)
+        missed, body = entering & pair.spent & (-pair.gap < thickness), pair.body
+        body.missed_surface = where(missed & (body.missed_time == FAR), pair.other_name, body.missed_surface)
+        body.missed_time = where(missed, least(body.missed_time, engine.time), body.missed_time)
         entering &= ~pair.spent
     elif pair.pairing == EDGE_EDGE:
         # Edges that come to cross while already close start from no force, so that no energy appears.
@@ -174,6 +180,10 @@ def _report_pair(engine: Engine, pair: Pair, began: Mask, ended: Mask) -> None:
     if pair.law != BUMP_STOP:
         happen_at(engine, began, TOUCH, pair, speed)
         happen_at(engine, ended, LIFT, pair, -speed)
+    if pair.of_spheres:
+        other, part, name, sizes = pair.other, pair.partner.name, pair.contact.name, vec(speed, 0.0, 0.0)
+        happen(engine, began, TOUCH, other, part, name, sizes, other_arm(pair), -pair.normal)
+        happen(engine, ended, LIFT, other, part, name, -sizes, other_arm(pair), -pair.normal)
     meet(engine, began, pair)
     if pair.law == BUMP_STOP:
         scraped = began & ~body.scraping & ~body.crashed

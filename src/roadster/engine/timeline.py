@@ -2,7 +2,7 @@
 
 import math
 
-from roadster.engine.codes import BRAKE, CLASSROOM
+from roadster.engine.codes import BRAKE, CLASSROOM, CRASH
 from roadster.engine.compiler import compiled
 from roadster.engine.forces.commands import clear_commands
 from roadster.engine.lanes import Lanes, Mask, anywhere, lanes, least, only, where
@@ -64,7 +64,8 @@ def _follow_curve(command: Command, active: Mask, time: Lanes) -> Lanes:
 @compiled
 def _find_piece(engine: Engine, command: Command, time: Lanes) -> Mask:
     start, end = command.trigger.time + command.start, command.trigger.time + command.end
-    active = engine.running & (time >= start) & (time < end) & ~command.owner.crashed
+    allowed = ~command.owner.crashed | (command.trigger.kind == CRASH)
+    active = engine.running & allowed & (time >= start) & (time < end)
     risen, falls = start + command.edge, end - command.edge
     rising, falling = active & (time < risen), active & (time >= risen) & (time >= falls)
     command.began = where(active, start, 0.0)

@@ -38,10 +38,11 @@ def let_go(pair: Pair, chosen: Mask) -> None:
     pair.touching &= kept
     pair.shadowed &= kept
     pair.warmed &= kept
+    pair.closing &= kept
     pair.slipping |= chosen
     pair.skidding |= chosen
     stretch.start, stretch.now = where(kept, stretch.start, 0.0), where(kept, stretch.now, 0.0)
-    stretch.slopes[0] = where(kept, stretch.slopes[0], 0.0)
+    stretch.rate, stretch.slopes[0] = where(kept, stretch.rate, 0.0), where(kept, stretch.slopes[0], 0.0)
     pair.load, pair.held_load = where(kept, pair.load, 0.0), where(kept, pair.held_load, 0.0)
     pair.force, pair.warm = where(kept, pair.force, 0.0), where(kept, pair.warm, 0.0)
     pair.energy, pair.preload = where(kept, pair.energy, 0.0), where(kept, pair.preload, 0.0)

@@ -49,7 +49,7 @@ def pack_motion(record: Record, body: Body, position: Vector, attitude: Vector) 
         record[name].start(start=ZERO)
     record.start(angles=attitude, pace=0.0, airborne=0, crashed=0, scraping=0, scrapes=0.0)
     record.start(flight_time=0.0, touchdown_time=math.nan, crash_time=math.nan, crash_speed=math.nan)
-    record["clearance"].start(value=FAR)
+    record.start(missed_time=FAR)["clearance"].start(value=FAR)
 
 
 def pack_parts(record: Record, body: Body, nominal: Body, names: Names) -> None:

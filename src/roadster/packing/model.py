@@ -16,7 +16,7 @@ from roadster.packing.hulls import pack_hull
 from roadster.packing.lists import most_pairs, pack_signals, pack_tracks
 from roadster.packing.settings import pack_settings
 from roadster.packing.settling import settle
-from roadster.packing.surfaces import Piece, pack_surface, pieces
+from roadster.packing.surfaces import Piece, grounded, pack_surface, pieces
 from roadster.packing.vectors import ZERO
 from roadster.scenario import Body, Scenario
 
@@ -49,7 +49,7 @@ def pack(scenario: Scenario, nominal: Scenario, count: int = 1, seed: Number = N
     engine = Record(arena, Engine, arena.reserve(Engine.words))
     with np.errstate(all="ignore"):  # Impossible draws are packed too, and then left out.
         pack_settings(engine.set(seed=or_else(seed, scenario.run.seed), ghost=ghost), scenario)
-        by_owner = [list(pieces(scenario.surfaces, on_body=False))]
+        by_owner = [grounded(list(pieces(scenario.surfaces, on_body=False)))]
         by_owner += [list(pieces(body.surfaces, on_body=True)) for body in scenario.bodies.values()]
         problems = _pack_bodies(engine, scenario, nominal, by_owner, names)
         _number_parts(engine)

@@ -12,14 +12,13 @@ from roadster.engine import codes
 from roadster.orientation import quat_from_euler, quat_to_matrix
 from roadster.packing import vectors
 from roadster.packing.arena import Number
-from roadster.packing.surfaces import Piece
+from roadster.packing.surfaces import STEEPEST, Piece
 from roadster.packing.vectors import Matrix, Vector
-from roadster.scenario import Body
+from roadster.scenario import Arc, Body
 
 _STEPS = 200
 _CONVERGED = 1e-13  # metres or radians
 _LONGEST_TURN = 0.2  # radians in one step
-_STEEPEST = 0.1  # least upward part of a normal that counts as ground
 
 
 def attitude_matrix(attitude: Vector) -> Matrix:
@@ -35,16 +34,20 @@ def _ground(position: Vector, pieces: Sequence[Piece]) -> tuple[Number, Vector, 
     normal: Vector = (0.0, 0.0, 1.0)
     for piece in pieces:
         up, (east, north, level) = piece.axes[2], piece.origin
+        over = (abs(x - east) <= piece.half[0]) & (abs(y - north) <= piece.half[1])
         if piece.shape == codes.PLANE:
-            level, there = level - (up[0] * (x - east) + up[1] * (y - north)) / np.float64(up[2]), up[2] > _STEEPEST
+            level, there = piece.level(x, y), up[2] > STEEPEST
+        elif isinstance(piece.source, Arc):  # It is found so that it can be refused.
+            level = level - np.sqrt(piece.source.radius**2 - (x - east) ** 2)
+            there = over & (x > east) & (level <= z)
         else:
-            there = (abs(x - east) <= piece.half[0]) & (abs(y - north) <= piece.half[1]) & (piece.shape == codes.BOX)
-            level = level + piece.half[2]
+            level, there = level + piece.half[2], over
         score = np.where(there, np.where(level <= z, 1 / (1 + z - level), z - level), -np.inf)  # below beats above
         better = score > rank
         height, rank = np.where(better, level, height), np.where(better, score, rank)
         normal = tuple(np.where(better, *pair) for pair in zip(up, normal, strict=True))
-        deepest = np.where(better, np.inf if piece.shape == codes.PLANE else piece.half[2], deepest)
+        limit = {codes.PLANE: np.inf, codes.BOX: piece.half[2], codes.ARC: -np.inf}[piece.shape]
+        deepest = np.where(better, limit, deepest)
     return height, normal, deepest
 
 

@@ -16,6 +16,11 @@ from roadster.scenario import Arc, Box, Cavity, Plane
 RIM_CHORDS = 96
 """A hull meets an arc's curved rims as this many chords: within 1.2 mm on a half circle of radius 10 m."""
 
+STEEPEST = 0.1
+"""The least upward part of the normal of a plane that counts as a floor."""
+
+_ROOT_DEPTH = 1.0  # metres
+
 AnySurface = Plane | Box | Cavity | Arc
 
 
@@ -31,6 +36,11 @@ class Piece(NamedTuple):
     @property
     def obstacle(self) -> bool:
         return isinstance(self.source, Box) and self.source.obstacle
+
+    def level(self, x: Number, y: Number) -> Number:
+        """A plane's height at a place."""
+        up, (east, north, height) = self.axes[2], self.origin
+        return height - (up[0] * (x - east) + up[1] * (y - north)) / np.float64(up[2])
 
     def reach(self, centre: Vector) -> Number:
         """How far a solid extends from a point."""
@@ -63,6 +73,21 @@ def pieces(surfaces: Mapping[str, AnySurface], on_body: bool) -> Iterator[Piece]
                 yield Piece(name, surface, codes.PLANE, point, (ZERO, ZERO, normal), ZERO, road)
 
 
+def grounded(world: list[Piece]) -> list[Piece]:
+    """Carry each box that stands on a floor down into it, or a sunk support would pass beneath."""
+    floors = [piece for piece in world if piece.shape == codes.PLANE]
+    return [_rooted(piece, floors) if piece.shape == codes.BOX else piece for piece in world]
+
+
+def _rooted(box: Piece, floors: list[Piece]) -> Piece:
+    (x, y, z), stands = box.origin, np.False_
+    for floor in floors:
+        above = z - floor.level(x, y)
+        stands = stands | ((floor.axes[2][2] > STEEPEST) & (above < box.half[2] + 1e-6) & (above > -box.half[2]))
+    root = stands * _ROOT_DEPTH / 2
+    return box._replace(origin=(x, y, z - root), half=(*box.half[:2], box.half[2] + root))
+
+
 def _roads(surfaces: Mapping[str, AnySurface]) -> dict[str, str]:
     """For each joined surface, one name that stands for its whole road."""
     roads: dict[str, set[str]] = {}
@@ -81,8 +106,7 @@ def pack_surface(record: Record, piece: Piece, com: Vector, names: Names) -> Non
     if isinstance(source, Box):
         cube = polyhedron(CUBE)
         record.set(obstacle=source.obstacle)
-        corners = [tuple(x * size for x, size in zip(row, source.size, strict=True)) for row in cube.vertices.tolist()]
-        record.add_values("corners", corners)
+        record.add_values("corners", [tuple(map(np.multiply, 2 * row, piece.half)) for row in cube.vertices])
         pack_edges(record, cube.edges)
     elif isinstance(source, Arc):
         record.set(radius=source.radius, lip=(np.sin(source.end_angle), 0.0, -np.cos(source.end_angle)))

@@ -15,6 +15,7 @@ from roadster.scenario import Body
 Floats = NDArray[np.float64]
 
 STANDARD_GRAVITY = 9.81
+_LEAST_ENERGY = 0.01  # J/kg
 WORK_TRACKS = {
     "work_pushes": ("thrust", "applied", "drive"),
     "work_contacts": ("friction", "damping", "suction"),
@@ -34,7 +35,7 @@ _BODY |= {f"{peak}.extreme": 2 for peak in PEAKS.values()} | {
     "touchdown_normal": 3,
 }
 _BODY |= dict.fromkeys(("touchdown_time", "touchdown_speed", "touchdown_rate", "flight_time", "takeoff_time"), 1)
-_BODY |= dict.fromkeys(("airborne", "crash_time", "crash_speed", "scrapes"), 1)
+_BODY |= dict.fromkeys(("airborne", "crash_time", "crash_speed", "scrapes", "missed_time", "missed_surface"), 1)
 
 FAILURES = {
     codes.OVERFLOW: "the numbers overflowed. Look for a force, stiffness or speed that is far too large, or a fixed "
@@ -87,8 +88,9 @@ class Outcomes:
         works = [work for name in WORK_TRACKS for work in self.engine(f"{name}.start", 3)]
         works += [self.engine("work_impact"), self.engine("work_edge")]
         terms = np.abs([*works, *(last - first), first[2], self.engine("peak_kinetic.extreme.value")])
-        # A body at rest has no terms but rounding; its energy of position sets the scale of that.
-        largest = np.maximum(terms.max(axis=0), 1e-3 * abs(first[1]) + 1e-300)
+        # A body at rest has no terms but rounding, which is measured against lifting it by a millimetre or more.
+        mass = sum(body.mass_properties()[0] for body in self._model.scenario.bodies.values())
+        largest = np.maximum(terms.max(axis=0), 1e-9 * abs(first[1]) + _LEAST_ENERGY * mass)
         return np.asarray(abs((last - first).sum(axis=0) - sum(works)) / largest)
 
     def metrics(self, record: Record, body: Body, residual: Floats) -> dict[str, Floats]:

@@ -1,20 +1,20 @@
 """Suction fans: a pull against the nearest surface's normal, while the skirt is close to it and faces it."""
 
-from roadster.engine.codes import ARC, BOX, FAR, HYSTERESIS
+from roadster.engine.codes import BOX, FAR, HYSTERESIS, PLANE
 from roadster.engine.compiler import compiled
 from roadster.engine.lanes import Lanes, Vec3, anywhere, dot, lanes, least, most, vec, where, zero
 from roadster.engine.model import Body, Engine, Fan, Surface
 from roadster.engine.rigid_body import point_velocity, push
-from roadster.engine.surfaces import nearest_face, surface_gap
+from roadster.engine.surfaces import face_toward, surface_gap
 
 
 @compiled
-def skirt_gap(fan: Fan, surface: Surface, point: Vec3) -> tuple[Lanes, Vec3, Lanes]:
+def skirt_gap(body: Body, fan: Fan, surface: Surface, point: Vec3) -> tuple[Lanes, Vec3, Lanes]:
     """The gap to a surface's face, its normal, and a margin that is negative past its edges or behind it."""
-    face = nearest_face(surface, point) if surface.shape == BOX else vec(0.0, 0.0, 1.0)
+    face = face_toward(surface.axes.T @ -body.R.z) if surface.shape == BOX else vec(0.0, 0.0, 1.0)
     gap, normal, inside = surface_gap(surface, point, face)
-    if surface.shape == ARC:
-        inside = least(inside, gap + most(2.0 * surface.half.z, fan.max_gap))
+    if surface.shape != PLANE:
+        inside = least(inside, gap + most(2.0 * dot(abs(face), surface.half), fan.max_gap))
     return gap, normal, inside
 
 
@@ -24,7 +24,7 @@ def _guard_reach(engine: Engine, body: Body, fan: Fan, point: Vec3, held_gap: La
     fan.candidate = lanes(-1.0)
     for surface in engine.surfaces:
         if surface.owner.index != body.index:
-            gap, _, inside = skirt_gap(fan, surface, point)
+            gap, _, inside = skirt_gap(body, fan, surface, point)
             staying, waiting = least(inside, fan.max_gap - gap), most(-inside, gap - least(held_gap, fan.max_gap))
             margin = least(margin, where(fan.nearest == surface.index, staying, waiting))
             nearer = (inside >= 0.0) & (gap <= best)
@@ -43,7 +43,7 @@ def suck(engine: Engine, body: Body, fan: Fan, watching: bool) -> None:
     for surface in engine.surfaces:
         held = fan.nearest == surface.index
         if anywhere(held):
-            gap, normal, _ = skirt_gap(fan, surface, point)
+            gap, normal, _ = skirt_gap(body, fan, surface, point)
             held_gap, fan.normal = where(held, gap, held_gap), where(held, normal, fan.normal)
             force = where(held & fan.sealed, normal * -fan.commanded, 0.0)
             fan.force += force

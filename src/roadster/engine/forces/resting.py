@@ -8,7 +8,7 @@ sliding briskly, and it rounds off the last instant of a stop, where the directi
 from roadster.engine.codes import FAR, PLANE
 from roadster.engine.compiler import compiled, inlined
 from roadster.engine.contact_solver import enlist, motion, solve_contacts
-from roadster.engine.forces.friction import rolling_direction
+from roadster.engine.forces.friction import delivered_drive, rolling_direction
 from roadster.engine.lanes import (
     Lanes,
     Vec3,
@@ -113,9 +113,7 @@ def _book_work(engine: Engine, pair: Pair) -> None:
     total, driving = dot(across(pair.force, pair.normal), pair.velocity), lanes(0.0)
     if pair.rolls:
         forward = rolling_direction(pair)
-        along = dot(pair.force, forward)
-        delivered = along - clip(along - pair.drive, -pair.brake, pair.brake)
-        driving = where(pair.drive == 0.0, 0.0, delivered * dot(forward, pair.velocity))
+        driving = delivered_drive(pair.force, forward, pair.drive, pair.brake) * dot(forward, pair.velocity)
     engine.work_pushes.rate += where(pair.touching, vec(0.0, 0.0, driving), 0.0)
     engine.work_contacts.rate += where(pair.touching, vec(total - driving, 0.0, 0.0), 0.0)
 
@@ -131,7 +129,8 @@ def rest(engine: Engine) -> None:
             sliding = where(pair.slipping, across(pair.velocity, pair.normal) - rolling, 0.0)
             enlist(engine, pair, pair.touching, _free_acceleration(pair))
             pair.slip_bias = _slip_bias(engine, sliding) + _slip_bias(engine, where(pair.skidding, rolling, 0.0))
-            pair.force, pair.drive = where(pair.touching, pair.warm, 0.0), pair.contact.drive
+            pair.force = where(pair.touching, pair.warm, 0.0)
+            pair.drive, pair.brake = pair.contact.drive, pair.contact.brake
             cold |= pair.touching & ~pair.warmed
     pairs = engine.solving
     solve_contacts(engine, engine.busy, cold)

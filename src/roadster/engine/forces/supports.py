@@ -12,8 +12,30 @@ Which branch of each law holds is a mode that is fixed for a step. The guards sa
 
 from roadster.engine.codes import BUMP_STOP, EDGE_EDGE, FAR, HYSTERESIS
 from roadster.engine.compiler import compiled, inlined
-from roadster.engine.forces.friction import rolling_direction, slip_scale, wheel_force
-from roadster.engine.lanes import Lanes, across, anywhere, dot, lanes, least, most, norm, vec, where, zero
+from roadster.engine.forces.friction import (
+    brake_demand,
+    delivered_drive,
+    rolling_direction,
+    slip_scale,
+    turning_within,
+    with_forward,
+)
+from roadster.engine.lanes import (
+    Lanes,
+    Mask,
+    Vec3,
+    across,
+    anywhere,
+    dot,
+    lanes,
+    least,
+    most,
+    norm,
+    sign,
+    vec,
+    where,
+    zero,
+)
 from roadster.engine.model import Engine, Pair
 from roadster.engine.pairs import other_arm, relative_velocity
 from roadster.engine.rigid_body import push
@@ -25,6 +47,27 @@ _FULLY_SQUEEZED = 1e-6  # of the skin; keeps the force finite in a trial stage t
 def squeeze(pair: Pair) -> Lanes:
     skin = pair.body.hulls[0].skin
     return 1.0 / most(least((skin + pair.gap) / (skin - pair.preload), 1.0), _FULLY_SQUEEZED)
+
+
+@inlined
+def _wheel_grip(pair: Pair, demand: Vec3, limit: Lanes, pushing: Mask) -> tuple[Vec3, Vec3, Lanes]:
+    """A wheel's force from its tangential spring and from its drive, and the size of their demand for friction."""
+    wheel, forward = pair.contact, rolling_direction(pair)
+    demand += forward * wheel.drive
+    turning, along = pair.skidding | ~wheel.braking, wheel.drive
+    pair.brake_guard.value = lanes(FAR)
+    if anywhere(wheel.braking):
+        needed = brake_demand(demand, forward, wheel.drive, limit)
+        spare = where(pair.skidding, abs(needed) - wheel.brake, wheel.brake - abs(needed))
+        pair.brake_guard.value = where(pushing & wheel.braking, spare * pair.sharpness + HYSTERESIS, FAR)
+        along += wheel.brake * sign(needed)
+    demand = where(turning, with_forward(demand, forward, along), demand)
+    size, force = norm(demand), demand
+    if anywhere(pushing & pair.slipping):
+        locked = demand * slip_scale(size, limit, pair.slipping)
+        force = where(turning & pair.slipping, turning_within(demand, forward, most(limit, 0.0)), locked)
+    driving = where(pushing, forward * delivered_drive(force, forward, wheel.drive, wheel.brake), 0.0)
+    return force - driving, driving, size
 
 
 @inlined
@@ -47,28 +90,23 @@ def press(engine: Engine, pair: Pair) -> tuple[Lanes, Lanes]:
     load = where(pushing, thrust, 0.0)
 
     tension = pair.stretch.now * stiffness
-    demand, driving = -across(tension + velocity * grip_damping, normal), zero()
+    demand, limit, driving = -across(tension + velocity * grip_damping, normal), pair.friction * load, zero()
     if pair.rolls:
-        wheel, forward = pair.contact, rolling_direction(pair)
-        spare = wheel.brake - abs(dot(demand, forward))
-        spare = where(pair.skidding, -spare, spare) * pair.sharpness + HYSTERESIS
-        pair.brake_guard.value = where(pushing & wheel.braking, spare, FAR)
-        demand = wheel_force(demand, forward, wheel.drive, wheel.brake, pair.skidding | ~wheel.braking)
-        driving = forward * wheel.drive
-    size, limit = norm(demand), pair.friction * load
-    scale = where(pushing, 1.0, 0.0)
-    if anywhere(pushing & pair.slipping):
-        scale = slip_scale(size, limit, pair.slipping) * scale
-    grip = where(pushing, (demand - driving) * scale, 0.0)
+        grip, driving, size = _wheel_grip(pair, demand, limit, pushing)
+    else:
+        grip, size = demand, norm(demand)
+        if anywhere(pushing & pair.slipping):
+            grip = demand * slip_scale(size, limit, pair.slipping)
+    grip = where(pushing, grip, 0.0)
     pair.stretch.rate = where(pair.touching, -(grip + tension) * fluidity, 0.0)
 
-    force = where(pushing, normal * load + demand * scale, 0.0)
+    force = where(pushing, normal * load + grip + driving, 0.0)
     pair.load, pair.force, pair.velocity, pair.energy = load, force, velocity, where(bearing, energy, 0.0)
     push(pair.body, force, pair.arm)
     if pair.both_move:
         push(pair.other, -force, other_arm(pair))
     if pair.rolls:
-        engine.work_pushes.rate += vec(0.0, 0.0, dot(driving, velocity) * scale)
+        engine.work_pushes.rate += vec(0.0, 0.0, dot(driving, velocity))
     engine.work_contacts.rate += vec(dot(grip, velocity), where(bearing, (load - elastic) * outward, 0.0), 0.0)
     return thrust, size - limit
 

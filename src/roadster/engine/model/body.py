@@ -78,6 +78,8 @@ class Body(Struct):
     crashed: Mask
     crash_time: Lanes
     crash_speed: Lanes
+    missed_time: Lanes  # when a support first went into an arc through its edge, and which
+    missed_surface: Lanes
     scraping: Mask
     scrapes: Lanes
     final_rate: Lanes

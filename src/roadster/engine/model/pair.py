@@ -70,6 +70,7 @@ class Pair(Struct):
     gauge: Signal
     solving: Mask  # the rest serves rigid contacts
     striking: Mask
+    closing: Mask  # it has come to rest with a little speed left
     bias: Vec3
     slip_bias: Vec3  # kept apart, because it can be large enough to drown the normal part
     least_load: Lanes
