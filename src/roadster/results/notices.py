@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from roadster.engine.codes import FAR
 from roadster.packing.commands import parts_of
 from roadster.results.records import Event
 from roadster.results.run import Recording
@@ -15,7 +16,7 @@ _MOST_ALIKE = 10
 
 def notices(recording: Recording, events: Sequence[Event]) -> tuple[str, ...]:
     found: list[str] = []
-    for kind in (_saturations(events), _command_notices(recording), _wing_notices(recording)):
+    for kind in (_saturations(events), _command_notices(recording), _wing_notices(recording), _missed(recording)):
         alike = list(kind)
         found += alike[:_MOST_ALIKE]
         if len(alike) > _MOST_ALIKE:
@@ -88,3 +89,14 @@ def _wing_notices(recording: Recording) -> Iterator[str]:
             if beyond < -1e-12:
                 excess = math.degrees(-beyond)
                 yield f"{name}.{label} is asked for {excess:.3g} deg past max_deflection at t = {time:.3f} s."
+
+
+def _missed(recording: Recording) -> Iterator[str]:
+    model = recording.plan.model
+    for name, record in model.bodies.items():
+        time, surface = (recording.outcomes.read(record, field)[0] for field in ("missed_time", "missed_surface"))
+        if time < FAR:
+            yield (
+                f"A support of {name} goes into {model.names[int(surface)]} through an edge at t = {time:.3f} s, and "
+                "does not feel it. To drive onto it, give that surface joins = the road's name."
+            )
