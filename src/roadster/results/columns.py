@@ -106,12 +106,8 @@ def _forces(record: Record, body: Body, scenario: Scenario) -> Iterator[Column]:
         yield from _derived(_xyz("applied_"), "N", record.words("applied") + record.words("custom_force"), _sum)
     if record.records("hulls"):
         yield Column("hull_load", "N", (record.word("hull_load"),))
-        surfaces = [
-            surface
-            for owner in (scenario, *scenario.bodies.values())
-            if owner is not body
-            for surface in owner.surfaces.values()
-        ]
+        tables = [scenario.surfaces, *(other.surfaces for other in scenario.bodies.values() if other is not body)]
+        surfaces = [surface for table in tables for surface in table.values()]
         if any(getattr(surface, "obstacle", False) for surface in surfaces):
             yield Column("clearance", "m", (record.word("obstacle_distance"),))
     for name, surface in scenario.surfaces.items():
@@ -172,7 +168,8 @@ def _ledger(engine: Record) -> Iterator[Column]:
 
 
 def all_columns(model: Model) -> dict[str, Column]:
-    scenario, columns = model.scenario, []
+    scenario = model.scenario
+    columns: list[Column] = []
     for (name, record), body in zip(model.bodies.items(), scenario.bodies.values(), strict=True):
         own = [*_motion(record, body, scenario.world.gravity), *_forces(record, body, scenario)]
         own += _air(record) if body.aero else ()

@@ -63,7 +63,7 @@ class Result:
     def __reduce__(self) -> tuple[Any, ...]:
         from roadster.results.folder import Stored
 
-        stored = Stored(dict(self._source.table()), self.events, self._source.summary())
+        stored = Stored(dict(self._source.table()), self._source.events(), self._source.summary())
         return Result, (self.scenario, stored, self._units, self._lost_forces)
 
     @property
