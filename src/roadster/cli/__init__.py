@@ -1,5 +1,6 @@
 """The command line. Each command is a thin file that imports what is heavy only when it runs."""
 
+import gc
 import io
 import sys
 from importlib import import_module
@@ -62,4 +63,7 @@ def main() -> None:
         # A Windows console or pipe may lack a character of someone's file name.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    app(prog_name="roadster")
+    try:
+        app(prog_name="roadster")
+    finally:
+        gc.freeze()  # Collecting the compiler's objects would hold up the exit, and Ctrl-C, by a second.
