@@ -33,7 +33,7 @@ def runnable(page):
     return any(block.language in ("python", "sh") for block in blocks(page))
 
 
-@pytest.mark.parametrize("page", filter(runnable, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if runnable(page)], ids=lambda page: page.name)
 def test_a_page_runs(page, tmp_path, monkeypatch):
     if not BASH and any(block.language == "sh" for block in blocks(page)):
         pytest.skip("its shell blocks need bash")
