@@ -63,7 +63,7 @@ def _next_steps(root: Path, data_only: bool) -> list[str]:
     return [
         *lines,
         "Next:",
-        f"  roadster report {' '.join(MISSION)}   # a slide deck of the mission",
+        "  roadster report   # the slide deck of evidence",
         "  roadster lab roll   # change a stunt with sliders",
         "  roadster examples   # more scenarios to run or start from",
     ]

@@ -39,7 +39,7 @@ from roadster.engine.records import resized
 _EVEN_SWEEPS = 150
 _NOTHING = 1e-28  # a squared change, in metres and seconds, that is rounding whatever it is relative to
 _MOST_SWEEPS = 600
-_PLAIN_SWEEPS = 100  # at the end, so that a solve that never settles stops on forces that obey the limits
+_BOLD_SWEEPS = 250  # after which a solve that is cycling takes short, plain steps
 _SETTLED = 1e-5  # of the tolerance: the relative change in the bodies' response at which sweeping stops
 
 
@@ -119,11 +119,11 @@ def _has_settled(body: Body, precision: Lanes) -> Mask:
 
 
 @compiled
-def _sweep(pairs: Table[Ref[Pair]], going: Mask, together: Mask) -> Lanes:
+def _sweep(pairs: Table[Ref[Pair]], going: Mask, together: Mask, share: float) -> Lanes:
     """Improve each force in turn, or all `together`. Returns the squared size of the changes."""
     size = lanes(0.0)
     for pair in pairs:
-        change = where(pair.solving & going, _improved(pair) - pair.force, 0.0)
+        change = where(pair.solving & going, (_improved(pair) - pair.force) * share, 0.0)
         pair.change = where(together & pair.solving, change / most(pair.body.crowd, pair.other.crowd), change)
         size += where(pair.solving, dot(pair.change, pair.change) / pair.tangent_step, 0.0)
         _apply(pair, where(together, zero(), change))
@@ -149,7 +149,8 @@ def solve_contacts(engine: Engine, going: Mask, evenly: Mask) -> None:
         for pair in pairs:
             for body in (pair.body, pair.other):
                 body.last_kick, body.last_twist = body.kick, body.twist
-        size, settled = _sweep(pairs, going, evenly & (sweep < _EVEN_SWEEPS)), mask(True)
+        bold, settled = sweep < _BOLD_SWEEPS, mask(True)
+        size = _sweep(pairs, going, evenly & (sweep < _EVEN_SWEEPS), 1.0 if bold else 0.25)
         for pair in pairs:
             for body in (pair.body, pair.other):
                 # Opposed contacts cancel in the response, but their rounding errors do not.
@@ -159,7 +160,7 @@ def solve_contacts(engine: Engine, going: Mask, evenly: Mask) -> None:
         going &= ~settled
         if not anywhere(going):
             break
-        momentum = where(going & (size < before) & (sweep < _MOST_SWEEPS - _PLAIN_SWEEPS), size / before, 0.0)
+        momentum = where(going & (size < before) & bold, size / before, 0.0)
         for pair in pairs:
             _apply(pair, pair.trend * momentum)
             pair.trend = pair.trend * momentum + pair.change

@@ -6,6 +6,7 @@ from roadster.engine.codes import FAR, POINT_SURFACE
 from roadster.engine.compiler import compiled, inlined
 from roadster.engine.dynamics import evaluate
 from roadster.engine.forces.fans import skirt_gap
+from roadster.engine.forces.friction import rolling_direction
 from roadster.engine.lanes import (
     Lanes,
     Vec3,
@@ -61,6 +62,7 @@ def _observe_gaps(engine: Engine, body: Body) -> None:
     body.obstacle_distance = lanes(FAR)
     for contact in body.contacts:
         contact.gap, contact.load, contact.force, contact.traction = lanes(FAR), lanes(0.0), zero(), zero()
+        contact.rolling = lanes(0.0)
     for fan in body.fans:
         fan.gap = lanes(FAR)
     for surface in engine.surfaces:
@@ -91,6 +93,7 @@ def _observe(engine: Engine) -> None:
         if pair.of_hull:
             pair.body.hull_load += load
             continue
+        pair.contact.rolling += where(pair.touching, dot(force, rolling_direction(pair)), 0.0)
         for side in range(1 if pair.pairing == POINT_SURFACE else 2):
             contact, own = (pair.partner if side else pair.contact), (-force if side else force)
             if pair.of_spheres or anywhere(pair.touching):

@@ -82,10 +82,8 @@ class Histories:
         curves = {}
         for name, body in self.bodies.items():
             if any(command.action in ("drive", "brake") for command in body.all_commands().values()):
-                forward = self._rotation(name)[:, :, 0]
                 for part in (part for part, contact in body.contacts.items() if contact.wheel):
-                    along = (self.result.vector(f"{name}_{part}_", "fx fy fz") * forward).sum(axis=1)
-                    curves[self._name(name, part)] = np.sign(along) * np.abs(self.result[f"{name}_{part}_tangential"])
+                    curves[self._name(name, part)] = self.result[f"{name}_{part}_rolling"]
         return curves
 
     def inputs(self) -> list[Signal]:

@@ -45,10 +45,16 @@ def _command_notices(recording: Recording) -> Iterator[str]:
             start, end = (origin + time for time in command.window())
             if start >= model.scenario.run.duration:
                 yield f"{label} never acted: it starts at t = {start:g} s, when the run is over."
-            elif _falls_between_steps(model.scenario.run, start, end):
+            elif _falls_between_steps(model.scenario.run, *_acting(command, start, end)):
                 yield f"{label} falls between two steps, so the classroom method never applies it. Shorten run.step."
             else:
                 yield from _cut_burn(label, command, end - start, model.scenario.run.duration - start)
+
+
+def _acting(command: Command, start: float, end: float) -> tuple[float, float]:
+    """The part of a window that its curve, if it has one, covers."""
+    times = command.curve.times if command.curve else (0.0, math.inf)
+    return start + max(times[0], 0.0), min(end, start + times[-1])
 
 
 def _falls_between_steps(run: Run, start: float, end: float) -> bool:

@@ -34,6 +34,7 @@ class Contact(Struct):
     load: Lanes
     force: Vec3
     traction: Vec3
+    rolling: Lanes
 
 
 class Thruster(Struct):
