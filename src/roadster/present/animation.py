@@ -95,7 +95,8 @@ class Film:
             draw.text((12, 34), style.plain(scene.note), style.INK, font(12), anchor="lm")
         else:
             draw.text((12, HEADER // 2), title, style.INK, font(19, bold=True), anchor="lm")
-        draw.text((self.size[0] - 12, HEADER // 2), self.pace, style.MUTED, font(14), anchor="rm")
+        right = self.size[0] - 12 if scene.signals else VIEW_SIZE[0] - 145  # without plots, the clock has the corner
+        draw.text((right, HEADER // 2), self.pace, style.MUTED, font(14), anchor="rm")
 
     def _draw_key(self) -> None:
         scene = self._viewport.frames

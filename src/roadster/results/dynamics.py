@@ -29,6 +29,7 @@ class Dynamics:
         self._machine.record(np.empty(0), np.empty(0, np.int64), detailed=False)
         self._rows = self._machine.words.reshape(-1, LANES)
         self._tracks = self._guards = np.empty(0, np.int64)
+        self._floors: Floats = np.empty(0)
         self._last: tuple[float, bytes] | None = None
         self._fields: dict[str, NDArray[np.int64]] = {}
         self._slices: dict[tuple[str, str], slice] = {}
@@ -57,7 +58,7 @@ class Dynamics:
     def guard(self, t: float, y: Floats) -> float:
         """Positive until a mode must change."""
         self._evaluate(t, y)
-        return float(self._machine.words[self._guards].min(initial=codes.FAR)) + 0.5
+        return float((self._machine.words[self._guards] - self._floors).min(initial=codes.FAR)) + 0.5
 
     def index(self, body: str, track: str) -> slice:
         """Where the state holds a body's position, velocity, momentum (angular), quaternion_scalar or _vector."""
@@ -84,4 +85,7 @@ class Dynamics:
             if not np.array_equal(tracks := self._machine.referenced("tracks"), self._tracks):
                 self._tracks, self._fields, self._slices = tracks, {}, {}
             self._guards = self._machine.referenced("guards") + Signal.fields["value"].offset
+            # Just after an impact a gap is still slightly negative.
+            at_restart = self._machine.referenced("guards") + Signal.fields["low"].offset
+            self._floors = np.minimum(self._machine.words[at_restart], 0.0)
         return np.asarray(self._rows[self._places(field), 0])
