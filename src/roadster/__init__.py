@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from roadster.analysis.compare import compare as compare
     from roadster.analysis.derive import derive as derive
     from roadster.analysis.design import design as design
     from roadster.analysis.fit import fit as fit
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     from roadster.analysis.study import study as study
     from roadster.analysis.trim import trim as trim
     from roadster.analysis.verify import verify as verify
-    from roadster.analysis.compare import compare as compare
     from roadster.errors import InputError as InputError
     from roadster.errors import SolverError as SolverError
     from roadster.packing.custom import State as State

@@ -103,6 +103,7 @@ def test_a_braking_cars_wheels():
         same(result[wheel + "gap"], position[:, 2])
         same(result[wheel + "normal"], -200e3 * position[:, 2] - 10e3 * velocity[:, 2], 1e-3)
         same(result[wheel + "tangential"], 1000, 1e-3)
+        same(result[wheel + "rolling"], -1000, 1e-3)
         same(result.vector(wheel, "fx fy"), [-1000, 0], 1e-3)
         same(result[wheel + "fz"], result[wheel + "normal"])
     same(result.vector("car_contact_", "x y z"), sum(result.vector(wheel, "fx fy fz") for wheel in wheels))

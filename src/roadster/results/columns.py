@@ -138,7 +138,8 @@ def _air(record: Record) -> Iterator[Column]:
     yield from _derived("lift drag", "N", words, lift_and_drag)
 
 
-def _part(record: Record, part: Record, kind: str) -> Iterator[Column]:
+def _part(record: Record, part: Record, rolls: bool) -> Iterator[Column]:
+    kind = part.struct.__name__
     if kind == "Thruster":
         yield Column("commanded", "N", (part.word("commanded"),))
         yield Column("thrust", "N", part.words("force_B"), _size)
@@ -148,6 +149,8 @@ def _part(record: Record, part: Record, kind: str) -> Iterator[Column]:
         yield Column("normal", "N", (part.word("load"),))
         yield Column("gap", "m", (part.word("gap"),), _finite)
         yield Column("tangential", "N", part.words("traction"), _size)
+        if rolls:
+            yield Column("rolling", "N", (part.word("rolling"),))
     elif kind == "Fan":
         yield Column("gap", "m", (part.word("gap"),), _finite)
         yield Column("commanded", "N", (part.word("commanded"),))
@@ -174,9 +177,8 @@ def all_columns(model: Model) -> dict[str, Column]:
         own = [*_motion(record, body, scenario.world.gravity), *_forces(record, body, scenario)]
         own += _air(record) if body.aero else ()
         for label, part in parts_of(record, body).items():
-            own += (
-                column._replace(name=f"{label}_{column.name}") for column in _part(record, part, part.struct.__name__)
-            )
+            rolls = label in body.contacts and body.contacts[label].wheel
+            own += (column._replace(name=f"{label}_{column.name}") for column in _part(record, part, rolls))
         columns += (column._replace(name=f"{name}_{column.name}") for column in own)
     found: dict[str, Column] = {}
     for column in (*columns, *_ledger(model.engine)):
