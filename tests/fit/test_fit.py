@@ -144,7 +144,7 @@ def test_the_command_writes_a_scenario_and_scores_held_out_recordings(puck, tmp_
     done = CliRunner().invoke(app, [*command, "--vary", "friction=0.1:0.9", "--test", str(unseen)])
     assert done.exit_code == 0, done.output
     assert roadster.load(tmp_path / "out" / "fitted.toml").surfaces["floor"].friction == pytest.approx(0.3, abs=1e-3)
-    errors = json.loads((tmp_path / "out" / "summary.json").read_text())["errors"]
+    errors = json.loads((tmp_path / "out" / "fit.json").read_text())["errors"]
     assert errors["after"]["position"] < 0.01 < 0.3 < errors["test"]["position"]
     assert len((tmp_path / "out" / "errors.csv").read_text().splitlines()) == 4
     for slip in (["--vary", "friction=0.1"], ["--vary", "friction", "--test", str(seen)]):

@@ -60,7 +60,7 @@ def fit(
     scores = {"before": found.before, "after": found.after} | ({"test": found.score(test)} if test else {})
     typer.echo("\n".join(_lines(loaded, found, scores)))
     _write(folder, found, scores, seed)
-    typer.echo(f"Wrote fitted.toml, errors.csv and summary.json to {folder}")
+    typer.echo(f"Wrote fitted.toml, errors.csv and fit.json to {folder}")
 
 
 def _ranges(options: Sequence[str]) -> dict[str, Any]:
@@ -105,4 +105,4 @@ def _write(folder: Path, found: "Fitted", scores: Mapping[str, "Score"], seed: i
     write_csv(folder / "errors.csv", [("stage", "recording", "position", "angle"), *rows])
     errors = {label: {"position": score.position, "angle": score.angle} for label, score in scores.items()}
     summary = {"body": found.body, "seed": seed, "parameters": found.parameters, "errors": errors}
-    write_json(folder / "summary.json", summary | {"warnings": found.warnings})
+    write_json(folder / "fit.json", summary | {"warnings": found.warnings})

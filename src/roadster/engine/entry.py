@@ -5,13 +5,14 @@ all the engine's sources. The kernels are imported, which compiles them, only wh
 """
 
 import atexit
+import contextlib
 import hashlib
 import os
-import pickle
 import shutil
 import sys
 import tempfile
 import threading
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -52,21 +53,39 @@ def _load() -> Kernel:
 
     type_callable(_operate)(lambda context: lambda address, operation, passes: numba.int64)
     lower_builtin(_operate, numba.int64, numba.int64, numba.int64)(_lower_kernels)
-    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_cache_folder(numba.__version__))
+    folder, signature = _cache_folder(numba.__version__), (numba.int64,) * 3
+    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
         dispatcher = numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True)(_enter)
     finally:
         numba.config.CACHE_DIR = users_folder
-    signature = (numba.int64,) * 3
+    drop_unsealed(folder)
     try:
-        found: Kernel = dispatcher.compile(signature)
-    except (EOFError, OSError, ValueError, pickle.UnpicklingError):  # a damaged cache, or a full disk
-        try:
-            dispatcher.recompile()
-            found = dispatcher.compile(signature)
-        except OSError:
-            found = numba.njit(nogil=True)(_enter).compile(signature)
+        dispatcher.compile(signature)
+        if not dispatcher.stats.cache_hits:
+            seal(folder)
+    except OSError:  # The disk is full, or another process has just replaced a file.
+        pass
+    found: Kernel = dispatcher.compile(signature)
     return found
+
+
+def _seal_of(path: Path) -> Path:
+    return path.with_name(f"{path.name}.{zlib.crc32(path.read_bytes()):08x}.whole")
+
+
+def seal(folder: Path) -> None:
+    """Note each cache file's checksum, in the name of an empty file beside it."""
+    for path in folder.rglob("*.nb[ci]"):
+        _seal_of(path).touch()
+
+
+def drop_unsealed(folder: Path) -> None:
+    """Numba would run damaged machine code, but compiles again if a file is missing."""
+    for path in folder.rglob("*.nb[ci]"):
+        with contextlib.suppress(OSError):
+            if not _seal_of(path).exists():
+                path.unlink()
 
 
 def _cache_folder(numba_version: str) -> Path:

@@ -11,7 +11,7 @@ from roadster.present import charts, style
 from roadster.present.projection import SIDE, Stage
 from roadster.present.signals import scaled
 from roadster.present.staging import scene_from_result
-from roadster.present.strobe import _draw, _limits, _manoeuvre, _spread_poses
+from roadster.present.strobe import draw_poses, during_manoeuvre, spread_poses, view_limits
 from roadster.results.verdict import first_failure
 
 if TYPE_CHECKING:
@@ -37,15 +37,15 @@ def design_figure(found: Designed, guess: Result | None) -> Figure:
 def _draw_motions(place: SubFigure, results: dict[str, Result]) -> None:
     scenes = [scene_from_result(result) for result in results.values()]
     # The panels below show the forces, and the strobe's arrows would need a key for each motion.
-    stages = [Stage(replace(_manoeuvre(scene), arrows=(), force_scale=0.0), SIDE) for scene in scenes]
-    poses = [_spread_poses(stage.scene, SIDE) for stage in stages]
-    corners = np.concatenate([_limits(stage, own) for stage, own in zip(stages, poses, strict=True)])
+    stages = [Stage(replace(during_manoeuvre(scene), arrows=(), force_scale=0.0), SIDE) for scene in scenes]
+    poses = [spread_poses(stage.scene, SIDE) for stage in stages]
+    corners = np.concatenate([view_limits(stage, own) for stage, own in zip(stages, poses, strict=True)])
     limits = np.array([corners.min(axis=0), corners.max(axis=0)])
     width, height = limits[1] - limits[0]
     stacked = width > 2.5 * height
     panels = place.subplots(*((len(stages), 1) if stacked else (1, len(stages))), squeeze=False).flat
     for axes, stage, own, (label, result) in zip(panels, stages, poses, results.items(), strict=True):
-        _draw(axes, stage, own, limits)
+        draw_poses(axes, stage, own, limits)
         verdict = style.plain(first_failure(result) or "passes", 105)
         axes.set_title(
             f"{label}: {verdict}" if stacked else f"{label}: {'passes' if result.passed else 'fails'}",

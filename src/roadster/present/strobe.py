@@ -26,7 +26,7 @@ MOST_POSES = 18
 FILMSTRIP = (2, 4)  # rows and columns
 
 
-def _manoeuvre(scene: Scene) -> Scene:
+def during_manoeuvre(scene: Scene) -> Scene:
     """The scene, evenly sampled, less any long straight run before the first event or after the last."""
     start, end = scene.t[0], scene.t[-1]
     times = [cue.t for cue in scene.cues]
@@ -39,7 +39,7 @@ def _manoeuvre(scene: Scene) -> Scene:
     return scene.at(np.linspace(start, end, SAMPLES))
 
 
-def _spread_poses(scene: Scene, view: View) -> list[int]:
+def spread_poses(scene: Scene, view: View) -> list[int]:
     """Samples at which the first body stands clear of its earlier selves."""
     path = view.project(scene.actors[0].position)
     length = np.linalg.norm(np.diff(path, axis=0), axis=1).sum()
@@ -61,7 +61,7 @@ def _busy_poses(scene: Scene, count: int) -> list[int]:
     return [int(sample) for sample in np.interp(np.linspace(0, done[-1], count), done, np.arange(len(done))).round()]
 
 
-def _limits(stage: Stage, samples: Sequence[int]) -> Floats:
+def view_limits(stage: Stage, samples: Sequence[int]) -> Floats:
     """The low and high corners of a window that holds the paths, the arrows, the near ground and any ramp."""
     scene, project = stage.scene, stage.view.project
     points = [patches.points for patches in stage.backdrop]
@@ -115,7 +115,7 @@ def _draw_arrows(axes: Axes, stage: Stage, samples: Sequence[int], shortest: flo
                 axes.add_artist(head)
 
 
-def _draw(axes: Axes, stage: Stage, samples: Sequence[int], limits: Floats, trail: slice = slice(None)) -> None:
+def draw_poses(axes: Axes, stage: Stage, samples: Sequence[int], limits: Floats, trail: slice = slice(None)) -> None:
     from matplotlib.collections import PolyCollection
 
     axes.set(xlim=limits[:, 0], ylim=limits[:, 1], aspect="equal")
@@ -158,10 +158,10 @@ def _draw_key(figure: Figure, scene: Scene) -> None:
 def _filmstrip(stage: Stage) -> Figure:
     """Separate panels, for bodies that stay where they are."""
     scene, samples = stage.scene, _busy_poses(stage.scene, FILMSTRIP[0] * FILMSTRIP[1])
-    figure, limits = style.new_figure(f"{scene.title}: snapshots"), _limits(stage, samples)
+    figure, limits = style.new_figure(f"{scene.title}: snapshots"), view_limits(stage, samples)
     grid = figure.subplots(*FILMSTRIP, sharex=True, sharey=True)
     for axes, (before, sample) in zip(grid.flat, pairwise([0, *samples]), strict=True):
-        _draw(axes, stage, [sample], limits, slice(before, sample + 1))
+        draw_poses(axes, stage, [sample], limits, slice(before, sample + 1))
         axes.set(title=f"t = {style.clock(scene.t[sample], np.ptp(scene.t))}", xlabel="x [m]", ylabel="z [m]")
         axes.label_outer()
     return figure
@@ -177,7 +177,7 @@ def _label_time(axes: Axes, scene: Scene, places: Floats, sample: int) -> None:
 
 
 def _multiple_exposure(stage: Stage, samples: Sequence[int]) -> Figure:
-    scene, limits = stage.scene, _limits(stage, samples)
+    scene, limits = stage.scene, view_limits(stage, samples)
     limits[1] += 0.4 * scene.actors[0].radius  # for the time labels
     width, height = limits[1] - limits[0]
     # A long, low motion is cut into rows, so that the bodies stay large enough to read.
@@ -190,7 +190,7 @@ def _multiple_exposure(stage: Stage, samples: Sequence[int]) -> Figure:
     places = stage.view.project(scene.actors[0].position)
     for axes, (left, right) in zip(figure.subplots(rows, squeeze=False)[:, 0], pairwise(cuts), strict=True):
         shown = [sample for sample in samples if left <= places[sample, 0] <= right]
-        _draw(axes, stage, shown, np.array([[left - overlap, limits[0, 1]], [right + overlap, limits[1, 1]]]))
+        draw_poses(axes, stage, shown, np.array([[left - overlap, limits[0, 1]], [right + overlap, limits[1, 1]]]))
         axes.set_ylabel("z [m]")
         for sample in shown:
             _label_time(axes, scene, places, sample)
@@ -201,11 +201,11 @@ def _multiple_exposure(stage: Stage, samples: Sequence[int]) -> Figure:
 @style.styled()
 def strobe_figure(scene: Scene, oblique: bool = False) -> Figure:
     """The bodies at a series of times, from the side or obliquely."""
-    scene = enlarged(_manoeuvre(scene))
+    scene = enlarged(during_manoeuvre(scene))
     if len(scene.actors) > 8:
         scene = replace(scene, arrows=(), force_scale=0.0)
     stage = Stage(scene, oblique_view(scene) if oblique else SIDE)
-    samples = _spread_poses(scene, stage.view)
+    samples = spread_poses(scene, stage.view)
     apart = len(scene.actors) == 1 and len(samples) >= 4 and np.ptp(scene.actors[0].position[:, :2], axis=0).any()
     figure = _multiple_exposure(stage, samples) if apart else _filmstrip(stage)
     _draw_key(figure, scene)
