@@ -16,7 +16,7 @@ from peers import MujocoHop, best_time, hop, hop_error, roadster_hop, scipy_hop
 
 import roadster
 
-STUDY_RUNS = 40_000
+STUDY_RUNS = 100_000
 missed: list[str] = []
 
 
@@ -100,8 +100,8 @@ def _with_bodies(size: int) -> Callable[[], object]:
         "rates": [1, 2, 3],
         "contacts": {"skin": {"at": [0, 0, 0], "radius": 0.1, "restitution": 1}},
     }
-    bodies = {f"b{i}": ball | {"position": [3.0 * (i % 20), 3.0 * (i // 20), 0]} for i in range(20 * size)}
-    scenario = roadster.Scenario(run={"duration": 20, "sample": 0.1}, world={"gravity": 0}, bodies=bodies)
+    bodies = {f"b{i}": ball | {"position": [3.0 * (i % 20), 3.0 * (i // 20), 0]} for i in range(100 * size)}
+    scenario = roadster.Scenario(run={"duration": 5, "sample": 0.1}, world={"gravity": 0}, bodies=bodies)
     return lambda: roadster.simulate(scenario.model_copy())
 
 

@@ -165,3 +165,15 @@ def test_a_solver_that_cannot_go_on_says_why_and_keeps_the_run(changes, cause):
     assert kept["t"][-1] == approx(caught.value.time, abs=0.5)
     assert kept["car_z"][0] == approx(0.6 - 2000 * 9.81 / 240e3)
     assert not kept.passed
+
+
+def test_a_gas_of_fast_balls_keeps_its_energy():
+    random = np.random.default_rng(0)
+    places = np.stack(np.meshgrid(*[np.arange(-2.5, 3)] * 3), -1).reshape(-1, 3)
+    balls = {
+        f"b{i}": ball(0.1, 1, position=list(place), velocity=list(random.normal(0, 100, 3)))
+        for i, place in enumerate(places)
+    }
+    result = simulate(scene(0.01, balls, gravity=0, sample=0.005))
+    assert any(event.kind == "impact" for event in result.events)
+    assert result["energy_kinetic"] == approx(result["energy_kinetic"][0], rel=1e-12)

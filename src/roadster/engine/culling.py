@@ -28,6 +28,7 @@ from roadster.engine.surfaces import solid_gap
 from roadster.engine.watchlist import prune, watch
 
 _SPARE = 1.25  # on a body's estimated speed over the step
+_REGROWTH, _MOST_TRIES = 1.1, 12  # of the limit on allowances, which is halved while too many pairs are near
 _NEAR = 0.15  # of a hull's reach: its allowance when a solid is closer than that
 
 
@@ -175,33 +176,51 @@ def _allow(engine: Engine, body: Body) -> None:
     speed = norm(body.velocity.now) + norm(body.spin) * body.reach + norm(body.velocity.slopes[0]) * step
     speed = _SPARE * most(speed, body.pace)
     body.allowance = speed * step + 0.02 * body.reach + 1e-6
-    if len(body.hulls) and engine.method.kind < RK4:
+    if engine.method.kind < RK4:
         room = lanes(FAR)
-        for surface in engine.world.surfaces:
-            if surface.shape != PLANE and (surface.obstacle or hull_meets(body, surface, False)):
-                room = least(_room(body, surface), room)
-        room = most(0.99 * room, _NEAR * body.reach)
+        if len(body.hulls):
+            for surface in engine.world.surfaces:
+                if surface.shape != PLANE and (surface.obstacle or hull_meets(body, surface, False)):
+                    room = least(_room(body, surface), room)
+            room = most(0.99 * room, _NEAR * body.reach)
+        room = least(room, engine.roam)
         engine.stride = least(where(room < body.allowance, room / speed, FAR), engine.stride)
         body.allowance = least(room, body.allowance)
 
 
 @compiled
-def cull(engine: Engine) -> None:
-    """Choose the pairs for the state at the start of the step, which `now` must hold."""
+def _choose_pairs(engine: Engine, budget: float) -> None:
     for pair in engine.pairs:
         boundless = not pair.of_spheres and pair.surface.shape == PLANE
         pair.wanted = pair.near if boundless else pair.touching & engine.running
-    if not engine.planes_watched:
-        engine.planes_watched = True
-        _watch_planes(engine)
-    if engine.culls:
-        engine.stride = lanes(FAR)
-        for body in engine.bodies:
-            place(body)
-        for body in engine.bodies:
-            _allow(engine, body)
-        for body in engine.bodies:
-            _watch_solids(engine, body, engine.world)
-        if len(engine.bodies) > 1:
-            _sweep(engine)
+    engine.stride, engine.pairs_left = lanes(FAR), lanes(budget)
+    for body in engine.bodies:
+        _allow(engine, body)
+    for body in engine.bodies:
+        _watch_solids(engine, body, engine.world)
+    if len(engine.bodies) > 1:
+        _sweep(engine)
     engine.stale |= prune(engine) & engine.running
+
+
+@compiled
+def cull(engine: Engine) -> None:
+    """Choose the pairs for the state at the start of the step, which `now` must hold."""
+    if not engine.planes_watched:
+        engine.planes_watched, engine.pairs_left = True, lanes(FAR)
+        _watch_planes(engine)
+        prune(engine)
+    if not engine.culls:
+        return
+    for body in engine.bodies:
+        place(body)
+    engine.roam = least(_REGROWTH * engine.roam, FAR)
+    tries = _MOST_TRIES if engine.method.kind < RK4 else 0
+    while True:
+        _choose_pairs(engine, engine.pair_budget if tries else FAR)
+        crowded, widest = engine.pairs_left < 0.0, lanes(0.0)
+        if not anywhere(crowded):
+            return
+        for body in engine.bodies:
+            widest = most(body.allowance, widest)
+        engine.roam, tries = where(crowded, 0.5 * widest, engine.roam), tries - 1

@@ -120,6 +120,10 @@ def watch(engine: Engine, wanted: Mask, pairing: int, body: Body, own: int, surf
     """Ask for a pair in some lanes: a body's contact, vertex or edge, against a surface or a feature of it."""
     if not anywhere(wanted):
         return
+    engine.pairs_left -= where(wanted, 1.0, 0.0)
+    wanted &= engine.pairs_left >= 0.0
+    if not anywhere(wanted):
+        return
     first = body.first_feature + own
     key = (((pairing << _BITS | first) << _BITS | (0 if pairing == SPHERES else surface.index)) << _BITS) | feature
     pairs, count = engine.pairs, len(engine.pairs)

@@ -1,6 +1,7 @@
 """The engine's lists of tracks and signals: those that are always there, and room for its pairs'."""
 
 from roadster.engine import codes
+from roadster.engine.layout import LANES
 from roadster.packing.arena import Record
 from roadster.packing.bodies import INTEGRALS, STATES
 from roadster.packing.settings import gauge_slack, has_extras
@@ -9,18 +10,21 @@ from roadster.packing.vectors import ZERO
 from roadster.scenario import Scenario
 
 _WORK_UNIT = 10.0  # J/kg: the error allowed in work is that of lifting everything by the error allowed in position
-_SPARE_PAIRS = 4000  # near solids, at one time, beyond 64 for each contact
+_PAIRS_PER_CONTACT, _PAIRS_FOR_HULLS = 8, 1000  # near at one time, beyond which steps are shortened
 _PEAK_FLOORS = {"peak_force": 1.0, "peak_load": 1e-3, "peak_depth": 1e-4}  # m/s^2, N and m
 
 
-def most_pairs(engine: Record, by_owner: list[list[Piece]]) -> int:
-    """Room for every pair with a plane, and for as many near solids as can reasonably be."""
+def budget_pairs(engine: Record, by_owner: list[list[Piece]]) -> int:
+    """Returns the room for every pair with a plane, and for as many near solids as can reasonably be."""
     bodies, every = engine.records("bodies"), [piece for own in by_owner for piece in own]
     contacts = sum(len(body.records("contacts")) for body in bodies)
     hull_edges = sum(len(hull.records("edges")) for body in bodies for hull in body.records("hulls"))
     planes = sum(piece.shape == codes.PLANE for piece in every)
     near = (len(every) - planes) * (contacts + 400 * hull_edges) + (contacts**2 if len(bodies) > 1 else 0)
-    return planes * (contacts + hull_edges) + min(near, _SPARE_PAIRS + 64 * contacts) + 1
+    budget = _PAIRS_PER_CONTACT * contacts + (_PAIRS_FOR_HULLS if hull_edges else 0)
+    room = 2 * LANES * budget  # The last step's pairs are still there while the next step's are chosen.
+    engine.set(pair_budget=budget if near > room else codes.FAR)
+    return planes * (contacts + hull_edges) + min(near, room) + 1
 
 
 def pack_tracks(engine: Record, scenario: Scenario, room: int) -> None:

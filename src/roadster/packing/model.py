@@ -13,7 +13,7 @@ from roadster.packing.arena import Arena, Names, Number, Record
 from roadster.packing.bodies import or_else, pack_controller, pack_motion, pack_parts
 from roadster.packing.commands import Cue, pack_commands
 from roadster.packing.hulls import pack_hull
-from roadster.packing.lists import most_pairs, pack_signals, pack_tracks
+from roadster.packing.lists import budget_pairs, pack_signals, pack_tracks
 from roadster.packing.settings import pack_settings
 from roadster.packing.settling import settle
 from roadster.packing.surfaces import Piece, grounded, pack_surface, pieces
@@ -60,7 +60,7 @@ def pack(scenario: Scenario, nominal: Scenario, count: int = 1, seed: Number = N
                 (controller,) = record.add_records("controllers", 1)
                 controller.set(trigger=triggers[(name, body.control.after) if body.control.after else None])
                 pack_controller(controller, body.control, nominal.bodies[name], nominal.world.gravity)
-    pair_limit = most_pairs(engine, by_owner)
+    pair_limit = budget_pairs(engine, by_owner)
     pack_tracks(engine, scenario, pair_limit)
     pack_signals(engine, scenario, pair_limit)
     engine.add_values("reset_words", list(arena.resets))

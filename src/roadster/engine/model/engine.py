@@ -36,6 +36,7 @@ class Engine(Struct):
     has_extras: bool  # fans, aerodynamics or users' forces
     has_feedback: bool
     step_limit: float
+    pair_budget: float  # pairs that a lane may want, besides those with planes
     world: Body
     no_surface: Surface  # stands in for one in a pair of spheres
     bodies: Table[Body]
@@ -102,6 +103,8 @@ class Engine(Struct):
     proposal: Lanes
     cap: Lanes  # limits on the step: from the state,
     stride: Lanes  # and from the choice of pairs
+    roam: Lanes  # the most that any body's allowance may be
+    pairs_left: Lanes
     next_break: Lanes
     next_tick: Lanes
     rejected: Mask
