@@ -6,6 +6,7 @@ python start.py test          the tests; further arguments go to pytest
 
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -38,7 +39,10 @@ def main(arguments: list[str]) -> int:
         sys.exit("Roadster needs Python 3.11 or later.")
     if arguments[:1] != ["test"]:
         install("video")
-        return subprocess.call([PYTHON, "-m", "roadster", *arguments])
+        status = subprocess.call([PYTHON, "-m", "roadster", *arguments])
+        if arguments[:1] == ["demo"] and not shutil.which("roadster"):
+            print("Type `python start.py` wherever a command says `roadster`.")
+        return status
     install("test")
     # Compile the engine here, or each test process would.
     compiled = subprocess.call([PYTHON, "-c", "import roadster; roadster.simulate('drop')"], cwd=ROOT)

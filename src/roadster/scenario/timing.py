@@ -20,7 +20,7 @@ EVENT_KINDS: dict[str, tuple[str, ...]] = {
     "seal": ("fans",),
     "release": ("fans",),
     "scrape": ("hull", "size"),
-    "crash": ("hull", "size"),
+    "crash": ("hull", "size", "contacts"),
     "saturate": ("thrusters",),
 }
 

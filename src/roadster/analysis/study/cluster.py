@@ -28,7 +28,7 @@ class Cluster:
         try:
             from distributed import Client
         except ImportError:
-            raise InputError('A scheduler needs Dask. Install it with: pip install "roadster[cluster]"') from None
+            raise InputError('A scheduler needs Dask. Install it with: pip install "dask[distributed]"') from None
         remedy = "Start one with `dask scheduler`, and give the address that it prints, such as tcp://127.0.0.1:8786."
         if not isinstance(address, str) or not address.strip():  # Dask would quietly start a cluster of its own
             raise InputError(f"scheduler = {address!r} is not an address. {remedy}")

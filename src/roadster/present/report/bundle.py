@@ -80,6 +80,8 @@ def write_bundle(
             draft.write_bytes(recipe.template.read_bytes())
     versions = [f"{name}=={metadata.version(name)}" for name in _PACKAGES.split()]
     machine = f"# Made with Python {platform.python_version()} on {platform.system()} {platform.machine()}."
+    # Roadster is installed from its source. Asked for by name, pip might fetch someone else's package.
+    versions = [f"# {line}" if line.startswith("roadster==") else line for line in versions]
     write_text(folder / "requirements.txt", "\n".join([machine, *versions, ""]))
     write_text(folder / "README.txt", _README)
     manifest = _Manifest(
