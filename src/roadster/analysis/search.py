@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-Floats = NDArray[np.float64]
+from roadster.orientation import Floats
 
 _INFEASIBLE = 1e100  # ranks above any cost
 _DIFFERENCE = 2e-4  # of a range: far above a solver's noise, and far below the width of a useful feature

@@ -10,15 +10,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from roadster.analysis.arguments import as_scenario
 from roadster.errors import InputError
+from roadster.orientation import Floats
 from roadster.results import simulate
 from roadster.scenario import Command, Scenario, Wing
 from roadster.scenario.problems import suggestion
-
-Floats = NDArray[np.float64]
 
 _STEADY = 1e-7  # m/s^2 and rad/s^2: far above rounding, far below anything that shows in a flight
 _LIFT_LOST = 0.03  # of the peak so far; the rows of a measured polar wobble by less

@@ -55,10 +55,9 @@ def compare(
     written = found.save(folder)
     if not data_only:
         from roadster.present.overlays import comparison_figures
-        from roadster.present.style import save_figure
+        from roadster.present.style import save_figures
 
-        for name, figure in comparison_figures(found):
-            written += save_figure(figure, folder / name)
+        written += save_figures(comparison_figures(found), folder)
     typer.echo(f"Wrote {len(written)} files to {folder}")
     if not found.agrees:
         raise typer.Exit(ANSWER_IS_NO)

@@ -29,10 +29,9 @@ def verify(
     written = verification.save(folder)
     if not data_only:
         from roadster.present.evidence import evidence_figures
-        from roadster.present.style import save_figure
+        from roadster.present.style import save_figures
 
-        for name, figure in evidence_figures(verification):
-            written += save_figure(figure, folder / name)
+        written += save_figures(evidence_figures(verification), folder)
     typer.echo(f"Wrote {len(written)} files to {folder}")
     if not verification.passed:
         raise typer.Exit(ANSWER_IS_NO)

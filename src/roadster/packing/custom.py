@@ -12,11 +12,10 @@ from types import CodeType
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from roadster.errors import InputError
+from roadster.orientation import Floats
 
-Floats = NDArray[np.float64]
 Function = Callable[..., Any]
 
 _WORDS = 29  # the time and the state in, then the force and the moment out

@@ -11,10 +11,9 @@ from roadster.engine import codes
 from roadster.engine.entry import kernel
 from roadster.engine.layout import LANES
 from roadster.engine.model import Engine, Event
+from roadster.orientation import Floats
 from roadster.packing.custom import Callback
 from roadster.packing.model import Model
-
-Floats = NDArray[np.float64]
 
 _CACHE_LINE = 64
 _SLICE = 0.05  # seconds in the engine at a time, so that Ctrl-C and progress bars get their turn

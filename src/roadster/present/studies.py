@@ -45,7 +45,7 @@ def study_figures(study: Study) -> dict[str, Callable[[], Figure]]:
 
 
 def write_study_figures(study: Study, folder: Path) -> list[Path]:
-    return [path for name, draw in study_figures(study).items() for path in style.save_figure(draw(), folder / name)]
+    return style.save_figures(((name, draw()) for name, draw in study_figures(study).items()), folder)
 
 
 def _metric(study: Study, body: str, metric: str) -> tuple[Floats, tuple[float, ...], str]:

@@ -6,7 +6,7 @@ import math
 import os
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -150,3 +150,8 @@ def save_figure(figure: Figure, stem: str | os.PathLike[str], formats: tuple[str
             with atomically(path) as draft:
                 figure.savefig(draft, dpi=DOTS_PER_INCH, metadata={"Date": None} if path.suffix == ".svg" else None)
     return paths
+
+
+def save_figures(figures: Iterable[tuple[str, Figure]], folder: Path) -> list[Path]:
+    """`save_figure` for each named figure in turn."""
+    return [path for name, figure in figures for path in save_figure(figure, folder / name)]

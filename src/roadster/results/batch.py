@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from roadster.engine import codes
+from roadster.orientation import Floats
 from roadster.packing.machine import Machine
 from roadster.packing.model import Model, pack
 from roadster.packing.settings import tolerance_of
@@ -16,7 +17,6 @@ from roadster.results.run import Progress, step_limit
 from roadster.scenario import Scenario
 from roadster.scenario.variation import Variation, vary
 
-Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 Values = Mapping[str, ArrayLike]
 

@@ -16,10 +16,9 @@ from numpy.typing import NDArray
 from roadster.engine import codes
 from roadster.engine.layout import LANES
 from roadster.engine.model import Signal, Track
+from roadster.orientation import Floats
 from roadster.results.run import plan_for
 from roadster.scenario import Scenario
-
-Floats = NDArray[np.float64]
 
 
 class Dynamics:

@@ -12,18 +12,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic_core import to_json
 
 from roadster.errors import InputError
 from roadster.files import atomically
+from roadster.orientation import Floats
 from roadster.results.ownership import EVENTS, MATLAB, SCENARIO, SUMMARY, TRAJECTORY, checksum, claim
 from roadster.results.records import Event, Summary
 from roadster.results.result import Result
 from roadster.scenario import load
 from roadster.scenario.tables.text import read_text
-
-Floats = NDArray[np.float64]
 
 FORMAT = 1
 _CELLS_AT_ONCE = 500_000

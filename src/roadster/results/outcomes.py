@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from roadster.engine import codes
+from roadster.orientation import Floats
 from roadster.packing import vectors
 from roadster.packing.arena import Record
 from roadster.packing.model import Model
 from roadster.scenario import Body
-
-Floats = NDArray[np.float64]
 
 STANDARD_GRAVITY = 9.81
 _LEAST_ENERGY = 0.01  # J/kg

@@ -9,15 +9,14 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from roadster.errors import InputError
-from roadster.orientation import quat_to_matrix
+from roadster.orientation import Floats, quat_to_matrix
 from roadster.results.records import Check, Event, Metrics, Summary, check_requirements
 from roadster.results.run import Recording, plan_for
 from roadster.scenario import Scenario
 
-Floats = NDArray[np.float64]
 Value = TypeVar("Value")
 
 

@@ -9,16 +9,15 @@ import weakref
 from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
-from numpy.typing import NDArray
 
 from roadster.errors import InputError
+from roadster.orientation import Floats
 from roadster.packing.machine import Machine
 from roadster.packing.model import pack
 from roadster.results.columns import Column, all_columns, plain_columns
 from roadster.results.outcomes import Outcomes, outcome_words
 from roadster.scenario import Run, Scenario
 
-Floats = NDArray[np.float64]
 Progress = Callable[[float], object]
 
 STEP_LIMIT = 2e7

@@ -9,7 +9,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from roadster.analysis.advice.subject import Floats, Subject, degrees, figure
+from roadster.analysis.advice.subject import Subject, degrees, figure
+from roadster.orientation import Floats
 from roadster.scenario import Arc, Contact, Fan
 from roadster.scenario.quantities import Vector
 

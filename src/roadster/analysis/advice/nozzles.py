@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from roadster.analysis.advice.subject import Floats, Subject, figure
+from roadster.analysis.advice.subject import Subject, figure
+from roadster.orientation import Floats
 
 _ROUNDS = 200
 _CENTRED = 1e-3  # of the nozzles' spread

@@ -8,14 +8,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from roadster.orientation import quat_from_euler, quat_to_matrix
+from roadster.orientation import Floats, quat_from_euler, quat_to_matrix
 from roadster.results import Result
 from roadster.results.records import Event
 from roadster.scenario import Arc, Body, Command, Scenario
-
-Floats = NDArray[np.float64]
 
 
 class Block(NamedTuple):

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from roadster.analysis.advice.subject import Floats, Subject, degrees, figure
-from roadster.orientation import quat_to_matrix
+from roadster.analysis.advice.subject import Subject, degrees, figure
+from roadster.orientation import Floats, quat_to_matrix
 from roadster.scenario import Box
 
 _AXES = ("roll", "pitch", "yaw")

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from roadster.analysis.design.outcome import Designed, in_the_way
 from roadster.analysis.design.scoring import may_use_obstacles
@@ -12,11 +11,10 @@ from roadster.analysis.design.trials import Trials, at_tolerance, own_tolerance
 from roadster.analysis.search import Found, evolve, polish, population_size
 from roadster.analysis.study import study
 from roadster.errors import InputError
+from roadster.orientation import Floats
 from roadster.results import Result, simulate
 from roadster.results.batch import run_batch
 from roadster.scenario import Scenario
-
-Floats = NDArray[np.float64]
 
 SEARCH_TOLERANCE = 1e-4  # enough to rank candidates, at half the steps of the default
 POLISH_TOLERANCE = 1e-7  # small beside the polish's differences

@@ -8,13 +8,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from roadster.orientation import Floats
 from roadster.results.batch import Batch
 from roadster.results.outcomes import STANDARD_GRAVITY
 from roadster.scenario import Body, Requirement, Scenario
-
-Floats = NDArray[np.float64]
 
 _NO_VALUE = 30.0  # the slack lost to a null metric: worse than any ordinary miss
 _UNFINISHED = 1e4  # and to a run that cannot start or finish

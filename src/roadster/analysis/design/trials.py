@@ -10,11 +10,10 @@ from roadster.analysis.arguments import usable_cores
 from roadster.analysis.design.scoring import objective_of, slacks, tightness
 from roadster.analysis.search import Cost, Landscape, Scores
 from roadster.analysis.study.draws import noise_seeds, scattered, standard_draws
+from roadster.orientation import Floats
 from roadster.packing.settings import tolerance_of
 from roadster.results.batch import Batch, run_batch
 from roadster.scenario import Scenario
-
-Floats = NDArray[np.float64]
 
 MARGIN = 0.005
 """The slack that a design keeps, so that another solver setting or a rounded parameter does not fail it."""

@@ -10,12 +10,11 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
+from roadster.orientation import Floats
 from roadster.scenario import Scenario, Spread
 from roadster.scenario.formulas import Scope, Value, is_formula, parse
 from roadster.scenario.parameters import resolve
 from roadster.scenario.section import writing
-
-Floats = NDArray[np.float64]
 
 _NOISE_STREAM = "sensor noise"  # no parameter's name has a space
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from roadster.analysis.study.draws import noise_seeds, scattered, standard_draws
 from roadster.errors import InputError
+from roadster.orientation import Floats
 from roadster.results.batch import Batch, run_batch
 from roadster.scenario import Scenario, Spread
 from roadster.scenario.formulas import is_formula
@@ -19,7 +20,6 @@ from roadster.scenario.parameters import require_parameter, resolve
 from roadster.scenario.problems import Problem, shown
 from roadster.scenario.quantities import Quantity, require_fit
 
-Floats = NDArray[np.float64]
 Grid = Mapping[str, Iterable[float | str]]
 
 MOST_RUNS = 50_000_000

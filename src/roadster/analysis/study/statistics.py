@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from roadster.orientation import Floats
 
 CONFIDENCE = 0.95
 _Z = 1.959963984540054  # the normal quantile for that confidence

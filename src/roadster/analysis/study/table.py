@@ -7,11 +7,9 @@ import weakref
 from typing import IO
 
 import numpy as np
-from numpy.typing import NDArray
 
 from roadster.analysis.study.plan import Block
-
-Floats = NDArray[np.float64]
+from roadster.orientation import Floats
 
 IN_MEMORY = 64 * 2**20  # bytes
 _WORD = 8
