@@ -1,6 +1,6 @@
 """The compiled engine's cache on disk."""
 
-from roadster.engine.entry import drop_unsealed, seal
+from roadster.engine.jit.entry import drop_unsealed, seal
 
 
 def test_only_a_damaged_cache_file_is_dropped(tmp_path):

@@ -1,17 +1,17 @@
 """The equations of motion: from every track's `now` to its `rate`, and the signals that are watched."""
 
 from roadster.engine.codes import FAR, HYSTERESIS, MEASURED, RIGID
-from roadster.engine.compiler import compiled, inlined
-from roadster.engine.forces.aero import blow
-from roadster.engine.forces.commands import apply_commands
-from roadster.engine.forces.custom import call_custom
-from roadster.engine.forces.fans import suck
-from roadster.engine.forces.resting import rest
-from roadster.engine.forces.supports import free_gap, guard_rivals, guard_touching, press
-from roadster.engine.forces.thrusters import fire_thrusters
-from roadster.engine.lanes import Lanes, anywhere, dot, lanes, least, norm, where, zero
+from roadster.engine.collision.pairs import measure
+from roadster.engine.constraints.resting import rest
+from roadster.engine.elements.aero import blow
+from roadster.engine.elements.commands import apply_commands
+from roadster.engine.elements.custom import call_custom
+from roadster.engine.elements.fans import suck
+from roadster.engine.elements.supports import free_gap, guard_rivals, guard_touching, press
+from roadster.engine.elements.thrusters import fire_thrusters
+from roadster.engine.jit.compiler import compiled, inlined
+from roadster.engine.jit.lanes import Lanes, anywhere, dot, lanes, least, norm, where, zero
 from roadster.engine.model import Engine, Pair
-from roadster.engine.pairs import measure
 from roadster.engine.rigid_body import accelerate, orient
 
 RIGID_SHARPNESS = 1e12

@@ -1,9 +1,9 @@
 """The event log, and what events set off: commands that wait for them, the end of a flight, a crash."""
 
 from roadster.engine.codes import BELLY, BUMPER, CRASH, HULL, ROOF, SIDE, TOUCHDOWN
-from roadster.engine.compiler import compiled, inlined
-from roadster.engine.lanes import Lanes, Mask, Vec3, anywhere, dot, least, norm, vec, where, zero
-from roadster.engine.layout import Table
+from roadster.engine.jit.compiler import compiled, inlined
+from roadster.engine.jit.lanes import Lanes, Mask, Vec3, anywhere, dot, least, norm, vec, where, zero
+from roadster.engine.jit.layout import Table
 from roadster.engine.model import Body, Engine, Pair
 from roadster.engine.rigid_body import point_velocity
 

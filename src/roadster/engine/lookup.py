@@ -1,7 +1,7 @@
 """Search in a sorted table."""
 
-from roadster.engine.compiler import compiled
-from roadster.engine.layout import Table
+from roadster.engine.jit.compiler import compiled
+from roadster.engine.jit.layout import Table
 
 
 @compiled

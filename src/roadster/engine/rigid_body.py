@@ -7,8 +7,23 @@ The state is the centre of mass r and its velocity v, the quaternion q, and the 
 With h as the state there is no gyroscopic term to integrate, and a free body keeps its momentum exactly.
 """
 
-from roadster.engine.compiler import compiled, inlined
-from roadster.engine.lanes import Lanes, Mask, Mat3, Vec3, columns, cos, cross, dot, norm, sin, sqrt, unit, vec, where
+from roadster.engine.jit.compiler import compiled, inlined
+from roadster.engine.jit.lanes import (
+    Lanes,
+    Mask,
+    Mat3,
+    Vec3,
+    columns,
+    cos,
+    cross,
+    dot,
+    norm,
+    sin,
+    sqrt,
+    unit,
+    vec,
+    where,
+)
 from roadster.engine.model import Body
 
 

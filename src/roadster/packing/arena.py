@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from roadster.engine.layout import LANES, Struct, aligned, item_of, words_of
+from roadster.engine.jit.layout import LANES, Struct, aligned, item_of, words_of
 
 Number = Any
 """A float, or an array with one for each run."""

@@ -1,7 +1,7 @@
 """The engine's lists of tracks and signals: those that are always there, and room for its pairs'."""
 
 from roadster.engine import codes
-from roadster.engine.layout import LANES
+from roadster.engine.jit.layout import LANES
 from roadster.packing.arena import Record
 from roadster.packing.bodies import INTEGRALS, STATES
 from roadster.packing.settings import gauge_slack, has_extras

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from roadster.engine import codes
-from roadster.engine.entry import kernel
-from roadster.engine.layout import LANES
+from roadster.engine.jit.entry import kernel
+from roadster.engine.jit.layout import LANES
 from roadster.engine.model import Engine, Event
 from roadster.orientation import Floats
 from roadster.packing.custom import Callback

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from roadster.engine import codes
-from roadster.engine.methods import HIGH_ORDER_BELOW, TABLEAUS, Rows
+from roadster.engine.integrate.methods import HIGH_ORDER_BELOW, TABLEAUS, Rows
 from roadster.packing.arena import Number, Record
 from roadster.packing.bodies import or_else
 from roadster.packing.vectors import IDENTITY, ZERO

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from roadster.engine import codes
-from roadster.engine.layout import LANES
+from roadster.engine.jit.layout import LANES
 from roadster.engine.model import Signal, Track
 from roadster.orientation import Floats
 from roadster.results.run import plan_for

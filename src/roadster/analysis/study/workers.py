@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, Protocol
 
 from roadster.analysis.study.plan import Block, Plan
-from roadster.engine.entry import kernel
+from roadster.engine.jit.entry import kernel
 
 POLL = 0.1  # seconds between looks at Ctrl-C and at the progress bar
 _BLOCK_SECONDS = 1.0  # long beside the few milliseconds of packing, and short as a loss to a kill

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from roadster.engine.layout import Struct, Table
+from roadster.engine.jit.layout import Struct, Table
 from roadster.engine.model.signals import Extreme, Peak, Track
 
 if TYPE_CHECKING:
-    from roadster.engine.lanes import Lanes, Mask, Mat3, Vec3
+    from roadster.engine.jit.lanes import Lanes, Mask, Mat3, Vec3
     from roadster.engine.model.parts import Aero, Contact, Controller, Custom, Fan, Thruster
     from roadster.engine.model.shapes import Hull, Surface
     from roadster.engine.model.timing import Trigger

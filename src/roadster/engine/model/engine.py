@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from roadster.engine.layout import Ref, Struct, Table
+from roadster.engine.jit.layout import Ref, Struct, Table
 from roadster.engine.model.body import Body
 from roadster.engine.model.shapes import Surface
 from roadster.engine.model.signals import Method, Peak, Track
 
 if TYPE_CHECKING:
-    from roadster.engine.lanes import Lanes, Mask, Vec3
+    from roadster.engine.jit.lanes import Lanes, Mask, Vec3
     from roadster.engine.model.pair import Pair
     from roadster.engine.model.parts import Contact
     from roadster.engine.model.signals import Signal

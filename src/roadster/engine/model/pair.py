@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from roadster.engine.layout import Ref, Struct
+from roadster.engine.jit.layout import Ref, Struct
 from roadster.engine.model.signals import Signal, Track
 
 if TYPE_CHECKING:
-    from roadster.engine.lanes import Lanes, Mask, Vec3
+    from roadster.engine.jit.lanes import Lanes, Mask, Vec3
     from roadster.engine.model.body import Body
     from roadster.engine.model.parts import Contact
     from roadster.engine.model.shapes import Surface

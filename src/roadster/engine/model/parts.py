@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from roadster.engine.layout import Ref, Struct, Table, inline
+from roadster.engine.jit.layout import Ref, Struct, Table, inline
 from roadster.engine.model.signals import Peak, Signal
 
 if TYPE_CHECKING:
-    from roadster.engine.lanes import Lanes, Mask, Mat3, Vec3
+    from roadster.engine.jit.lanes import Lanes, Mask, Mat3, Vec3
     from roadster.engine.model.body import Body
     from roadster.engine.model.timing import Trigger
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from roadster.engine.layout import Ref, Struct, Table
+from roadster.engine.jit.layout import Ref, Struct, Table
 
 if TYPE_CHECKING:
-    from roadster.engine.lanes import Lanes, Mat3, Vec3
+    from roadster.engine.jit.lanes import Lanes, Mat3, Vec3
     from roadster.engine.model.body import Body
 
 

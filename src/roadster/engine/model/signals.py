@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from roadster.engine.layout import Ref, Struct, Table, inline
+from roadster.engine.jit.layout import Ref, Struct, Table, inline
 
 if TYPE_CHECKING:
-    from roadster.engine.lanes import Lanes, Vec3
+    from roadster.engine.jit.lanes import Lanes, Vec3
 
 
 class Track(Struct):

@@ -1,0 +1,1 @@
+"""Shapes, the distances between them, and which pairs of them are watched."""

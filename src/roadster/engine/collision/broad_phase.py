@@ -1,0 +1,226 @@
+"""Choosing the pairs that could meet in the coming step.
+
+Each body gets an allowance: how far any of its points may move. Features further apart than their bodies' allowances
+are left out, and a step that overruns an allowance is taken again. Bodies are paired by sweep and prune, so the cost
+is linear in bodies that are apart. Planes have no edge, so their pairs are always watched.
+"""
+
+from roadster.engine.codes import (
+    BOX,
+    CLEARANCE,
+    EDGE_EDGE,
+    FAR,
+    HULL_CORNER,
+    PLANE,
+    POINT_SURFACE,
+    RK4,
+    SPHERES,
+    VERTEX_SURFACE,
+)
+from roadster.engine.collision.hulls import edge_distance, highest_face, nearest_on_segment
+from roadster.engine.collision.pairs import corner_B
+from roadster.engine.collision.surfaces import solid_gap
+from roadster.engine.collision.watchlist import prune, watch
+from roadster.engine.jit.compiler import compiled, inlined
+from roadster.engine.jit.lanes import Lanes, Mask, Vec3, anywhere, dot, lanes, least, mask, most, norm, vec, where, zero
+from roadster.engine.jit.layout import LANES
+from roadster.engine.model import Body, Engine, Surface
+from roadster.engine.rigid_body import place
+
+_SPARE = 1.25  # on a body's estimated speed over the step
+_REGROWTH, _MOST_TRIES = 1.1, 12  # of the limit on allowances, which is halved while too many pairs are near
+_NEAR = 0.15  # of a hull's reach: its allowance when a solid is closer than that
+
+
+@inlined
+def _distance(surface: Surface, point: Vec3) -> Lanes:
+    return solid_gap(surface, point, zero())[0]
+
+
+@inlined
+def hull_meets(body: Body, surface: Surface, ghost: bool) -> bool:
+    return len(body.hulls) > 0 and (not ghost if surface.obstacle else not body.hulls[0].obstacles_only)
+
+
+@compiled
+def _watch_planes(engine: Engine) -> None:
+    for body in engine.bodies:
+        for plane in engine.boundless:
+            if plane.owner.index != body.index:
+                for index in range(len(body.contacts)):
+                    watch(engine, mask(True), POINT_SURFACE, body, index, plane, 0)
+    for body in engine.bodies:
+        for plane in engine.boundless:
+            if plane.owner.index != body.index and hull_meets(body, plane, False):
+                for index in range(len(body.hulls[0].vertices_B)):
+                    watch(engine, mask(True), VERTEX_SURFACE, body, index, plane, 0)
+
+
+@compiled
+def _watch_hull(engine: Engine, close: Mask, body: Body, surface: Surface, margin: Lanes) -> None:
+    hull = body.hulls[0]
+    margin += hull.skin
+    for index in range(len(hull.core_B)):
+        near = _distance(surface, body.position.now + body.R @ hull.core_B[index]) < margin
+        watch(engine, close & near, VERTEX_SURFACE, body, index, surface, 0)
+    centre, reach = surface.axes.T @ (body.position.now - surface.origin), body.reach + margin
+    for index in range(len(surface.corners)):
+        within = close & (norm(surface.corners[index] - centre) < reach)
+        if anywhere(within):
+            corner = corner_B(body, surface, index)
+            near = highest_face(hull, corner, corner)[0] < margin
+            watch(engine, within & near, HULL_CORNER, body, 0, surface, index)
+    for index in range(len(surface.edges)):
+        edge = surface.edges[index]
+        within = close & (
+            norm(nearest_on_segment(surface.corners[edge.first] - centre, surface.corners[edge.second] - centre))
+            < reach
+        )
+        if not anywhere(within):
+            continue
+        first, second = corner_B(body, surface, edge.first), corner_B(body, surface, edge.second)
+        within &= highest_face(hull, first, second)[0] < margin
+        for own in range(len(hull.edges) if anywhere(within) else 0):
+            start = hull.core_B[hull.edges[own].first]
+            on_core, on_edge, _ = edge_distance(
+                start, hull.core_B[hull.edges[own].second] - start, first, second - first
+            )
+            watch(engine, within & (norm(on_core - on_edge) < margin), EDGE_EDGE, body, own, surface, index)
+
+
+@compiled
+def _room(body: Body, surface: Surface) -> Lanes:
+    """A lower bound on the distance from a body's hull, if it has one, to a solid."""
+    distance, normal, _ = solid_gap(surface, body.position.now, zero())
+    if surface.shape != BOX or len(body.hulls) == 0:
+        return distance - body.reach
+    away_B, lowest = body.R.T @ normal, lanes(FAR)
+    for vertex in body.hulls[0].vertices_B:
+        lowest = least(dot(vertex, away_B), lowest)
+    return distance + lowest
+
+
+@compiled
+def _watch_solid(engine: Engine, body: Body, surface: Surface) -> None:
+    margin = body.allowance + surface.owner.allowance
+    close = engine.running & (_distance(surface, body.position.now) - body.reach < margin)
+    room = _room(body, surface) - margin
+    if surface.obstacle and len(body.hulls):
+        record = body.clearance.value
+        nearer = engine.running & (room < most(record, 0.0)) & ((record > 0.0) | ~body.crashed)
+        watch(engine, nearer, CLEARANCE, body, 0, surface, 0)
+    if not anywhere(close) or (surface.obstacle and engine.ghost):
+        return
+    for index in range(len(body.contacts)):
+        contact = body.contacts[index]
+        near = _distance(surface, body.position.now + body.R @ contact.arm_B) - contact.radius < margin
+        watch(engine, close & near, POINT_SURFACE, body, index, surface, 0)
+    if hull_meets(body, surface, engine.ghost) and anywhere(close & (room < 0.0)):
+        _watch_hull(engine, close & (room < 0.0), body, surface, margin)
+
+
+@compiled
+def _watch_solids(engine: Engine, body: Body, owner: Body) -> None:
+    for surface in owner.surfaces:
+        if surface.shape != PLANE:
+            _watch_solid(engine, body, surface)
+
+
+@compiled
+def _watch_neighbours(engine: Engine, body: Body, other: Body) -> None:
+    _watch_solids(engine, body, other)
+    _watch_solids(engine, other, body)
+    for index in range(len(body.contacts)):
+        contact = body.contacts[index]
+        centre = body.position.now + body.R @ contact.arm_B - other.position.now
+        for partner in other.contacts:
+            if contact.round or partner.round:
+                radii = contact.radius + partner.radius
+                gap = norm(centre - other.R @ partner.arm_B) - radii
+                near = engine.running & (radii > 0.0) & (gap < body.allowance + other.allowance)
+                watch(engine, near, SPHERES, body, index, engine.no_surface, partner.index)
+
+
+@compiled
+def _sweep(engine: Engine) -> None:
+    order = engine.sweep_order
+    for index in range(len(order)):
+        body = order[index]
+        # A skew axis separates bodies that stand in rows or grids.
+        middle, radius = dot(body.position.now, vec(0.8, 0.48, 0.36)), body.reach + body.allowance
+        if body.carries_obstacle:
+            radius = lanes(FAR)
+        low, high = where(engine.running, middle - radius, FAR), where(engine.running, middle + radius, -FAR)
+        body.sweep_low, body.sweep_high = FAR, -FAR
+        for lane in range(LANES):
+            body.sweep_low, body.sweep_high = min(body.sweep_low, low[lane]), max(body.sweep_high, high[lane])
+        while index > 0 and order[index - 1].sweep_low > body.sweep_low:
+            order[index], order[index - 1] = order[index - 1], body
+            index -= 1
+    for index in range(len(order)):
+        body = order[index]
+        for later in range(index + 1, len(order)):
+            other = order[later]
+            if other.sweep_low > body.sweep_high:
+                break
+            if body.index < other.index:
+                _watch_neighbours(engine, body, other)
+            else:
+                _watch_neighbours(engine, other, body)
+
+
+@compiled
+def _allow(engine: Engine, body: Body) -> None:
+    """Set a body's allowance. A hull has many features, so near a solid the step is shortened to keep it small."""
+    step = least(engine.proposal, engine.cap)
+    speed = norm(body.velocity.now) + norm(body.spin) * body.reach + norm(body.velocity.slopes[0]) * step
+    speed = _SPARE * most(speed, body.pace)
+    body.allowance = speed * step + 0.02 * body.reach + 1e-6
+    if engine.method.kind < RK4:
+        room = lanes(FAR)
+        if len(body.hulls):
+            for surface in engine.world.surfaces:
+                if surface.shape != PLANE and (surface.obstacle or hull_meets(body, surface, False)):
+                    room = least(_room(body, surface), room)
+            room = most(0.99 * room, _NEAR * body.reach)
+        room = least(room, engine.roam)
+        engine.stride = least(where(room < body.allowance, room / speed, FAR), engine.stride)
+        body.allowance = least(room, body.allowance)
+
+
+@compiled
+def _choose_pairs(engine: Engine, budget: float) -> None:
+    for pair in engine.pairs:
+        boundless = not pair.of_spheres and pair.surface.shape == PLANE
+        pair.wanted = pair.near if boundless else pair.touching & engine.running
+    engine.stride, engine.pairs_left = lanes(FAR), lanes(budget)
+    for body in engine.bodies:
+        _allow(engine, body)
+    for body in engine.bodies:
+        _watch_solids(engine, body, engine.world)
+    if len(engine.bodies) > 1:
+        _sweep(engine)
+    engine.stale |= prune(engine) & engine.running
+
+
+@compiled
+def cull(engine: Engine) -> None:
+    """Choose the pairs for the state at the start of the step, which `now` must hold."""
+    if not engine.planes_watched:
+        engine.planes_watched, engine.pairs_left = True, lanes(FAR)
+        _watch_planes(engine)
+        prune(engine)
+    if not engine.culls:
+        return
+    for body in engine.bodies:
+        place(body)
+    engine.roam = least(_REGROWTH * engine.roam, FAR)
+    tries = _MOST_TRIES if engine.method.kind < RK4 else 0
+    while True:
+        _choose_pairs(engine, engine.pair_budget if tries else FAR)
+        crowded, widest = engine.pairs_left < 0.0, lanes(0.0)
+        if not anywhere(crowded):
+            return
+        for body in engine.bodies:
+            widest = most(body.allowance, widest)
+        engine.roam, tries = where(crowded, 0.5 * widest, engine.roam), tries - 1

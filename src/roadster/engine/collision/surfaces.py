@@ -1,0 +1,110 @@
+"""Distances from a point to planes, boxes and arcs.
+
+An arc is treated as a box bent round its axis: its three coordinates run along it, across it and through it. A `face`
+is a unit vector along one of a solid's own axes. Holding a point to the face that it entered by keeps the force's
+direction, however deep the point goes or however thin the solid is.
+"""
+
+from roadster.engine.codes import ARC, FAR, PLANE
+from roadster.engine.jit.compiler import compiled, inlined
+from roadster.engine.jit.lanes import (
+    Lanes,
+    Mat3,
+    Vec3,
+    across,
+    columns,
+    dot,
+    lanes,
+    least,
+    most,
+    norm,
+    sign,
+    unit,
+    vec,
+    where,
+    zero,
+)
+from roadster.engine.model import Surface
+
+TOP_PREFERENCE = 1e-9
+"""Metres by which the running face wins a tie, so that a point level with it is on it."""
+
+
+@compiled
+def section(surface: Surface, point: Vec3) -> tuple[Vec3, Mat3]:
+    """A point's coordinates from the middle of a solid, and the world directions in which they grow."""
+    local = surface.axes.T @ (point - surface.origin)
+    if surface.shape != ARC:
+        return local, surface.axes
+    spoke, lip = vec(local.x, 0.0, local.z), surface.lip
+    after_entry, before_lip = local.x, local.x * lip.z - local.z * lip.x
+    margin = where(lip.x > 0.0, least(after_entry, before_lip), most(after_entry, before_lip))
+    by_entry = -local.z > dot(spoke, lip)
+    end = where(by_entry, vec(0.0, 0.0, -1.0), lip)
+    within = (margin >= 0.0) & (dot(spoke, spoke) > 0.0)
+    outward = where(within, unit(spoke), end)
+    distance = dot(spoke, outward)
+    beyond = where(within, -norm(outward - end) * surface.radius, abs(where(by_entry, after_entry, before_lip)))
+    along = where(by_entry, -1.0, 1.0) * (surface.half.x + beyond)
+    axes = columns(vec(-outward.z, 0.0, outward.x), vec(0.0, 1.0, 0.0), -outward)
+    return vec(along, local.y, surface.radius + surface.half.z - distance), surface.axes @ axes
+
+
+@inlined
+def _nearest_face(offset: Vec3, excess: Vec3) -> Vec3:
+    side = where(excess.x > excess.y, vec(1.0, 0.0, 0.0), vec(0.0, 1.0, 0.0))
+    return where(excess.z + TOP_PREFERENCE > most(excess.x, excess.y), vec(0.0, 0.0, 1.0), side) * sign(offset)
+
+
+@inlined
+def face_toward(direction: Vec3) -> Vec3:
+    return _nearest_face(direction, abs(direction))
+
+
+@compiled
+def nearest_face(surface: Surface, point: Vec3) -> Vec3:
+    offset, _ = section(surface, point)
+    return _nearest_face(offset, abs(offset) - surface.half)
+
+
+@compiled
+def solid_gap(surface: Surface, point: Vec3, face: Vec3) -> tuple[Lanes, Vec3, Lanes]:
+    """Signed gap, outward normal, and how far the point is from where they stop holding.
+
+    With a face, they are measured to it and hold within its edges. With none, they are the true distance to the
+    solid and hold outside it.
+    """
+    offset, axes = section(surface, point)
+    excess = abs(offset) - surface.half
+    outside = most(excess, 0.0)
+    distance = norm(outside)
+    held = dot(face, face) > 0.0
+    face = where(held, face, _nearest_face(offset, excess))
+    clear = ~held & (distance > TOP_PREFERENCE)
+    gap = where(clear, distance, dot(face, offset) - dot(abs(face), surface.half))
+    normal = where(clear, unit(outside * sign(offset)), face)
+    lateral = excess - abs(face) * FAR
+    return gap, axes @ normal, where(held, -most(most(lateral.x, lateral.y), lateral.z), gap)
+
+
+@compiled
+def surface_gap(surface: Surface, point: Vec3, face: Vec3) -> tuple[Lanes, Vec3, Lanes]:
+    """`solid_gap` for any shape."""
+    if surface.shape == PLANE:
+        return dot(point - surface.origin, surface.axes.z), surface.axes.z, lanes(FAR)
+    return solid_gap(surface, point, face)
+
+
+@compiled
+def normal_rate(surface: Surface, point: Vec3, face: Vec3, normal: Vec3, velocity: Vec3) -> Vec3:
+    """How fast the normal turns as a point moves over a solid: round an edge, or along an arc."""
+    offset, axes = section(surface, point)
+    outside = most(abs(offset) - surface.half, 0.0)
+    beyond = vec(where(outside.x > 0.0, 1.0, 0.0), where(outside.y > 0.0, 1.0, 0.0), where(outside.z > 0.0, 1.0, 0.0))
+    local = axes.T @ velocity
+    rounding = (dot(face, face) == 0.0) & (norm(outside) > TOP_PREFERENCE)
+    rate = where(rounding, across(axes @ (local * beyond), normal) / norm(outside), zero())
+    if surface.shape == ARC:
+        bend = local.x * dot(normal, axes.z) / (surface.radius + surface.half.z - offset.z)
+        rate -= where(outside.x > 0.0, zero(), axes.x * bend)
+    return rate

@@ -1,0 +1,196 @@
+"""The sorted list of pairs being watched: making, resetting and dropping them, and listing their signals.
+
+The list is the union over the lanes, and `near` says which lanes a pair counts in. Since it is sorted by key, a run's
+sums come out to the same bits whatever shares the engine with it.
+"""
+
+from roadster.engine.codes import (
+    ARC,
+    BOX,
+    BUMP_STOP,
+    CLEARANCE,
+    FAR,
+    MEASURED,
+    POINT_SURFACE,
+    RIGID,
+    SPHERES,
+    SPRING,
+    TOO_MANY_PAIRS,
+)
+from roadster.engine.jit.compiler import compiled, inlined
+from roadster.engine.jit.lanes import Lanes, Mask, anywhere, lanes, least, mask, most, sqrt, vec, where, zero
+from roadster.engine.jit.records import resized
+from roadster.engine.model import Body, Engine, Pair, Signal, Surface
+
+_BITS = 20  # of the key, for each of its three indices
+
+
+@compiled
+def _silence(signal: Signal, chosen: Mask) -> None:
+    signal.value, signal.low = where(chosen, FAR, signal.value), where(chosen, FAR, signal.low)
+    signal.low_rate = where(chosen, 0.0, signal.low_rate)
+
+
+@compiled
+def let_go(pair: Pair, chosen: Mask) -> None:
+    """Forget all that a pair holds while it touches."""
+    kept, stretch = ~chosen, pair.stretch
+    pair.touching &= kept
+    pair.shadowed &= kept
+    pair.warmed &= kept
+    pair.closing &= kept
+    pair.slipping |= chosen
+    pair.skidding |= chosen
+    stretch.start, stretch.now = where(kept, stretch.start, 0.0), where(kept, stretch.now, 0.0)
+    stretch.rate, stretch.slopes[0] = where(kept, stretch.rate, 0.0), where(kept, stretch.slopes[0], 0.0)
+    pair.load, pair.held_load = where(kept, pair.load, 0.0), where(kept, pair.held_load, 0.0)
+    pair.force, pair.warm = where(kept, pair.force, 0.0), where(kept, pair.warm, 0.0)
+    pair.energy, pair.preload = where(kept, pair.energy, 0.0), where(kept, pair.preload, 0.0)
+    pair.face = where(kept, pair.face, vec(0.0, 0.0, 1.0) if pair.face_only else zero())
+    _silence(pair.grip_guard, chosen)
+    _silence(pair.brake_guard, chosen)
+
+
+@compiled
+def forget(pair: Pair, chosen: Mask) -> None:
+    """Make a pair as new, in some lanes."""
+    let_go(pair, chosen)
+    pair.spent &= ~chosen
+    pair.last_impact = where(chosen, -FAR, pair.last_impact)
+    _silence(pair.gap_guard, chosen)
+    _silence(pair.gauge, chosen)
+
+
+@inlined
+def _in_series(first: Lanes, second: Lanes) -> Lanes:
+    return first * second / most(first + second, 1e-300)
+
+
+@compiled
+def furnish(engine: Engine, pair: Pair) -> None:
+    """Work out a pair's constants from those of its two sides."""
+    body, contact, partner = pair.body, pair.contact, pair.partner
+    if pair.of_hull:
+        hull = body.hulls[0]
+        pair.stiffness, pair.damping, pair.friction = hull.stiffness, hull.damping, hull.friction
+    else:
+        spring = partner if contact.rigid else contact
+        pair.stiffness, pair.damping = spring.stiffness, spring.damping
+        pair.friction = least(contact.friction, partner.friction)
+        pair.restitution = least(contact.restitution, partner.restitution)
+    if not pair.of_spheres:
+        pair.friction = least(pair.friction, pair.surface.friction)
+        pair.restitution = least(pair.restitution, pair.surface.restitution)
+    elif not (contact.rigid or partner.rigid):
+        pair.stiffness = _in_series(contact.stiffness, partner.stiffness)
+        pair.damping = _in_series(contact.damping, partner.damping)
+    pair.friction = where(pair.friction < FAR, pair.friction, 0.0)
+    # The tangential spring needs some damping even where the support has none: a quarter of critical.
+    shared_mass = body.mass / max(len(body.contacts), 4 if pair.of_hull else 1)
+    pair.grip_damping = most(pair.damping, 0.5 * sqrt(pair.stiffness * shared_mass))
+    pair.grip_fluidity, pair.sharpness = 1.0 / pair.grip_damping, engine.sharpness / pair.stiffness
+
+
+@compiled
+def _describe(engine: Engine, pair: Pair, pairing: int, body: Body, own: int, surface: Surface, feature: int) -> None:
+    pair.pairing, pair.body, pair.surface, pair.own_feature, pair.other_feature = pairing, body, surface, own, feature
+    pair.of_spheres = pairing == SPHERES
+    pair.of_hull = not (pairing == POINT_SURFACE or pair.of_spheres)
+    pair.other, pair.other_name, pair.both_move, pair.rolls = surface.owner, surface.name, surface.moves, False
+    pair.law = MEASURED if pairing == CLEARANCE else BUMP_STOP
+    if not pair.of_hull:
+        pair.contact = body.contacts[own]
+        pair.partner = engine.contacts[feature] if pair.of_spheres else pair.contact
+        pair.law = RIGID if pair.contact.rigid and pair.partner.rigid else SPRING
+        pair.rolls = pair.contact.wheel
+    if pair.of_spheres:
+        pair.other, pair.other_name, pair.both_move = pair.partner.owner, pair.partner.name, True
+    supported = pairing == POINT_SURFACE and pair.law == SPRING
+    pair.on_road = supported and surface.road > 0
+    pair.face_only = supported and (surface.shape == ARC or (surface.shape == BOX and pair.on_road))
+    pair.near, pair.wanted, pair.was_touching, pair.inside = mask(False), mask(False), mask(False), lanes(FAR)
+    pair.stretch.unit, pair.stretch.relative = lanes(1.0), 0.0
+    pair.gauge.extreme, pair.gauge.slack, pair.gauge.floor = body.clearance, engine.gauge_slack, 1.0
+    forget(pair, mask(True))
+    furnish(engine, pair)
+
+
+@compiled
+def watch(engine: Engine, wanted: Mask, pairing: int, body: Body, own: int, surface: Surface, feature: int) -> None:
+    """Ask for a pair in some lanes: a body's contact, vertex or edge, against a surface or a feature of it."""
+    if not anywhere(wanted):
+        return
+    engine.pairs_left -= where(wanted, 1.0, 0.0)
+    wanted &= engine.pairs_left >= 0.0
+    if not anywhere(wanted):
+        return
+    first = body.first_feature + own
+    key = (((pairing << _BITS | first) << _BITS | (0 if pairing == SPHERES else surface.index)) << _BITS) | feature
+    pairs, count = engine.pairs, len(engine.pairs)
+    low, high = 0, count
+    while low < high:
+        middle = (low + high) >> 1
+        if pairs[middle].key < key:
+            low = middle + 1
+        else:
+            high = middle
+    if low == count or pairs[low].key != key:
+        if count == len(engine.pool):
+            engine.status = where(wanted, TOO_MANY_PAIRS, engine.status)
+            return
+        pair = engine.pool[count] if count == engine.pool_used else pairs[count]
+        engine.pool_used = max(engine.pool_used, count + 1)
+        for index in range(count, low, -1):
+            pairs[index] = pairs[index - 1]
+        pairs[low], pair.key, engine.pairs = pair, key, resized(pairs, count + 1)
+        _describe(engine, pair, pairing, body, own, surface, feature)
+    pairs[low].wanted |= wanted
+
+
+@compiled
+def list_pairs(engine: Engine) -> None:
+    """Bring the lists of tracks, signals and rigid pairs up to date with the pairs and their modes."""
+    states, guards, gauges, rigid = engine.own_states, engine.own_guards, engine.own_gauges, 0
+    engine.resting = False
+    for pair in engine.pairs:
+        engine.guards[guards] = pair.gap_guard
+        guards += 1
+        if pair.law == MEASURED:
+            engine.gauges[gauges] = pair.gauge
+            gauges += 1
+        elif pair.law == RIGID:
+            engine.rigid_pairs[rigid] = pair
+            rigid += 1
+        if anywhere(pair.touching):
+            engine.guards[guards], engine.guards[guards + 1] = pair.grip_guard, pair.brake_guard
+            guards += 2 if pair.rolls or pair.law == RIGID else 1
+            engine.resting |= pair.law == RIGID
+            engine.states[states] = pair.stretch
+            states += pair.law != RIGID
+    engine.tracks = resized(engine.tracks, len(engine.tracks) - len(engine.states) + states)
+    engine.states, engine.rigid_pairs = resized(engine.states, states), resized(engine.rigid_pairs, rigid)
+    engine.guards, engine.gauges = resized(engine.guards, guards), resized(engine.gauges, gauges)
+
+
+@compiled
+def prune(engine: Engine) -> Mask:
+    """Make `wanted` the new `near` and drop the pairs that no lane wants. Returns the lanes where that changed."""
+    pairs, kept, changed, first = engine.pairs, 0, mask(False), 0
+    for index in range(len(pairs)):
+        pair = pairs[index]
+        changed |= pair.near ^ pair.wanted
+        if anywhere(pair.near & ~pair.wanted):
+            forget(pair, pair.near & ~pair.wanted)
+        pair.near = pair.wanted
+        if anywhere(pair.near):
+            pairs[index], pairs[kept] = pairs[kept], pair
+            if pair.key >> 2 * _BITS != pairs[first].key >> 2 * _BITS:
+                first = kept
+            pair.first_rival = first
+            if engine.has_roads:
+                for rival in range(first, kept + 1):
+                    pairs[rival].last_rival = kept
+            kept += 1
+    engine.pairs = resized(pairs, kept)
+    list_pairs(engine)
+    return changed

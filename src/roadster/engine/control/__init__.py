@@ -1,0 +1,1 @@
+"""Feedback through the thrusters."""

@@ -1,0 +1,155 @@
+"""Spring supports and the hull's bump stops.
+
+At depth d and outward speed v a support pushes with N = max(0, k d - c v). A bump stop stiffens without bound as its
+skin s is used up, so nothing passes through it: with u = 1 / (1 - d / s), N = max(0, k d u^3 - c v u^2), and it
+stores k d^2 u^2 / 2.
+
+Friction is a tangential spring and damper in series with a Coulomb slider. Under the limit the contact gives
+elastically and does not creep; at the limit the spring's anchor is dragged along.
+
+Which branch of each law holds is a mode that is fixed for a step. The guards say when it must change.
+"""
+
+from roadster.engine.codes import BUMP_STOP, EDGE_EDGE, FAR, HYSTERESIS
+from roadster.engine.collision.pairs import other_arm, relative_velocity
+from roadster.engine.elements.friction import (
+    brake_demand,
+    delivered_drive,
+    rolling_direction,
+    slip_scale,
+    turning_within,
+    with_forward,
+)
+from roadster.engine.jit.compiler import compiled, inlined
+from roadster.engine.jit.lanes import (
+    Lanes,
+    Mask,
+    Vec3,
+    across,
+    anywhere,
+    dot,
+    lanes,
+    least,
+    most,
+    norm,
+    sign,
+    vec,
+    where,
+    zero,
+)
+from roadster.engine.model import Engine, Pair
+from roadster.engine.rigid_body import push
+
+_FULLY_SQUEEZED = 1e-6  # of the skin; keeps the force finite in a trial stage that overshoots
+
+
+@inlined
+def squeeze(pair: Pair) -> Lanes:
+    skin = pair.body.hulls[0].skin
+    return 1.0 / most(least((skin + pair.gap) / (skin - pair.preload), 1.0), _FULLY_SQUEEZED)
+
+
+@inlined
+def _wheel_grip(pair: Pair, demand: Vec3, limit: Lanes, pushing: Mask) -> tuple[Vec3, Vec3, Lanes]:
+    """A wheel's force from its tangential spring and from its drive, and the size of their demand for friction."""
+    wheel, forward = pair.contact, rolling_direction(pair)
+    demand += forward * wheel.drive
+    turning, along = pair.skidding | ~wheel.braking, wheel.drive
+    pair.brake_guard.value = lanes(FAR)
+    if anywhere(wheel.braking):
+        needed = brake_demand(demand, forward, wheel.drive, limit)
+        spare = where(pair.skidding, abs(needed) - wheel.brake, wheel.brake - abs(needed))
+        pair.brake_guard.value = where(pushing & wheel.braking, spare * pair.sharpness + HYSTERESIS, FAR)
+        along += wheel.brake * sign(needed)
+    demand = where(turning, with_forward(demand, forward, along), demand)
+    size, force = norm(demand), demand
+    if anywhere(pushing & pair.slipping):
+        locked = demand * slip_scale(size, limit, pair.slipping)
+        force = where(turning & pair.slipping, turning_within(demand, forward, most(limit, 0.0)), locked)
+    driving = where(pushing, forward * delivered_drive(force, forward, wheel.drive, wheel.brake), 0.0)
+    return force - driving, driving, size
+
+
+@inlined
+def press(engine: Engine, pair: Pair) -> tuple[Lanes, Lanes]:
+    """Apply the force of a pair that touches. Returns the unclipped load, and the demand for friction beyond it."""
+    normal, velocity, stiffness = pair.normal, relative_velocity(pair), pair.stiffness
+    outward, depth = dot(velocity, normal), -pair.gap
+    damping, grip_damping, fluidity = pair.damping, pair.grip_damping, pair.grip_fluidity
+    elastic = stiffness * depth
+    energy = 0.5 * elastic * depth
+    if pair.law == BUMP_STOP:
+        factor = squeeze(pair)
+        depth = most(depth - pair.preload, 0.0) * factor
+        energy, factor = 0.5 * stiffness * depth * depth, factor * factor
+        elastic, damping, grip_damping = stiffness * depth * factor, damping * factor, grip_damping * factor
+        fluidity = fluidity / factor
+    bearing = pair.touching & ~pair.shadowed
+    pushing = bearing & pair.pushing
+    thrust = elastic - damping * outward
+    load = where(pushing, thrust, 0.0)
+
+    tension = pair.stretch.now * stiffness
+    demand, limit, driving = -across(tension + velocity * grip_damping, normal), pair.friction * load, zero()
+    if pair.rolls:
+        grip, driving, size = _wheel_grip(pair, demand, limit, pushing)
+    else:
+        grip, size = demand, norm(demand)
+        if anywhere(pushing & pair.slipping):
+            grip = demand * slip_scale(size, limit, pair.slipping)
+    grip = where(pushing, grip, 0.0)
+    pair.stretch.rate = where(pair.touching, -(grip + tension) * fluidity, 0.0)
+
+    force = where(pushing, normal * load + grip + driving, 0.0)
+    pair.load, pair.force, pair.velocity, pair.energy = load, force, velocity, where(bearing, energy, 0.0)
+    push(pair.body, force, pair.arm)
+    if pair.both_move:
+        push(pair.other, -force, other_arm(pair))
+    if pair.rolls:
+        engine.work_pushes.rate += vec(0.0, 0.0, dot(driving, velocity))
+    engine.work_contacts.rate += vec(dot(grip, velocity), where(bearing, (load - elastic) * outward, 0.0), 0.0)
+    return thrust, size - limit
+
+
+@inlined
+def edge_overlap(engine: Engine, pair: Pair) -> Lanes:
+    """A joined surface holds on just past its edge, so that the next has engaged by the time it lets go."""
+    return 3.0 / engine.sharpness if pair.on_road else lanes(0.0)
+
+
+@inlined
+def guard_touching(engine: Engine, pair: Pair, thrust: Lanes, excess: Lanes) -> Lanes:
+    """Set the friction guard of a pair that touches, and return the guard on its letting go."""
+    pushing = pair.pushing & ~pair.shadowed
+    grip = where(pushing, where(pair.slipping, excess, -excess), -thrust)
+    ignored = ~pair.touching | (pushing & (pair.friction == 0.0))
+    pair.grip_guard.value = where(ignored, FAR, grip * pair.sharpness + HYSTERESIS)
+    margin = where(pushing, thrust * pair.sharpness, -pair.gap * engine.sharpness)
+    return least(margin, (pair.inside + edge_overlap(engine, pair)) * engine.sharpness)
+
+
+@inlined
+def free_gap(pair: Pair) -> Lanes:
+    """How far a pair that does not touch is from the region where it would."""
+    if pair.face_only:
+        return most(pair.gap, -pair.inside)
+    if pair.pairing == EDGE_EDGE:
+        return most(pair.gap, least(-pair.inside, pair.body.hulls[0].skin))
+    return pair.gap
+
+
+@compiled
+def guard_rivals(engine: Engine) -> None:
+    """Of the joined surfaces that a support touches, one bears its load. Watch for another becoming the deeper."""
+    pairs = engine.pairs
+    for index in range(len(pairs)):
+        pair = pairs[index]
+        if pair.on_road:
+            pair.rival_gap = lanes(FAR)
+            for other in range(pair.first_rival, pair.last_rival + 1):
+                rival = pairs[other]
+                if other != index and rival.surface.road == pair.surface.road:
+                    bearing = rival.touching & ~rival.shadowed
+                    pair.rival_gap = where(bearing, rival.gap, pair.rival_gap)
+            margin = most(pair.gap - pair.rival_gap, -1.0) * engine.sharpness + HYSTERESIS
+            pair.grip_guard.value = where(pair.shadowed, margin, pair.grip_guard.value)

@@ -1,0 +1,1 @@
+"""Moving a run through time: steps, the events inside them, and restarts."""

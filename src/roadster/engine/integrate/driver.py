@@ -1,0 +1,244 @@
+"""The main loop: runs are loaded into free lanes, stepped together, and retired one by one."""
+
+import math
+
+from roadster.engine.codes import (
+    ADVANCE,
+    CHATTER,
+    CLASSROOM,
+    COLLAPSE,
+    DONE,
+    EVALUATE,
+    EVENT_DRAIN,
+    GOING,
+    OVERFLOW,
+    RESTART,
+    RK4,
+    TOO_MANY_STEPS,
+)
+from roadster.engine.collision.broad_phase import cull
+from roadster.engine.collision.watchlist import forget, furnish
+from roadster.engine.dynamics import evaluate
+from roadster.engine.integrate.event_search import find_event, read_signals
+from roadster.engine.integrate.restart import restart
+from roadster.engine.integrate.sampling import follow_angles, record
+from roadster.engine.integrate.step_limits import longest_step, past_next_switch
+from roadster.engine.integrate.stepper import commit, rewind, squared_error, step_factor, take_step
+from roadster.engine.jit.compiler import compiled, inlined
+from roadster.engine.jit.lanes import (
+    Lanes,
+    Mask,
+    anywhere,
+    clip,
+    dot,
+    floor,
+    lanes,
+    least,
+    mask,
+    most,
+    norm,
+    only,
+    sqrt,
+    where,
+)
+from roadster.engine.jit.layout import LANES
+from roadster.engine.jit.records import record_at
+from roadster.engine.model import Engine
+from roadster.engine.rigid_body import place
+
+HUGE = 1e100
+"""A state beyond this has overflowed: its square is about to."""
+
+_MOST_STALLS = 2000
+_LONGEST_WAIT = 0.15  # of a run's steps
+# A run whose pace would take it to ten times the step limit is stopped at once.
+_PACE_CHECKS, _SHORTEST_WINDOW = 200.0, 20_000.0
+
+
+@inlined
+def _should_load(engine: Engine) -> bool:
+    """A free lane waits a little for runs that are about to end: runs that start together share their events."""
+    if engine.next_run == engine.runs or not anywhere(~engine.running):
+        return False
+    engine.waited += 1
+    far_from_done = (engine.time < 0.5 * engine.duration) | (engine.waited > _LONGEST_WAIT * engine.attempts)
+    return anywhere(engine.running & far_from_done) or not anywhere(engine.running)
+
+
+@compiled
+def _load_runs(engine: Engine) -> None:
+    words, loaded, engine.waited = engine.block, mask(False), 0
+    for lane in range(LANES):
+        if engine.running[lane] or engine.next_run == engine.runs:
+            continue
+        for index in range(len(engine.reset_words)):
+            words[engine.reset_words[index] + lane] = engine.reset_values[index]
+        first = engine.next_run * len(engine.varied_words)
+        for index in range(len(engine.varied_words)):
+            words[engine.varied_words[index] + lane] = engine.varied_values[first + index]
+        engine.run = where(only(lane), engine.next_run, engine.run)
+        engine.next_run += not engine.mirrored or lane == LANES - 1
+        loaded |= only(lane)
+    engine.running |= loaded
+    engine.fresh |= loaded
+    engine.stale |= loaded
+    for pair in engine.pairs:
+        forget(pair, loaded)
+        furnish(engine, pair)
+    for surface in engine.world.surfaces:
+        surface.origin, surface.axes = surface.origin_B, surface.axes_B
+
+
+@compiled
+def _retire(engine: Engine, finished: Mask) -> None:
+    if engine.mirrored and engine.status[0] == GOING:
+        record(engine, math.inf, True)
+    rewind(engine)
+    for body in engine.bodies:
+        place(body)
+        body.final_rate = norm(body.spin)
+    for lane in range(1 if engine.mirrored else LANES):
+        if finished[lane]:
+            first = int(engine.run[lane]) * len(engine.outcome_words)
+            for index in range(len(engine.outcome_words)):
+                engine.outcomes[first + index] = engine.block[engine.outcome_words[index] + lane]
+            engine.finished_runs += 1
+    engine.running &= ~finished
+    for pair in engine.pairs:
+        forget(pair, finished)
+
+
+@inlined
+def _choose_step(engine: Engine) -> tuple[Mask, Lanes]:
+    """Set the step. Returns the lanes that it takes to a time that must be met exactly, and that time."""
+    method, stop = engine.method, least(engine.next_break, engine.next_tick)
+    step = least(least(engine.cap, engine.stride), engine.max_step)
+    if method.kind < RK4:
+        step = least(step, least(engine.proposal, past_next_switch(engine)))
+    else:
+        grid = (floor(engine.time / method.step + 1e-9) + 1.0) * method.step
+        stop = least(grid, engine.duration if method.kind == CLASSROOM else stop)
+    remaining = stop - engine.time
+    arrives = (remaining <= (1.0 + 1e-9) * step) | (method.kind == CLASSROOM)
+    engine.step = where(engine.running, where(arrives, remaining, least(step, 0.5 * remaining)), 0.0)
+    return arrives, stop
+
+
+@inlined
+def _overran(engine: Engine) -> Mask:
+    """Whether a body moved further than the choice of pairs allowed for."""
+    overran = mask(False)
+    for body in engine.bodies:
+        speed, spin = lanes(0.0), lanes(0.0)
+        for stage in range(engine.method.stages + 1):
+            velocity, rates = body.position.slopes[stage], body.turns.slopes[stage]
+            speed, spin = most(speed, dot(velocity, velocity)), most(spin, dot(rates, rates))
+        body.pace = sqrt(speed) + sqrt(spin) * body.reach
+        overran |= (body.pace * engine.step > body.allowance) & (body.pace < HUGE)
+    return overran
+
+
+@inlined
+def _judge(engine: Engine) -> Mask:
+    """Accept or reject the step, and propose the next."""
+    accepted = engine.running
+    if engine.method.kind < RK4:
+        squared = squared_error(engine)
+        accepted &= squared <= 1.0
+        factor = clip(step_factor(engine, squared), 0.03, where(engine.rejected, 1.0, 6.0))
+        # A step cut short by a breakpoint says little about how long the next may be.
+        kept = where(accepted & (factor > 1.0), engine.proposal, 0.0)
+        engine.proposal = least(most(engine.step * factor, kept), engine.duration)
+        engine.rejected = ~accepted
+        collapsed = ~accepted & (engine.proposal < 1e-15 * most(engine.time, 1e-3))
+        engine.status = where(collapsed, where(squared < HUGE, COLLAPSE, OVERFLOW), engine.status)
+    if engine.culls:
+        overran = _overran(engine)
+        for body in engine.bodies:
+            body.pace = where(accepted & overran, body.pace, 0.0)
+        accepted &= ~overran
+    return accepted
+
+
+@inlined
+def _check_health(engine: Engine, moved: Mask, elapsed: Lanes) -> None:
+    size = lanes(0.0)
+    for body in engine.bodies:
+        size += norm(abs(body.position.start) + abs(body.velocity.start) + abs(body.momentum.start))
+    engine.attempts += 1.0
+    engine.steps += where(moved, 1.0, 0.0)
+    engine.stalls = where(
+        moved, where(elapsed < 1e-13 * most(engine.time, 1.0), engine.stalls + 1.0, 0.0), engine.stalls
+    )
+    limit, window = engine.step_limit, max(engine.step_limit // _PACE_CHECKS, _SHORTEST_WINDOW)
+    due = engine.attempts == floor(engine.attempts / window + 0.5) * window
+    hopeless = due & (window * (engine.duration - engine.time) > 10.0 * limit * (engine.time - engine.checkpoint))
+    engine.checkpoint = where(due, engine.time, engine.checkpoint)
+    status = where(engine.stalls > _MOST_STALLS, CHATTER, engine.status)
+    status = where(hopeless | (engine.attempts > limit), TOO_MANY_STEPS, status)
+    engine.status = where(size < HUGE, status, OVERFLOW)
+
+
+@compiled
+def _step(engine: Engine) -> None:
+    arrives, stop = _choose_step(engine)
+    engine.busy, end = engine.running, where(arrives, stop, engine.time + engine.step)
+    if engine.method.kind == CLASSROOM:
+        accepted, event, fraction, whole = engine.running, engine.running, lanes(1.0), mask(False)
+    else:
+        take_step(engine)
+        evaluate(engine, end, True)
+        for track in engine.tracks:
+            track.slopes[engine.method.stages] = track.rate
+        accepted, cap = _judge(engine), longest_step(engine)
+        event, fraction = mask(False), lanes(1.0)
+        if anywhere(accepted):
+            read_signals(engine, end)
+            event, fraction = find_event(engine, accepted)
+        whole = accepted & (fraction == 1.0)
+        engine.cap = where(whole, cap, engine.cap)
+    end = where(fraction == 1.0, end, least(engine.time + fraction * engine.step, end))
+    if engine.mirrored and accepted[0]:
+        record(engine, end[0], False)
+    commit(engine, whole, accepted & ~whole, fraction)
+    if engine.detailed and accepted[0]:
+        follow_angles(engine)
+    elapsed, engine.time = end - engine.time, where(accepted, end, engine.time)
+    engine.stale |= event | (accepted & (engine.time >= least(engine.next_break, engine.next_tick)))
+    for pair in engine.rigid_pairs:
+        engine.stale |= accepted & pair.touching  # Their drift is removed after every step.
+    _check_health(engine, accepted, elapsed)
+
+
+@compiled
+def _prepare(engine: Engine) -> None:
+    if engine.culls or not engine.planes_watched:
+        rewind(engine)
+        cull(engine)
+    if anywhere(engine.stale & engine.running):
+        restart(engine)
+
+
+@compiled
+def enter(address: int, operation: int, passes: int) -> int:
+    """Take up to a number of steps and say whether the runs are done, or serve an outside integrator."""
+    engine = record_at(address)
+    if operation == EVALUATE:
+        evaluate(engine, engine.probe_time, True)
+        return engine.halt
+    for _ in range(passes):
+        if operation != RESTART and _should_load(engine):
+            _load_runs(engine)
+        _prepare(engine)
+        if operation != ADVANCE:
+            break
+        finished = engine.running & ((engine.time >= engine.duration) | (engine.status > GOING))
+        if anywhere(finished):
+            _retire(engine, finished)
+        if engine.finished_runs == engine.runs and engine.halt == GOING:
+            return DONE
+        if anywhere(engine.running):
+            _step(engine)
+        if engine.halt != GOING or engine.event_count >= EVENT_DRAIN:
+            break
+    return engine.halt

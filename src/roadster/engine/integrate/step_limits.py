@@ -1,0 +1,88 @@
+"""Limits on a step for what an error estimate cannot see."""
+
+import math
+
+from roadster.engine.codes import ARC, BUMP_STOP, MEASURED, PLANE, RIGID, RK4, SPRING
+from roadster.engine.collision.pairs import other_arm, relative_velocity
+from roadster.engine.constraints.resting import LIFT_GAP, STILL
+from roadster.engine.elements.supports import squeeze
+from roadster.engine.jit.compiler import compiled, inlined
+from roadster.engine.jit.lanes import Lanes, anywhere, dot, lanes, least, most, norm, sqrt, where
+from roadster.engine.model import Body, Engine, Pair
+
+MOST_TURN = 0.6
+"""Radians that a body may turn in a step, so that a cubic can follow its points and its angles can be unwrapped."""
+
+_OVERSHOOT = 1.5
+_LONGEST_REST = 0.25  # seconds; over a longer step the contact solver's residual would add up to a creep
+
+
+@inlined
+def _acceleration(body: Body, reach: Lanes) -> Lanes:
+    """A bound for the body's points within some reach."""
+    angular = norm(body.inverse_inertia_B @ (body.R.T @ body.momentum.rate))
+    return norm(body.velocity.rate) + (angular + 2.0 * dot(body.spin, body.spin)) * reach
+
+
+@compiled
+def _time_to_pass(engine: Engine, pair: Pair) -> Lanes:
+    """The least time in which an open pair could get half way through. No step that short can tunnel."""
+    surface, velocity = pair.surface, relative_velocity(pair)
+    if pair.of_hull:
+        half_way = pair.body.hulls[0].skin
+    elif pair.of_spheres:
+        half_way = pair.contact.radius + pair.partner.radius
+    else:
+        half_way = pair.contact.radius + least(least(surface.half.x, surface.half.y), surface.half.z)
+    bend = _acceleration(pair.body, pair.body.reach) + engine.gravity
+    if pair.both_move:
+        bend += _acceleration(pair.other, norm(other_arm(pair))) + 2.0 * norm(pair.other.spin) * norm(velocity)
+    if surface.shape == ARC:
+        bend += dot(velocity, velocity) / surface.radius
+    inward, depth = -dot(velocity, pair.normal), most(pair.gap + half_way, 0.25 * half_way)
+    return 2.0 * depth / most(inward + sqrt(inward * inward + 2.0 * bend * depth), 1e-300)
+
+
+@compiled
+def _time_to_squeeze(engine: Engine, pair: Pair) -> Lanes:
+    """A step must not cross what is left of a bump stop."""
+    room = pair.gap + pair.body.hulls[0].skin
+    limit = 0.7 * most(room, 1e-9) / most(-dot(pair.velocity, pair.normal), 1e-9)
+    if engine.method.kind == RK4:  # Nothing else would keep a fixed step stable as the stop stiffens.
+        factor, mass = squeeze(pair), 0.05 * pair.body.mass
+        limit = least(1.0 / (factor * factor * (sqrt(pair.stiffness / mass) + pair.damping / mass)), limit)
+    return limit
+
+
+@compiled
+def longest_step(engine: Engine) -> Lanes:
+    """The limit at the state just evaluated."""
+    adaptive, cap = engine.method.kind < RK4, lanes(math.inf)
+    if adaptive:
+        for body in engine.bodies:
+            cap = least(MOST_TURN / norm(body.spin), cap)
+    if engine.has_hulls or engine.culls or engine.resting:
+        for pair in engine.pairs:
+            if anywhere(pair.touching) and pair.law == BUMP_STOP:
+                cap = least(where(pair.touching, _time_to_squeeze(engine, pair), math.inf), cap)
+            if anywhere(pair.touching) and pair.law == RIGID:  # One that has just closed still has a little speed.
+                outward = most(dot(pair.velocity, pair.normal), 0.0)
+                limit = where(outward > STILL, 2.0 * LIFT_GAP / outward, _LONGEST_REST)
+                cap = least(where(pair.touching, limit, math.inf), cap)
+            if adaptive and pair.surface.shape != PLANE and pair.law != MEASURED and not pair.face_only:
+                cap = least(where(pair.near & ~pair.touching, _time_to_pass(engine, pair), math.inf), cap)
+    return cap
+
+
+@inlined
+def past_next_switch(engine: Engine) -> Lanes:
+    """A step that ends a little after a support's next switch, as its guards foretell it.
+
+    What lies beyond a switch is thrown away, and the laws carried on there are what most often fails the error test.
+    """
+    urgency = lanes(0.0)
+    for pair in engine.pairs:
+        if pair.law == SPRING and anywhere(pair.touching):
+            for guard in (pair.gap_guard, pair.grip_guard):
+                urgency = most(where(pair.touching, -guard.low_rate / (guard.low + 1.0), 0.0), urgency)
+    return most(_OVERSHOOT / urgency, 0.02 * engine.proposal)

@@ -1,0 +1,138 @@
+"""One explicit Runge-Kutta step for all lanes, its error, and the state anywhere inside it."""
+
+from roadster.engine.codes import ADAPTIVE_8, CLASSROOM
+from roadster.engine.dynamics import evaluate
+from roadster.engine.jit.compiler import compiled, inlined
+from roadster.engine.jit.lanes import Lanes, Mask, Vec3, anywhere, dot, lanes, mask, most, sqrt, where, zero
+from roadster.engine.jit.layout import Ref, Table
+from roadster.engine.model import Engine, Track
+from roadster.engine.rigid_body import angular_acceleration_B, normalise, place, turn_by
+
+_ROW = 16
+
+
+@inlined
+def _combine(track: Track, weights: Table[float], row: int, count: int) -> Vec3:
+    total = zero()
+    for stage in range(count):
+        total += track.slopes[stage] * weights[row * _ROW + stage]
+    return total
+
+
+@compiled
+def _take_stages(engine: Engine, first: int, last: int) -> None:
+    method = engine.method
+    for stage in range(first, last):
+        for track in engine.states:
+            track.now = track.start + _combine(track, method.weights, stage, stage) * engine.step
+        evaluate(engine, engine.time + method.nodes[stage] * engine.step, False)
+        for track in engine.tracks:
+            track.slopes[stage] = track.rate
+
+
+@compiled
+def rewind(engine: Engine) -> None:
+    for track in engine.tracks:
+        track.now = track.start
+
+
+@compiled
+def take_step(engine: Engine) -> None:
+    """Leave the step's result in every track's `end` and `now`."""
+    method = engine.method
+    _take_stages(engine, 1, method.stages)
+    for track in engine.tracks:
+        track.now = track.start + _combine(track, method.weights, method.stages, method.stages) * engine.step
+        track.end = track.now
+    for body in engine.bodies:
+        normalise(body, mask(True))
+        body.quaternion_scalar.end, body.quaternion_vector.end = body.quaternion_scalar.now, body.quaternion_vector.now
+    engine.interpolating = False
+
+
+@compiled
+def squared_error(engine: Engine) -> Lanes:
+    """The square of the step's estimated error over the tolerance, in the track where that is largest."""
+    method, worst, sanity = engine.method, lanes(0.0), lanes(0.0)
+    for track in engine.tracks:
+        error = _combine(track, method.error_weights, 0, method.stages + 1)
+        squared = dot(error, error)
+        if method.kind == ADAPTIVE_8:  # Hairer's blend of the fifth- and third-order estimates
+            coarse = _combine(track, method.error_weights, 1, method.stages + 1)
+            squared *= squared / (squared + 0.01 * dot(coarse, coarse) + 1e-300)
+        squared = squared / (track.unit * track.unit + track.relative * dot(track.end, track.end))
+        worst, sanity = most(worst, squared), sanity + squared
+    scale = engine.step / engine.tolerance
+    return worst * scale * scale + (sanity - sanity)  # NaN if any track's is
+
+
+@inlined
+def step_factor(engine: Engine, squared: Lanes) -> Lanes:
+    """By how much the step could have been longer. Square roots approximate the power, and are much faster."""
+    eighth = sqrt(sqrt(sqrt(squared + 1e-300)))
+    return 0.9 / sqrt(eighth) if engine.method.kind == ADAPTIVE_8 else 0.9 * sqrt(sqrt(eighth)) / eighth
+
+
+@compiled
+def _prepare_interpolant(engine: Engine) -> None:
+    method, step = engine.method, engine.step
+    engine.interpolating, busy = True, engine.busy
+    engine.busy = engine.running
+    _take_stages(engine, method.stages + 1, method.all_stages)
+    engine.busy = busy
+    for track in engine.tracks:
+        change = track.end - track.start
+        track.dense[0], track.dense[1] = change, track.slopes[0] * step - change
+        track.dense[2] = change * 2.0 - (track.slopes[0] + track.slopes[method.stages]) * step
+        for row in range(len(method.dense_weights) // _ROW):
+            track.dense[3 + row] = _combine(track, method.dense_weights, row, method.all_stages) * step
+
+
+@compiled
+def _coast(engine: Engine, elapsed: Lanes) -> None:
+    """The classroom method: accelerations keep the values that they had at the start of the step."""
+    rewind(engine)
+    for body in engine.bodies:
+        place(body)
+        body.acceleration_B = angular_acceleration_B(body, body.momentum.slopes[0])
+    for track in engine.tracks:
+        track.now = track.start + track.slopes[0] * elapsed
+    for body in engine.bodies:
+        rates_B = body.rates_B + body.acceleration_B * elapsed
+        turned_B = (body.rates_B + rates_B) * (0.5 * elapsed)
+        body.position.now += body.velocity.slopes[0] * (0.5 * elapsed * elapsed)
+        body.turns.now = body.turns.start + turned_B
+        body.quaternion_scalar.now, body.quaternion_vector.now = (
+            body.quaternion_scalar.start,
+            body.quaternion_vector.start,
+        )
+        turn_by(body, turned_B, mask(True))
+        place(body)
+        body.momentum.now = (body.R @ (body.inertia_B @ rates_B)) * body.free_turns
+
+
+@compiled
+def interpolate(engine: Engine, tracks: Table[Ref[Track]], fraction: Lanes) -> None:
+    """Set `now` to the state a fraction of the way through the step."""
+    if engine.method.kind == CLASSROOM:
+        _coast(engine, fraction * engine.step)
+        return
+    if not engine.interpolating:
+        _prepare_interpolant(engine)
+    rest, terms = 1.0 - fraction, 3 + len(engine.method.dense_weights) // _ROW
+    for track in tracks:
+        total = zero()
+        for term in range(terms - 1, -1, -1):
+            total = (total + track.dense[term]) * (rest if term & 1 else fraction)
+        track.now = track.start + total
+
+
+@compiled
+def commit(engine: Engine, whole: Mask, partial: Mask, fraction: Lanes) -> None:
+    """Start the next step from this one's end, or from part way through it."""
+    if anywhere(partial):
+        interpolate(engine, engine.tracks, fraction)
+    stages = engine.method.stages
+    for track in engine.tracks:
+        track.start = where(whole, track.end, where(partial, track.now, track.start))
+        track.slopes[0] = where(whole, track.slopes[stages], track.slopes[0])

@@ -1,0 +1,216 @@
+"""Changing the modes whose guards have fired, and reporting what came of it."""
+
+from roadster.engine.codes import (
+    BOX,
+    BUMP_STOP,
+    CLASSROOM,
+    EDGE_EDGE,
+    FAR,
+    LIFT,
+    MEASURED,
+    PLANE,
+    RELEASE,
+    RIGID,
+    SATURATE,
+    SCRAPE,
+    SEAL,
+    SPRING,
+    TAKEOFF,
+    TOUCH,
+)
+from roadster.engine.collision.pairs import contact_centre, other_arm, relative_velocity
+from roadster.engine.collision.surfaces import nearest_face
+from roadster.engine.collision.watchlist import let_go
+from roadster.engine.constraints.impacts import CLOSED
+from roadster.engine.elements.supports import edge_overlap, free_gap
+from roadster.engine.events import crash, happen, happen_at, meet
+from roadster.engine.jit.compiler import compiled
+from roadster.engine.jit.lanes import Mask, across, anywhere, dot, least, mask, most, norm, vec, where, zero
+from roadster.engine.model import Body, Engine, Fan, Pair
+
+AT_THE_FACE = 1e-4
+"""Metres. A support that comes over a face's edge no deeper than this, or than it already is in a joined surface, has
+come through the face."""
+
+
+@compiled
+def _engage(engine: Engine, pair: Pair, entering: Mask) -> None:
+    velocity = relative_velocity(pair)
+    inward = -dot(velocity, pair.normal)
+    if pair.face_only:
+        allowed = AT_THE_FACE + most(inward, 0.0) * (2.0 * engine.method.step * (engine.method.kind == CLASSROOM))
+        if pair.on_road:
+            allowed -= least(pair.rival_gap, 0.0)
+        thickness = 2.0 * pair.surface.half.z + pair.contact.radius
+        # A joined box is part of the road even where it stands proud of it.
+        allowed = where(engine.fresh | (pair.surface.shape == BOX), most(allowed, thickness), allowed)
+        pair.spent |= entering & (-pair.gap > allowed)
+        missed, body = entering & pair.spent & (-pair.gap < thickness), pair.body
+        body.missed_surface = where(missed & (body.missed_time == FAR), pair.other_name, body.missed_surface)
+        body.missed_time = where(missed, least(body.missed_time, engine.time), body.missed_time)
+        entering &= ~pair.spent
+    elif pair.pairing == EDGE_EDGE:
+        # Edges that come to cross while already close start from no force, so that no energy appears.
+        pair.preload = where(entering, least(most(-pair.gap, 0.0), 0.99 * pair.body.hulls[0].skin), pair.preload)
+    slipping = norm(across(velocity, pair.normal)) > pair.friction * abs(inward)
+    pair.touching |= entering
+    pair.pushing |= entering
+    pair.skidding |= entering
+    pair.shadowed |= entering & pair.on_road
+    pair.slipping = where(entering, (slipping & (not pair.rolls)) | (pair.friction == 0.0), pair.slipping)
+
+
+@compiled
+def _take_over(engine: Engine, pair: Pair, deeper: Mask) -> None:
+    """Move a support's load, and its grip, to the joined surface that has become the deeper."""
+    for index in range(pair.first_rival, pair.last_rival + 1):
+        rival = engine.pairs[index]
+        if rival.surface.road == pair.surface.road:
+            yielding = deeper & rival.touching & ~rival.shadowed
+            pair.stretch.start = where(yielding, rival.stretch.start, pair.stretch.start)
+            pair.stretch.now = where(yielding, rival.stretch.start, pair.stretch.now)
+            rival.shadowed |= yielding
+    pair.shadowed &= ~deeper
+
+
+@compiled
+def _pass_edge(engine: Engine, pair: Pair, fired: Mask) -> Mask:
+    """A contact's centre has entered a box, and takes that face; or it has left its face. Returns the latter."""
+    beyond = fired & (pair.inside + edge_overlap(engine, pair) < 0.0)
+    if anywhere(beyond) and not pair.of_hull and (pair.surface.shape == BOX or pair.law == RIGID):
+        entered = beyond & (dot(pair.face, pair.face) == 0.0)
+        pair.face = where(entered, nearest_face(pair.surface, contact_centre(pair)), pair.face)
+        beyond &= ~entered
+    return beyond
+
+
+@compiled
+def _switch_compliant(engine: Engine, pair: Pair) -> Mask:
+    busy, touching = engine.busy & pair.near, pair.touching
+    fired = busy & (pair.gap_guard.value < 0.0)
+    if anywhere(engine.fresh):
+        fired |= busy & engine.fresh & ~touching & ~pair.spent & (free_gap(pair) * engine.sharpness < 0.1)
+    regripped, rebraked = busy & touching & (pair.grip_guard.value < 0.0), busy & (pair.brake_guard.value < 0.0)
+    changed = fired | regripped | rebraked
+    if not anywhere(changed):
+        return changed
+    pushing = pair.pushing & ~pair.shadowed
+    at_edge = fired & touching & (pair.inside + edge_overlap(engine, pair) < 0.0)
+    over_edge, lifted = _pass_edge(engine, pair, at_edge), fired & touching & ~at_edge & ~pushing
+    unloaded, freed = fired & touching & ~at_edge & pushing, fired & pair.spent
+    regripped &= ~fired
+    pair.skidding ^= rebraked
+    pair.slipping ^= regripped & pushing
+    pair.slipping |= unloaded
+    pair.pushing = (pair.pushing & ~unloaded) | (regripped & ~pair.shadowed)
+    if pair.on_road:
+        _take_over(engine, pair, regripped & pair.shadowed)
+    leaving = over_edge | lifted | (unloaded & (pair.gap > 0.0))
+    if anywhere(leaving):
+        let_go(pair, leaving)
+    entering = fired & ~touching & ~pair.spent
+    pair.spent = (pair.spent & ~freed) | (over_edge & (pair.law == SPRING))
+    if anywhere(entering):
+        _engage(engine, pair, entering)
+    return changed
+
+
+@compiled
+def _switch_rigid(engine: Engine, pair: Pair) -> Mask:
+    resting = engine.busy & pair.touching
+    lifted = resting & (pair.grip_guard.value < 0.0)
+    if not pair.of_spheres and pair.surface.shape != PLANE:
+        lifted |= _pass_edge(engine, pair, resting & (pair.gap_guard.value < 0.0))
+    if anywhere(lifted):
+        let_go(pair, lifted)
+        # It leaves at no speed, so it needs a little room before rounding could count as its next impact.
+        pair.preload = where(lifted, most(-pair.gap, 0.0) + CLOSED, pair.preload)
+    loosened = resting & (pair.brake_guard.value < 0.0)
+    pair.slipping |= loosened
+    pair.skidding |= loosened
+    return lifted | loosened
+
+
+@compiled
+def _switch_fan(engine: Engine, body: Body, fan: Fan) -> Mask:
+    moved = engine.busy & ((fan.reach_guard.value < 0.0) | engine.fresh) & ~(fan.candidate == fan.nearest)
+    turned = engine.busy & ~moved & (fan.facing_guard.value < 0.0)
+    held, fan.nearest = fan.nearest, where(moved, fan.candidate, fan.nearest)
+    sealed = (fan.sealed ^ turned) & (fan.nearest >= 0.0)
+    flipped, fan.sealed = (sealed ^ fan.sealed) & ~engine.fresh, sealed
+    if anywhere(flipped):
+        for surface in engine.surfaces:
+            here, arm = flipped & (held == surface.index), body.R @ fan.arm_B
+            happen(engine, here & sealed, SEAL, body, fan.name, surface.name, zero(), arm, fan.normal)
+            happen(engine, here & ~sealed, RELEASE, body, fan.name, surface.name, zero(), arm, fan.normal)
+    return moved | turned
+
+
+@compiled
+def switch(engine: Engine) -> Mask:
+    """Act on every guard that is negative in the last evaluation. Returns the lanes in which a mode changed."""
+    changed = mask(False)
+    for pair in engine.pairs:
+        if pair.law == RIGID:
+            changed |= _switch_rigid(engine, pair)
+        elif pair.law == MEASURED:
+            struck = engine.busy & (pair.gap_guard.value < 0.0)
+            crash(engine, struck, pair)
+            pair.body.clearance.time = where(struck, engine.time, pair.body.clearance.time)
+            pair.body.clearance.value = where(struck, 0.0, pair.body.clearance.value)
+            changed |= struck
+        else:
+            changed |= _switch_compliant(engine, pair)
+    for body in engine.bodies:
+        for fan in body.fans:
+            changed |= _switch_fan(engine, body, fan)
+        for thruster in body.thrusters:
+            flipped = engine.busy & (thruster.guard.value < 0.0)
+            if anywhere(flipped):
+                thruster.saturated ^= flipped
+                arm = body.R @ thruster.arm_B
+                happen(engine, flipped & thruster.saturated, SATURATE, body, thruster.name, 0, zero(), arm, zero())
+                changed |= flipped
+    return changed
+
+
+@compiled
+def _report_pair(engine: Engine, pair: Pair, began: Mask, ended: Mask) -> None:
+    body, speed = pair.body, -dot(relative_velocity(pair), pair.normal)
+    if pair.law != BUMP_STOP:
+        happen_at(engine, began, TOUCH, pair, speed)
+        happen_at(engine, ended, LIFT, pair, -speed)
+    if pair.of_spheres:
+        other, part, name, sizes = pair.other, pair.partner.name, pair.contact.name, vec(speed, 0.0, 0.0)
+        happen(engine, began, TOUCH, other, part, name, sizes, other_arm(pair), -pair.normal)
+        happen(engine, ended, LIFT, other, part, name, -sizes, other_arm(pair), -pair.normal)
+    meet(engine, began, pair)
+    if pair.law == BUMP_STOP:
+        scraped = began & ~body.scraping & ~body.crashed
+        happen_at(engine, scraped, SCRAPE, pair, norm(relative_velocity(pair)))
+        body.scrapes += where(scraped, 1.0, 0.0)
+        body.scraping |= began
+
+
+@compiled
+def report(engine: Engine) -> None:
+    """Log the touches, lifts and takeoffs that remain once the modes have settled. How a run starts is no event."""
+    busy, logged = engine.busy, engine.busy & ~engine.fresh
+    for pair in engine.pairs:
+        changed = (pair.touching ^ pair.was_touching) & logged
+        if anywhere(changed):
+            _report_pair(engine, pair, changed & pair.touching, changed & ~pair.touching)
+        pair.was_touching = pair.touching
+    for body in engine.bodies:
+        body.supported, body.scraping = mask(False), mask(False)
+    for pair in engine.pairs:
+        pair.body.supported |= pair.touching
+        pair.body.scraping |= pair.touching & pair.of_hull
+        pair.other.supported |= pair.touching & pair.of_spheres
+    for body in engine.bodies:
+        leaving = busy & ~body.supported & ~body.airborne
+        if anywhere(leaving):
+            body.airborne |= leaving
+            body.takeoff_time = where(leaving, engine.time, body.takeoff_time)
+            sizes = vec(norm(body.velocity.now), 0.0, 0.0)
+            happen(engine, leaving & logged, TAKEOFF, body, 0, 0, sizes, zero(), zero())

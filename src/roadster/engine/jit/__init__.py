@@ -1,0 +1,1 @@
+"""The vector types, the records in flat memory, and compiling and caching."""

@@ -1,0 +1,205 @@
+"""The records and tables of `layout`, as numba types.
+
+Records are bare pointers: there is no reference counting, no bounds check and no allocation in compiled code.
+"""
+
+import operator
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.imputils import RefType, iternext_impl
+from numba.core.typing.templates import AttributeTemplate, infer_getattr
+from numba.extending import lower_builtin, lower_getattr_generic, lower_setattr_generic, models, register_model
+
+from roadster.engine.jit.lanes import MASK, NUMBA_TYPES, SimdType, define, parts
+from roadster.engine.jit.layout import LANES, Struct, item_of, words_of
+
+_WORD = ir.IntType(64)
+_POINTER = _WORD.as_pointer()
+_MASK_WORDS = ir.VectorType(_WORD, LANES)
+_PLAIN = {"int": types.int64, "bool": types.boolean, "float": types.float64, "None": types.none}
+
+
+class RecordType(types.Type):
+    pass
+
+
+class TableType(types.IterableType):
+    def __init__(self, item):
+        super().__init__(f"Table[{item}]")
+        self.item = item
+
+    @property
+    def iterator_type(self):
+        return TableIteratorType(self)
+
+
+class TableIteratorType(types.SimpleIteratorType):
+    def __init__(self, table):
+        super().__init__(f"iter({table})", numba_type(table.item))
+        self.item = table.item
+
+
+def numba_type(kind):
+    if kind.startswith("tuple["):
+        return types.Tuple([numba_type(member) for member in item_of(kind).split(", ")])
+    if "[" in kind:
+        return RecordType(item_of(kind)) if kind.startswith("Ref[") else TableType(item_of(kind))
+    return _PLAIN.get(kind) or NUMBA_TYPES.get(kind) or RecordType(kind)
+
+
+def _model(numba_class, stored_as):
+    register_model(numba_class)(lambda manager, kind: models.PrimitiveModel(manager, kind, stored_as))
+
+
+_model(RecordType, _POINTER)
+_model(TableType, ir.LiteralStructType([_POINTER, _WORD]))
+_model(TableIteratorType, ir.LiteralStructType([_POINTER, _WORD, _POINTER]))
+
+
+def _ahead(builder, pointer, words):
+    return builder.gep(pointer, [_WORD(words) if isinstance(words, int) else words], inbounds=True)
+
+
+def _read(builder, pointer, stored_as):
+    if isinstance(stored_as, ir.ArrayType):
+        stride = LANES * (3 if isinstance(stored_as.element, ir.ArrayType) else 1)
+        members = [_read(builder, _ahead(builder, pointer, i * stride), stored_as.element) for i in range(3)]
+        return cgutils.pack_array(builder, members)
+    return builder.load(builder.bitcast(pointer, stored_as.as_pointer()), align=8)
+
+
+def _load(builder, pointer, kind):
+    found = numba_type(kind)
+    if kind.startswith("Ref["):
+        return _ahead(builder, pointer, builder.load(pointer))
+    if isinstance(found, RecordType):
+        return pointer
+    if isinstance(found, TableType):
+        first = _ahead(builder, pointer, builder.load(pointer))
+        return cgutils.make_anonymous_struct(builder, [first, builder.load(_ahead(builder, pointer, 1))])
+    if found == MASK:
+        return builder.icmp_signed("<", _read(builder, pointer, _MASK_WORDS), _MASK_WORDS(None))
+    if found == types.boolean:
+        return builder.icmp_signed("!=", builder.load(pointer), _WORD(0))
+    if isinstance(found, SimdType):
+        return _read(builder, pointer, found.stored_as)
+    return _read(builder, pointer, ir.DoubleType() if kind == "float" else _WORD)
+
+
+def _store(builder, pointer, kind, value):
+    found = numba_type(kind)
+    if isinstance(found, TableType):
+        builder.store(builder.extract_value(value, 1), _ahead(builder, pointer, 1))
+        value = builder.extract_value(value, 0)
+    if "[" in kind:
+        value = builder.ashr(builder.sub(builder.ptrtoint(value, _WORD), builder.ptrtoint(pointer, _WORD)), _WORD(3))
+    elif found in (MASK, types.boolean):
+        value = builder.sext(value, _MASK_WORDS if found == MASK else _WORD)
+    elif isinstance(found, RecordType):
+        raise TypeError(f"an embedded {kind} cannot be assigned")
+    if isinstance(value.type, ir.ArrayType):
+        for index, member in enumerate(parts(builder, value)):
+            inner = "Vec3" if kind == "Mat3" else "Lanes"
+            _store(builder, _ahead(builder, pointer, index * words_of(inner)), inner, member)
+    else:
+        builder.store(value, builder.bitcast(pointer, value.type.as_pointer()), align=8)
+
+
+def _field(record, name):
+    return Struct.declared[record.name].fields[name]
+
+
+@infer_getattr
+class _Fields(AttributeTemplate):
+    key = RecordType
+
+    def generic_resolve(self, record, name):
+        return numba_type(_field(record, name).kind)
+
+
+@lower_getattr_generic(RecordType)
+def _get_field(context, builder, record, pointer, name):
+    field = _field(record, name)
+    place = _ahead(builder, pointer, field.offset)
+    if field.inline:
+        return cgutils.make_anonymous_struct(builder, [place, _WORD(field.inline)])
+    return _load(builder, place, field.kind)
+
+
+@lower_setattr_generic(RecordType)
+def _set_field(context, builder, signature, values, name):
+    field = _field(signature.args[0], name)
+    value = context.cast(builder, values[1], signature.args[1], numba_type(field.kind))
+    _store(builder, _ahead(builder, values[0], field.offset), field.kind, value)
+
+
+def _item_place(builder, table, index, item):
+    return _ahead(builder, builder.extract_value(table, 0), builder.mul(index, _WORD(words_of(item))))
+
+
+def _get_item(context, builder, signature, values):
+    item = signature.args[0].item
+    return _load(builder, _item_place(builder, *values, item), item)
+
+
+def _set_item(context, builder, signature, values):
+    item = signature.args[0].item
+    value = context.cast(builder, values[2], signature.args[2], numba_type(item))
+    _store(builder, _item_place(builder, *values[:2], item), item, value)
+
+
+def _on_tables(key, result, lower):
+    def applies(table, *_):
+        return result(table) if isinstance(table, TableType) else None
+
+    define(key, applies, lower, [(TableType, types.VarArg(types.Any))])
+
+
+def resized(table, count):
+    """The same table with another length; its room was set aside when it was packed."""
+
+
+def call_address(address, words):
+    """Call the C function `int64 f(double *words)` at an address."""
+
+
+def record_at(address):
+    """The engine record that starts at an address."""
+
+
+def _call_address(context, builder, signature, values):
+    function = builder.inttoptr(values[0], ir.FunctionType(_WORD, [_POINTER]).as_pointer())
+    return builder.call(function, [builder.extract_value(values[1], 0)])
+
+
+_on_tables(operator.getitem, lambda table: numba_type(table.item), _get_item)
+_on_tables(operator.setitem, lambda table: types.none, _set_item)
+_on_tables(len, lambda table: types.int64, lambda context, builder, _, values: builder.extract_value(values[0], 1))
+_on_tables(resized, lambda table: table, lambda context, builder, _, values: builder.insert_value(*values, 1))
+define(call_address, lambda *_: types.int64, _call_address, [(types.Integer, TableType)])
+define(
+    record_at,
+    lambda address: RecordType("Engine"),
+    lambda context, builder, _, values: builder.inttoptr(values[0], _POINTER),
+    [(types.Integer,)],
+)
+
+
+@lower_builtin("getiter", TableType)
+def _iterate(context, builder, signature, values):
+    index = cgutils.alloca_once_value(builder, _WORD(0))
+    return cgutils.make_anonymous_struct(builder, [*cgutils.unpack_tuple(builder, values[0], 2), index])
+
+
+@lower_builtin("iternext", TableIteratorType)
+@iternext_impl(RefType.UNTRACKED)
+def _next_item(context, builder, signature, values, result):
+    item, counter = signature.args[0].item, builder.extract_value(values[0], 2)
+    index = builder.load(counter)
+    remains = builder.icmp_signed("<", index, builder.extract_value(values[0], 1))
+    result.set_valid(remains)
+    with builder.if_then(remains):
+        result.yield_(_load(builder, _item_place(builder, values[0], index, item), item))
+        builder.store(builder.add(index, _WORD(1)), counter)
