@@ -7,8 +7,8 @@ from collections.abc import Mapping
 
 from numpy.typing import ArrayLike
 
-from roadster.present import course
-from roadster.present.playback import Playback, preview
+from roadster.present.scene import from_arrays
+from roadster.present.viewers.playback import Playback, preview
 
 __all__ = ["animate2D"]
 
@@ -40,9 +40,9 @@ def animate2D(
         angle_unit: "rad" or "deg". Without it, angles are radians, and refused if they look like degrees.
         title: the picture's heading.
     """
-    motion = course.planar_motion(t, x, z, theta, angle_unit)
-    return Playback(course.car_scene(motion, title, (L, None, H), com_offset, obstacles, signals))
+    motion = from_arrays.planar_motion(t, x, z, theta, angle_unit)
+    return Playback(from_arrays.car_scene(motion, title, (L, None, H), com_offset, obstacles, signals))
 
 
 if __name__ == "__main__":
-    preview(animate2D(*course.prescribed_leap(), obstacles=[[17, 6, 1]], title=course.PRESCRIBED))
+    preview(animate2D(*from_arrays.prescribed_leap(), obstacles=[[17, 6, 1]], title=from_arrays.PRESCRIBED))

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 
-from roadster.present import course
-from roadster.present.playback import Playback, preview
+from roadster.present.scene import from_arrays
+from roadster.present.viewers.playback import Playback, preview
 
 __all__ = ["animate3D"]
 
@@ -47,15 +47,15 @@ def animate3D(
         angle_unit: "rad" or "deg". Without it, angles are radians, and refused if they look like degrees.
         title: the picture's heading.
     """
-    motion = course.spatial_motion(t, position, attitude, mode, angle_unit)
-    return Playback(course.car_scene(motion, title, (L, W, H), com_offset, obstacles, signals, track=track))
+    motion = from_arrays.spatial_motion(t, position, attitude, mode, angle_unit)
+    return Playback(from_arrays.car_scene(motion, title, (L, W, H), com_offset, obstacles, signals, track=track))
 
 
 def _sample() -> Playback:
-    t, x, z, roll = course.prescribed_leap()
+    t, x, z, roll = from_arrays.prescribed_leap()
     zero, parked = np.zeros_like(t), [[14.05 + 2.5 * place, 1.9, 1.5] for place in range(5)]
     position, attitude = np.column_stack([x, zero, z]), np.column_stack([roll, zero, zero])
-    return animate3D(t, position, attitude, parked, title=course.PRESCRIBED)
+    return animate3D(t, position, attitude, parked, title=from_arrays.PRESCRIBED)
 
 
 if __name__ == "__main__":

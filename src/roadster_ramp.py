@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from roadster.orientation import quat_from_euler, quat_multiply, quat_normalize, quat_rate, quat_to_matrix
-from roadster.present import course
-from roadster.present.playback import Playback, preview
+from roadster.present.scene import from_arrays
+from roadster.present.viewers.playback import Playback, preview
 
 __all__ = ["animateRamp", "quat_from_euler", "quat_multiply", "quat_normalize", "quat_rate", "quat_to_matrix"]
 
@@ -39,8 +39,8 @@ def animateRamp(
     `ramp` is [entry_x, entry_z, radius, end_angle], with the angle always in radians. The road lies at entry_z.
     The other arguments are those of `roadster_2d.animate2D`.
     """
-    motion = course.planar_motion(t, x, z, theta, angle_unit)
-    return Playback(course.car_scene(motion, title, (L, None, H), com_offset, obstacles, signals, ramp))
+    motion = from_arrays.planar_motion(t, x, z, theta, angle_unit)
+    return Playback(from_arrays.car_scene(motion, title, (L, None, H), com_offset, obstacles, signals, ramp))
 
 
 def _sample() -> Playback:
@@ -54,7 +54,7 @@ def _sample() -> Playback:
     fall = np.minimum(beyond / 22, 1) ** 2 * (3 - 2 * np.minimum(beyond / 22, 1))
     x = np.minimum(distance, 0) + path_radius * np.sin(angle) - beyond
     z = 0.6 + path_radius * (1 - np.cos(angle)) * (1 - fall)
-    return animateRamp(t, x, z, angle + (2 * np.pi - lip) * fall, title=course.PRESCRIBED)
+    return animateRamp(t, x, z, angle + (2 * np.pi - lip) * fall, title=from_arrays.PRESCRIBED)
 
 
 if __name__ == "__main__":

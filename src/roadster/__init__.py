@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from roadster.analysis.derive import derive as derive
     from roadster.analysis.design import design as design
     from roadster.analysis.fit import fit as fit
-    from roadster.analysis.ramp import needed_normal_load as needed_normal_load
+    from roadster.analysis.ramp_balance import needed_normal_load as needed_normal_load
     from roadster.analysis.study import open_study as open_study
     from roadster.analysis.study import study as study
     from roadster.analysis.trim import trim as trim
@@ -54,7 +54,7 @@ if TYPE_CHECKING:
 
 # The public names of each module. Each also needs its line above, for type checkers and editors.
 _EXPORTS = {
-    "roadster.analysis.ramp": "needed_normal_load",
+    "roadster.analysis.ramp_balance": "needed_normal_load",
     "roadster.analysis.derive": "derive",
     "roadster.analysis.fit": "fit",
     "roadster.analysis.trim": "trim",

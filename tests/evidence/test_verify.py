@@ -12,7 +12,7 @@ from roadster.analysis.verify.drop import check_drop
 from roadster.analysis.verify.energy import check_energy
 from roadster.analysis.verify.momentum import check_momentum
 from roadster.analysis.verify.refinement import observed_order
-from roadster.analysis.verify.replay import check_replay
+from roadster.analysis.verify.reintegration import check_reintegration
 from roadster.analysis.verify.statics import check_statics
 from roadster.cli import app
 
@@ -153,7 +153,7 @@ def test_an_impact_in_the_wrong_direction_fails_the_momentum():
 
 def test_a_poor_integrator_fails_the_replay():
     poor = roadster.simulate(case("flip", run__method="classroom", run__step=0.02))
-    assert failed(check_replay(case("flip"), poor, None))
+    assert failed(check_reintegration(case("flip"), poor, None))
 
 
 def test_chaos_is_reported_and_is_no_failure():

@@ -20,7 +20,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import roadster
 from roadster.lab.uploads import UPLOAD_LIMIT
-from roadster.present.replay import write_replay
+from roadster.present.render3d.replay import write_replay
 from roadster.scenario.tables import read_thrust_history
 from roadster_2d import animate2D
 

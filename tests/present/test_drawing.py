@@ -7,15 +7,15 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from roadster.orientation import quat_from_euler
-from roadster.present import course, scenery, style, vehicles
-from roadster.present.animation import HEADER, Film
-from roadster.present.camera import FRAMES_PER_SECOND, playback
-from roadster.present.canvas import Canvas
-from roadster.present.charts import thinned
-from roadster.present.meshes import all_vertices, box, convex, face_normal, rod, sphere
-from roadster.present.projection import SIDE, Solid, Stage, View
-from roadster.present.scene import Actor, Arrow, Cue, Scene
-from roadster.present.viewport import Viewport
+from roadster.present import style
+from roadster.present.plots.charts import thinned
+from roadster.present.render2d.animation import HEADER, Film
+from roadster.present.render2d.canvas import Canvas
+from roadster.present.render2d.projection import SIDE, Solid, Stage, View
+from roadster.present.render2d.viewport import Viewport
+from roadster.present.scene import Actor, Arrow, Cue, Scene, from_arrays, vehicle_meshes, world_meshes
+from roadster.present.scene.camera import FRAMES_PER_SECOND, playback
+from roadster.present.scene.meshes import all_vertices, box, convex, face_normal, rod, sphere
 
 RED, BLUE = (255, 0, 0), (0, 0, 255)
 
@@ -39,23 +39,25 @@ def test_solids_are_closed_and_face_outwards():
     assert volume([convex([[1, 1, 1], [2, 1, 1], [1, 2, 1], [1, 1, 2]], RED)]) == pytest.approx(1 / 6)
     assert volume([rod((1, 0, 0), (1, 3, 4), 1, RED, 200)]) == pytest.approx(5 * np.pi, rel=1e-3)
     assert volume(sphere((1, 2, 3), 1, (RED, BLUE), 40)) == pytest.approx(4 * np.pi / 3, rel=5e-3)
-    assert volume(scenery.ramp("", (1, 0, 2), 10, 3, 6, 1).meshes) == pytest.approx(6 * 1.5 * (121 - 100), rel=1e-3)
+    assert volume(world_meshes.ramp("", (1, 0, 2), 10, 3, 6, 1).meshes) == pytest.approx(
+        6 * 1.5 * (121 - 100), rel=1e-3
+    )
 
 
 def test_the_ramps_deck_lies_on_its_circle_and_faces_the_centre():
-    deck, centre = scenery.ramp("", (3, 0, 1), 10, 2.9, 6, 0.3).meshes[0], np.array([3, 0, 11])
+    deck, centre = world_meshes.ramp("", (3, 0, 1), 10, 2.9, 6, 0.3).meshes[0], np.array([3, 0, 11])
     np.testing.assert_allclose(np.hypot(*(deck.vertices - centre)[:, ::2].T), 10)
     assert all(face_normal(face) @ (centre - face[0]) > 9.9 for face in deck.faces)
 
 
 def test_a_parked_car_fills_its_obstacle_box():
-    corners = all_vertices(scenery.obstacle("", (30, 0, 0.75), (1.9, 4.8, 1.5)).meshes)
+    corners = all_vertices(world_meshes.obstacle("", (30, 0, 0.75), (1.9, 4.8, 1.5)).meshes)
     np.testing.assert_allclose([corners.min(0), corners.max(0)], [[29.05, -2.4, 0], [30.95, 2.4, 1.5]], atol=0.01)
 
 
 def test_any_hull_makes_a_car_that_keeps_its_outline():
     for points in np.random.default_rng(2).uniform(-0.5, 0.5, (20, 12, 3)) * [4.5, 2, 1.2]:
-        corners = all_vertices(vehicles.car((4.5, 2, 1.2), RED, points))
+        corners = all_vertices(vehicle_meshes.car((4.5, 2, 1.2), RED, points))
         assert np.linalg.norm(corners - points[points[:, 0].argmax()], axis=1).min() < 1e-12
 
 
@@ -79,7 +81,7 @@ def test_painting_order_agrees_with_ray_casting_on_solids_that_cross():
 
 def test_a_body_above_a_long_block_is_painted_over_it():
     scene = cube_scene(np.array([0.0, 1.0]), np.array([[0.0, 9, 1.6]] * 2))
-    block = scenery.obstacle("", (0, 0, 0.5), (2, 20, 1))
+    block = world_meshes.obstacle("", (0, 0, 0.5), (2, 20, 1))
     *_, last = Stage(replace(scene, props=(block,)), View.from_angles(-80, 20)).layers([0])
     assert all(green == 0 for _, green, _ in last.colors)
 
@@ -111,7 +113,7 @@ def test_the_caption_tells_the_true_speed(duration, speed, words):
 
 def test_uneven_and_repeated_times_play_evenly():
     t = np.array([0, 0.01, 0.02, 0.02, 1.5, 2])
-    scene = course.car_scene(course.planar_motion(t, 3 * t, 1 + 0 * t, t, None), "").at([0.5, 1.75])
+    scene = from_arrays.car_scene(from_arrays.planar_motion(t, 3 * t, 1 + 0 * t, t, None), "").at([0.5, 1.75])
     np.testing.assert_allclose(scene.actors[0].position[:, 0], [1.5, 5.25])
     np.testing.assert_allclose(scene.actors[0].rotation[:, 2, 0], np.sin([0.5, 1.75]))
 

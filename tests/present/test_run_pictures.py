@@ -9,10 +9,10 @@ from typer.testing import CliRunner
 
 import roadster
 from roadster.cli import app
-from roadster.present.balance import first_climb
-from roadster.present.figures import figures
-from roadster.present.histories import Histories
-from roadster.present.staging import scene_from_result
+from roadster.present.plots.histories import Histories
+from roadster.present.plots.ramp_figure import first_climb
+from roadster.present.plots.run_figures import figures
+from roadster.present.scene.from_result import scene_from_result
 
 CASES = Path(__file__).parents[1] / "cases"
 

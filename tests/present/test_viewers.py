@@ -10,8 +10,8 @@ from typer.testing import CliRunner
 
 from roadster import InputError
 from roadster.cli import app
-from roadster.present import animation
-from roadster.present.meshes import all_vertices
+from roadster.present.render2d import animation
+from roadster.present.scene.meshes import all_vertices
 from roadster_2d import animate2D
 from roadster_3d import animate3D
 from roadster_ramp import animateRamp, quat_from_euler, quat_to_matrix

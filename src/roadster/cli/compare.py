@@ -54,7 +54,7 @@ def compare(
     typer.echo(found.text())
     written = found.save(folder)
     if not data_only:
-        from roadster.present.overlays import comparison_figures
+        from roadster.present.plots.compare_figures import comparison_figures
         from roadster.present.style import save_figures
 
         written += save_figures(comparison_figures(found), folder)

@@ -30,7 +30,7 @@ def design(
 ) -> None:
     """Find parameters that meet the requirements, and write designed.toml."""
     from roadster.analysis import design as designs
-    from roadster.analysis.design.report import design_lines, write_design
+    from roadster.analysis.design.summary import design_lines, write_design
     from roadster.results import simulate
 
     loaded = load_scenario(scenario, settings)
@@ -44,7 +44,7 @@ def design(
     written = write_design(found, folder)
     typer.echo("\n".join(design_lines(found, guess)))
     if not data_only:
-        from roadster.present.designs import design_figure
+        from roadster.present.plots.design_figure import design_figure
         from roadster.present.style import save_figure
 
         written += save_figure(design_figure(found, guess), folder / "design")

@@ -44,7 +44,7 @@ def fit(
 ) -> None:
     """Adjust parameters until runs follow recorded motions."""
     from roadster.analysis import fit as fitting
-    from roadster.analysis.recordings import recording_files
+    from roadster.analysis.fit.recordings import recording_files
 
     loaded = load_scenario(scenario, settings)
     folder, body = output_folder(out, loaded.name, "fit"), fitting.recorded_body(loaded, body)
@@ -97,7 +97,7 @@ def _lines(stated: "Scenario", found: "Fitted", scores: Mapping[str, "Score"]) -
 
 
 def _write(folder: Path, found: "Fitted", scores: Mapping[str, "Score"], seed: int) -> None:
-    from roadster.analysis.tables import write_csv, write_json
+    from roadster.analysis.export import write_csv, write_json
     from roadster.files import write_text
 
     write_text(folder / "fitted.toml", found.scenario.to_toml())

@@ -76,11 +76,11 @@ def study(
 
 
 def _present(finished: "Study", folder: Path, data_only: bool) -> None:
-    from roadster.analysis.study.report import study_lines
+    from roadster.analysis.study.summary import study_lines
 
     typer.echo("\n".join(study_lines(finished)))
     if not data_only:
-        from roadster.present.studies import write_study_figures
+        from roadster.present.plots.study_figures import write_study_figures
 
         write_study_figures(finished, folder)
     typer.echo(f"Wrote runs.csv{' and summary.json' if data_only else ', summary.json and figures'} to {folder}")

@@ -28,7 +28,7 @@ def verify(
     typer.echo(verification.text())
     written = verification.save(folder)
     if not data_only:
-        from roadster.present.evidence import evidence_figures
+        from roadster.present.plots.verify_figures import evidence_figures
         from roadster.present.style import save_figures
 
         written += save_figures(evidence_figures(verification), folder)

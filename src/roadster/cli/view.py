@@ -53,7 +53,7 @@ def view(
 
             paths = pictures.write_pictures(open_run(source), folder, video, progress)
         else:
-            from roadster.present.tabulated import table_scene
+            from roadster.present.scene.from_table import table_scene
 
             setting: dict[str, Any] = {
                 "size": _numbers(size or "4.5,2,1.2", "--size", "L,W,H"),

@@ -15,7 +15,7 @@ from roadster.lab.player import Baseline, Comparison, Player, Verdict, Viewer
 from roadster.lab.plots import Plots
 from roadster.lab.server import HOST, close_server, limit_uploads, open_server
 from roadster.lab.trial import run_trial
-from roadster.present.theatre import Theatre
+from roadster.present.render3d.viser_scene import ViserScene
 from roadster.scenario import Scenario
 
 PANEL_WIDTH = 350  # pixels
@@ -29,7 +29,7 @@ class Lab:
         self.server = server = open_server(port)
         try:
             self.bench = bench = Bench(server, scenario, run_trial(scenario))
-            self._lay_out(bench, Theatre(server.scene, aspect=(9, 10)))
+            self._lay_out(bench, ViserScene(server.scene, aspect=(9, 10)))
             limit_uploads(server, lambda message: bench.post(object(), partial(bench.refuse, message)))
             bench.announce(opened=True)
         except BaseException:
@@ -40,7 +40,7 @@ class Lab:
     def address(self) -> str:
         return f"http://{HOST}:{self.server.get_port()}"
 
-    def _lay_out(self, bench: Bench, theatre: Theatre) -> None:
+    def _lay_out(self, bench: Bench, view3d: ViserScene) -> None:
         gui, add = bench.gui, bench.panels.append
         gui.add_html(markup.STYLE_SHEET)
         add(Chooser(bench))
@@ -59,7 +59,7 @@ class Lab:
         with tabs.add_tab("Ramp"):
             RampCalculator(bench)
         with tabs.add_tab("Files"):
-            add(Files(bench, theatre))
+            add(Files(bench, view3d))
         outputs = gui.add_panel()
         with outputs.add_tab("Run"):
             bench.message = gui.add_html("")
@@ -69,11 +69,11 @@ class Lab:
             with tabs.add_tab("Plots"):
                 add(Plots(bench))
             with tabs.add_tab("Inspector"):
-                add(Inspector(bench, theatre))
+                add(Inspector(bench, view3d))
             with tabs.add_tab("Compare"):
                 add(Comparison(bench))
             with tabs.add_tab("View"):
-                add(Viewer(bench, theatre, legend))
+                add(Viewer(bench, view3d, legend))
         gui.main_panel.dock_left()
         outputs.dock_right()
         for panel in (gui.main_panel, outputs):

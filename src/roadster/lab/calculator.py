@@ -4,7 +4,7 @@ from itertools import groupby
 
 import numpy as np
 
-from roadster.analysis.ramp import needed_normal_load
+from roadster.analysis.ramp_balance import needed_normal_load
 from roadster.errors import InputError
 from roadster.lab import markup
 from roadster.lab.bench import Bench

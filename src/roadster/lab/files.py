@@ -7,14 +7,14 @@ from roadster.lab import markup
 from roadster.lab.bench import Bench, Panel
 from roadster.lab.uploads import UPLOAD_LIMIT_TEXT, read_scenario, read_stl
 from roadster.orientation import Floats
-from roadster.present.theatre import Theatre
+from roadster.present.render3d.viser_scene import ViserScene
 
 AXES = {f"{sign}{name}": int(f"{sign}1") * row for name, row in zip("xyz", np.eye(3), strict=True) for sign in "+-"}
 
 
 class Files(Panel):
-    def __init__(self, bench: Bench, theatre: Theatre) -> None:
-        self._bench, self._theatre, gui = bench, theatre, bench.gui
+    def __init__(self, bench: Bench, view3d: ViserScene) -> None:
+        self._bench, self._view3d, gui = bench, view3d, bench.gui
         self._model: tuple[str, Floats] | None = None  # the file's name and its triangles
         bench.upload("Open a scenario", ".toml", lambda data, name: bench.open(read_scenario(data, name)))
         bench.download("Download this scenario", self._scenario_file)
@@ -38,7 +38,7 @@ class Files(Panel):
         if front @ down:
             raise InputError("The model's front and up lie along one axis. Choose two different axes.")
         self._model = name, triangles
-        self._theatre.skins = {self._bench.body: triangles @ np.array([front, np.cross(down, front), down]).T}
+        self._view3d.skins = {self._bench.body: triangles @ np.array([front, np.cross(down, front), down]).T}
         self._bench.announce()
 
     def _turn(self, axis: str) -> None:
@@ -50,7 +50,7 @@ class Files(Panel):
         self._bench.announce()
 
     def opened(self) -> None:
-        self._model, self._theatre.skins = None, {}
+        self._model, self._view3d.skins = None, {}
 
     def changed(self, origin: Panel | None) -> None:
         text = "A model changes only the display. Mass, contacts and the hull stay as they are."

@@ -10,7 +10,7 @@ import viser
 from roadster.lab import markup
 from roadster.lab.bench import Bench, Panel
 from roadster.lab.trial import obstacle_names
-from roadster.present.camera import round_step
+from roadster.present.scene.camera import round_step
 from roadster.scenario import Parameter, Scenario, load
 from roadster.scenario.examples import example_files, summary
 

@@ -5,7 +5,7 @@ import numpy as np
 from roadster.lab import markup
 from roadster.lab.bench import Bench, Panel
 from roadster.orientation import Floats
-from roadster.present.theatre import Theatre
+from roadster.present.render3d.viser_scene import ViserScene
 from roadster.results.verdict import shown
 from roadster.scenario import Body
 
@@ -46,8 +46,8 @@ class BodyChooser(Panel):
 
 
 class Inspector(Panel):
-    def __init__(self, bench: Bench, theatre: Theatre) -> None:
-        self._bench, self._theatre, gui = bench, theatre, bench.gui
+    def __init__(self, bench: Bench, view3d: ViserScene) -> None:
+        self._bench, self._view3d, gui = bench, view3d, bench.gui
         self._state = gui.add_html("")
         self._point = bench.on_edit(gui.add_dropdown("Point P", [_OWN]), lambda _: self._refresh())
         hint = "Forward, right and down, measured like a part's `at`."
@@ -75,7 +75,7 @@ class Inspector(Panel):
         if self._point.value in points:
             self._at.value = tuple(map(float, points[self._point.value]))
         position, velocity, acceleration = result.point(name, self._at.value)
-        self._theatre.probe = (position, velocity) if self._mark.value else None
+        self._view3d.probe = (position, velocity) if self._mark.value else None
         self._rows: dict[str, Floats] = {
             "r of P [m]": position,
             "v of P [m/s]": velocity,

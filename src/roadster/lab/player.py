@@ -9,9 +9,9 @@ import viser
 
 from roadster.lab import markup
 from roadster.lab.bench import Bench, Panel
-from roadster.present.camera import FRAMES_PER_SECOND, playback
-from roadster.present.replay import legend_html
-from roadster.present.theatre import Theatre
+from roadster.present.render3d.replay import legend_html
+from roadster.present.render3d.viser_scene import ViserScene
+from roadster.present.scene.camera import FRAMES_PER_SECOND, playback
 
 TICK = 1 / 40  # seconds between frames
 REST = 0.8  # seconds on the last frame before playing again
@@ -85,56 +85,56 @@ class Player(Panel):
 class Viewer(Panel):
     """The 3D view, its switches and the baseline."""
 
-    def __init__(self, bench: Bench, theatre: Theatre, legend: viser.GuiHtmlHandle) -> None:
-        self._bench, self._theatre, gui = bench, theatre, bench.gui
+    def __init__(self, bench: Bench, view3d: ViserScene, legend: viser.GuiHtmlHandle) -> None:
+        self._bench, self._view3d, gui = bench, view3d, bench.gui
         self._distance = 0.0  # of the camera, when the lab last placed it
         self._legend = legend
         layers = {"arrows": "Force arrows", "trail": "Trail", "axes": "Body axes", "hull": "Hull", "ghost": "Ghost"}
         for layer, label in layers.items():
-            bench.on_edit(gui.add_checkbox(label, layer not in theatre.hidden), partial(self._switch, layer))
-        bench.on_edit(gui.add_checkbox("See through", theatre.see_through), self._see_through)
-        self._following = bench.on_edit(gui.add_checkbox("Follow", theatre.follow), self._follow)
+            bench.on_edit(gui.add_checkbox(label, layer not in view3d.hidden), partial(self._switch, layer))
+        bench.on_edit(gui.add_checkbox("See through", view3d.see_through), self._see_through)
+        self._following = bench.on_edit(gui.add_checkbox("Follow", view3d.follow), self._follow)
         bench.button("Reset the camera", self._point_cameras, color="gray", icon=viser.Icon.FOCUS_CENTERED)
 
     def _switch(self, layer: str, shown: bool) -> None:
-        (self._theatre.hidden.discard if shown else self._theatre.hidden.add)(layer)
+        (self._view3d.hidden.discard if shown else self._view3d.hidden.add)(layer)
         self.moved(self._bench.frame)
 
     def _see_through(self, wanted: bool) -> None:
-        self._theatre.see_through = wanted
+        self._view3d.see_through = wanted
         self._bench.announce()
 
     def _follow(self, wanted: bool) -> None:
-        self._theatre.follow = wanted
+        self._view3d.follow = wanted
         self.moved(self._bench.frame)
 
     def _point_cameras(self) -> None:
         server = self._bench.server
         for camera in (server.initial_camera, *(client.camera for client in server.get_clients().values())):
-            self._theatre.point(camera)
-        self._distance = float(np.linalg.norm(self._theatre.eye))
+            self._view3d.point(camera)
+        self._distance = float(np.linalg.norm(self._view3d.eye))
 
     def opened(self) -> None:
         self._distance = 0.0
-        self._following.value = self._theatre.follow = True
+        self._following.value = self._view3d.follow = True
 
     def changed(self, origin: Panel | None) -> None:
-        frames, baseline, theatre = self._bench.trial.frames, self._bench.baseline, self._theatre
-        theatre.stage(frames, baseline.frames.at(frames.t) if baseline else None)
-        self._legend.content = f'<div class="lab">{legend_html(theatre.frames)}</div>{markup.note(theatre.frames.note)}'
-        distance = float(np.linalg.norm(theatre.eye))
+        frames, baseline, view3d = self._bench.trial.frames, self._bench.baseline, self._view3d
+        view3d.stage(frames, baseline.frames.at(frames.t) if baseline else None)
+        self._legend.content = f'<div class="lab">{legend_html(view3d.frames)}</div>{markup.note(view3d.frames.note)}'
+        distance = float(np.linalg.norm(view3d.eye))
         if not self._distance:
             self._point_cameras()
         elif not 0.7 < (growth := distance / self._distance) < 1.15:
             # The motion has outgrown the picture, or shrunk in it. Keep the direction that each viewer chose.
             self._distance = distance
-            theatre.point(self._bench.server.initial_camera)
+            view3d.point(self._bench.server.initial_camera)
             for client in self._bench.server.get_clients().values():
                 look_at, position = client.camera.look_at.copy(), client.camera.position
                 client.camera.position, client.camera.look_at = look_at + (position - look_at) * growth, look_at
 
     def moved(self, frame: int) -> None:
-        self._theatre.show(frame)
+        self._view3d.show(frame)
 
 
 class Baseline(Panel):

@@ -7,8 +7,8 @@ import numpy as np
 from roadster.lab.bench import Bench, Panel
 from roadster.lab.trial import Trial
 from roadster.orientation import Floats
-from roadster.present.scene import Signal
-from roadster.present.signals import scaled
+from roadster.present.scene import TimePlot
+from roadster.present.scene.side_plots import scaled
 from roadster.present.style import SERIES_COLORS, tint
 
 HEIGHT = 112  # pixels
@@ -35,7 +35,7 @@ class Plots(Panel):
     def opened(self) -> None:
         self._column.value = _NONE
 
-    def _signals(self, trial: Trial) -> list[Signal]:
+    def _signals(self, trial: Trial) -> list[TimePlot]:
         signals, column = list(trial.frames.signals), self._column.value
         if column != _NONE and column in trial.result:
             signals.append(scaled(column, trial.result.unit(column), {column: trial.result[column]}))

@@ -4,9 +4,9 @@ import time
 from dataclasses import dataclass
 
 from roadster.errors import InputError
-from roadster.present.camera import round_step
 from roadster.present.scene import Scene
-from roadster.present.staging import scene_from_result
+from roadster.present.scene.camera import round_step
+from roadster.present.scene.from_result import scene_from_result
 from roadster.results import Result, simulate
 from roadster.scenario import Scenario
 

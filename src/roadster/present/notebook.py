@@ -9,9 +9,9 @@ from html import escape
 from typing import TYPE_CHECKING
 
 from roadster.present import style
-from roadster.present.animation import Film, write_gif
+from roadster.present.render2d.animation import Film, write_gif
 from roadster.present.scene import Scene
-from roadster.present.staging import scene_from_result
+from roadster.present.scene.from_result import scene_from_result
 
 if TYPE_CHECKING:
     from roadster.results import Result

@@ -8,13 +8,13 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from roadster.present.animation import Progress, write_animation
-from roadster.present.animation import require_video as require_video
-from roadster.present.charts import history_figure
-from roadster.present.figures import figures
+from roadster.present.plots.charts import history_figure
+from roadster.present.plots.run_figures import figures
+from roadster.present.render2d.animation import Progress, write_animation
+from roadster.present.render2d.animation import require_video as require_video
+from roadster.present.render2d.strobe import strobe_figure
 from roadster.present.scene import Scene
-from roadster.present.staging import scene_from_result
-from roadster.present.strobe import strobe_figure
+from roadster.present.scene.from_result import scene_from_result
 from roadster.present.style import save_figure
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ def write_scene_pictures(scene: Scene, folder: Path, video: bool, progress: Prog
 def _write(
     scene: Scene, chosen: Mapping[str, Callable[[], Figure]], folder: Path, video: bool, progress: Progress | None
 ) -> list[Path]:
-    from roadster.present.replay import write_replay
+    from roadster.present.render3d.replay import write_replay
 
     if video:
         require_video()

@@ -7,8 +7,8 @@ any forecast that the run disproved. It never changes a verdict.
 import itertools
 from collections import defaultdict
 
+from roadster.analysis.advice.clearance import hull_fit, skirt_seal
 from roadster.analysis.advice.climbing import suction_hold
-from roadster.analysis.advice.fitting import hull_fit, skirt_seal
 from roadster.analysis.advice.nozzles import lift_limit, thrust_ratio
 from roadster.analysis.advice.subject import Subject
 from roadster.analysis.advice.turning import failed_turn, middle_axis

@@ -1,4 +1,4 @@
-"""Whether suction and speed hold a body to a ramp past vertical, by the force balance of `analysis.ramp`."""
+"""Whether suction and speed hold a body to a ramp past vertical, by the force balance of `analysis.ramp_balance`."""
 
 import math
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roadster.analysis.advice.subject import Subject, degrees, figure
-from roadster.analysis.ramp import needed_normal_load
+from roadster.analysis.ramp_balance import needed_normal_load
 from roadster.scenario import Arc
 
 _STEPS = 2000  # of the forecast, over the whole run

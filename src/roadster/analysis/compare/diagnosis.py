@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from roadster.analysis.compare.conventions import Mistake, Reading, as_written, best_reading
 from roadster.analysis.compare.faults import Trial, physics_trials
 from roadster.analysis.compare.poses import Poses, Tolerance, first_beyond, misfit, poses_at
 from roadster.analysis.compare.prescribed import states_along, unexplained
-from roadster.analysis.compare.readings import Mistake, Reading, as_written, best_reading
-from roadster.analysis.compare.steps import step_trials
+from roadster.analysis.compare.step_size import step_trials
 from roadster.orientation import Floats, euler_from_matrix, quat_to_matrix
 from roadster.results import Result
 from roadster.scenario.tables.trajectory import Trajectory

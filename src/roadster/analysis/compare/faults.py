@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from roadster.analysis.compare.conventions import Mistake
 from roadster.analysis.compare.poses import Pose, Poses, poses_at
-from roadster.analysis.compare.readings import Mistake
 from roadster.analysis.motion import stacked, with_solver
 from roadster.errors import InputError, SolverError
 from roadster.orientation import Floats, quat_from_euler, quat_multiply, quat_to_matrix

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from roadster.analysis.compare.conventions import Mistake
 from roadster.analysis.compare.poses import Tolerance
-from roadster.analysis.compare.readings import Mistake
-from roadster.analysis.tables import write_csv, write_json
+from roadster.analysis.export import write_csv, write_json
 from roadster.analysis.wording import aligned
 from roadster.orientation import Floats
 from roadster.results import Result

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from scipy.interpolate import CubicSpline
 from scipy.spatial.transform import Rotation, RotationSpline
 
+from roadster.analysis.compare.conventions import Mistake
 from roadster.analysis.compare.faults import bare
 from roadster.analysis.compare.loads import QUATERNION, RATES, Loads
 from roadster.analysis.compare.poses import Pose, Poses, Tolerance
-from roadster.analysis.compare.readings import Mistake
 from roadster.analysis.motion import angle_between, body_length
 from roadster.orientation import Floats, quat_to_matrix
 from roadster.scenario import Scenario

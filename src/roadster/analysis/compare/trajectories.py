@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from roadster.analysis.compare.conventions import as_written, written_angles
 from roadster.analysis.compare.diagnosis import Diagnosis, diagnose
-from roadster.analysis.compare.gauging import Tolerances, measured, tolerance_for
 from roadster.analysis.compare.outcome import Comparison
 from roadster.analysis.compare.poses import first_beyond, poses_at
-from roadster.analysis.compare.readings import as_written, written_angles
+from roadster.analysis.compare.tolerance import Tolerances, measured, tolerance_for
 from roadster.analysis.motion import pose, stacked
 from roadster.analysis.verify.sensitivity import NUDGE, check_sensitivity
 from roadster.errors import InputError

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from roadster.analysis.compare.gauging import Tolerances, measured, tolerance_for
 from roadster.analysis.compare.outcome import Change, Comparison
 from roadster.analysis.compare.poses import Pose, resampled
+from roadster.analysis.compare.tolerance import Tolerances, measured, tolerance_for
 from roadster.analysis.motion import pose
 from roadster.errors import InputError
 from roadster.results import Result

@@ -8,7 +8,7 @@ import numpy as np
 from roadster.analysis.design.outcome import Designed, in_the_way
 from roadster.analysis.design.scoring import may_use_obstacles
 from roadster.analysis.design.trials import Trials, at_tolerance, own_tolerance
-from roadster.analysis.search import Found, evolve, polish, population_size
+from roadster.analysis.optimiser import Found, evolve, polish, population_size
 from roadster.analysis.study import study
 from roadster.errors import InputError
 from roadster.orientation import Floats

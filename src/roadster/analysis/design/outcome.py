@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from roadster.analysis.design.trials import Trials, at_tolerance
-from roadster.analysis.search import shortfall
+from roadster.analysis.optimiser import shortfall
 from roadster.results import Result
 from roadster.scenario import Scenario
 

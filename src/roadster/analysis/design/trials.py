@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from roadster.analysis.arguments import usable_cores
 from roadster.analysis.design.scoring import objective_of, slacks, tightness
-from roadster.analysis.search import Cost, Landscape, Scores
+from roadster.analysis.optimiser import Cost, Landscape, Scores
 from roadster.analysis.study.draws import noise_seeds, scattered, standard_draws
 from roadster.orientation import Floats
 from roadster.packing.settings import tolerance_of

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from roadster.analysis.motion import body_length
-from roadster.analysis.verify.bench import AGREEMENT, arms, on_bench, springs
 from roadster.analysis.verify.findings import Evidence, Finding, Solver, bounded, compared, not_applicable
 from roadster.analysis.verify.heave import Heave
+from roadster.analysis.verify.lone_body import AGREEMENT, arms, on_bench, springs
 from roadster.orientation import Floats, quat_from_euler, quat_to_matrix
 from roadster.results import Result
 from roadster.scenario import Aero, Body, Scenario

@@ -9,8 +9,8 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from roadster.analysis.motion import body_length
-from roadster.analysis.verify.bench import AGREEMENT, arms, on_bench, springs
 from roadster.analysis.verify.findings import Evidence, Solver, compared, not_applicable
+from roadster.analysis.verify.lone_body import AGREEMENT, arms, on_bench, springs
 from roadster.orientation import Floats
 from roadster.scenario import Body, Contact, Scenario
 

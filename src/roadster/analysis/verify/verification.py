@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from roadster.analysis.arguments import as_scenario
-from roadster.analysis.tables import write_csv, write_json
+from roadster.analysis.export import write_csv, write_json
 from roadster.analysis.verify.drop import check_drop
 from roadster.analysis.verify.energy import check_energy
 from roadster.analysis.verify.findings import Evidence, Finding
 from roadster.analysis.verify.momentum import check_momentum
 from roadster.analysis.verify.refinement import check_refinement
-from roadster.analysis.verify.replay import check_replay
+from roadster.analysis.verify.reintegration import check_reintegration
 from roadster.analysis.verify.sensitivity import check_sensitivity
 from roadster.analysis.verify.statics import check_statics
 from roadster.analysis.wording import aligned
@@ -123,7 +123,7 @@ def verify(
     report(0.4)
     evidence += [check_energy(loaded, result), *(check_momentum(loaded, result, name) for name in names)]
     report(0.6)
-    evidence.append(check_replay(loaded, result, sensitivity.horizon))
+    evidence.append(check_reintegration(loaded, result, sensitivity.horizon))
     report(1.0)
     curves: dict[str, dict[str, Mapping[str, Floats]]] = {}
     for item in evidence:

@@ -15,12 +15,12 @@ from roadster.present.report.bundle import Recipe, changed_figures, write_bundle
 from roadster.present.report.chapters import Chapter, file_names, open_loop
 from roadster.present.report.content import Bullets, Slide, table
 from roadster.present.report.deck import write_deck
-from roadster.present.report.gallery import render
+from roadster.present.report.evidence_slides import check_slides, study_slides
+from roadster.present.report.model_slides import model_slides
 from roadster.present.report.notes import write_notes
-from roadster.present.report.opening import model_slides
 from roadster.present.report.page import write_page
-from roadster.present.report.proofs import check_slides, study_slides
-from roadster.present.report.stages import run_slides
+from roadster.present.report.picture_files import render
+from roadster.present.report.run_slides import run_slides
 from roadster.present.report.theme import open_theme
 
 Progress = Callable[[float, str], object]

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
-from roadster.analysis.tables import write_json
+from roadster.analysis.export import write_json
 from roadster.errors import InputError
 from roadster.files import atomically, spreadsheet_text, write_text
 from roadster.present.report.chapters import Chapter

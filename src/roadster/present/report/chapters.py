@@ -11,7 +11,7 @@ from roadster.analysis.compare.variants import changed_settings
 from roadster.analysis.verify import Verification
 from roadster.present import style
 from roadster.present.scene import Scene
-from roadster.present.staging import scene_from_result
+from roadster.present.scene.from_result import scene_from_result
 from roadster.results import Result
 from roadster.results.verdict import shown
 from roadster.scenario import Body, Scenario

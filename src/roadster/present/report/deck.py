@@ -16,7 +16,7 @@ from pptx.util import Pt
 from roadster.files import atomically
 from roadster.present import style
 from roadster.present.report.content import Bullets, Equations, Picture, Slide, Table
-from roadster.present.report.gallery import DOTS_PER_INCH
+from roadster.present.report.picture_files import DOTS_PER_INCH
 from roadster.present.report.theme import TEXTS, TITLES, Area, Theme, area_of, holder
 
 # A file cannot say "shrink to fit" until PowerPoint has opened it, so text is fitted by these shares of its size.

@@ -10,12 +10,12 @@ import numpy as np
 
 from roadster.orientation import UPRIGHT, Floats
 from roadster.present import style
-from roadster.present.meshes import all_vertices
-from roadster.present.projection import SIDE, Stage
+from roadster.present.render2d.projection import SIDE, Stage
 from roadster.present.report.chapters import Chapter
 from roadster.present.report.facts import kilo
-from roadster.present.report.plots import HALF_SIZE
+from roadster.present.report.slide_plots import HALF_SIZE
 from roadster.present.scene import Scene
+from roadster.present.scene.meshes import all_vertices
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

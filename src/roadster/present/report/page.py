@@ -10,7 +10,7 @@ from PIL import Image
 from roadster.files import write_text
 from roadster.present import style
 from roadster.present.report.content import Block, Bullets, Picture, Slide, Table
-from roadster.present.report.gallery import DOTS_PER_INCH
+from roadster.present.report.picture_files import DOTS_PER_INCH
 
 _STYLE = f"""
 body {{ font: 18px/1.45 system-ui, sans-serif; color: {style.tint(style.INK)}; max-width: 64em; margin: auto;

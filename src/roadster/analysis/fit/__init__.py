@@ -1,0 +1,187 @@
+"""Fitting parameters, so that runs follow recorded motions.
+
+The cost is the mean, over each recording's rows and then over the recordings, of the distance between the centres of
+mass plus the turn between the attitudes times half the body's length. It is not squared, so the few recordings in which
+a bounce went the other way do not decide the fit.
+"""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from roadster.analysis.arguments import LARGEST_SEED, as_scenario, usable_cores, whole_number
+from roadster.analysis.fit.recordings import Mismatch, Paths, Recorded, recording_files
+from roadster.analysis.motion import body_length
+from roadster.analysis.optimiser import Landscape, evolve, polish
+from roadster.errors import InputError
+from roadster.orientation import Floats
+from roadster.scenario import Scenario
+from roadster.scenario.problems import shown, suggestion
+
+Range = tuple[float | str, float | str]
+Varied = str | Iterable[str] | Mapping[str, Range | None]
+
+MOST_PARAMETERS = 20
+_GENERATIONS = 40
+_POLISH_STEPS = 12
+_AT_BOUND = 1e-3  # of the range
+_PROBE = 0.1  # of the range
+_NO_EFFECT = 1e-9  # of the cost, or of the body's length
+
+
+@dataclass(frozen=True, repr=False)
+class Score:
+    """How far runs stray from recordings."""
+
+    recordings: tuple[Mismatch, ...]
+
+    @property
+    def position(self) -> float:
+        """The mean distance, m."""
+        return float(np.mean([each.position for each in self.recordings]))
+
+    @property
+    def angle(self) -> float | None:
+        """The mean turn, rad, over the recordings that have an attitude."""
+        angles = [each.angle for each in self.recordings if each.angle is not None]
+        return float(np.mean(angles)) if angles else None
+
+    def __repr__(self) -> str:
+        angle = "" if self.angle is None else f", {np.degrees(self.angle):.3g} deg"
+        return f"<Score over {len(self.recordings)} recordings: {self.position:.3g} m{angle}>"
+
+
+@dataclass(frozen=True, repr=False)
+class Fitted:
+    parameters: Mapping[str, float]
+    """The values found, in SI."""
+    scenario: Scenario
+    """The scenario with those values. It keeps its own start and duration."""
+    body: str
+    before: Score
+    after: Score
+    warnings: tuple[str, ...]
+
+    def score(self, recordings: Paths) -> Score:
+        """Try the fitted scenario on other recordings."""
+        return Score(tuple(each.mismatch() for each in read_recordings(self.scenario, self.body, recordings)))
+
+    def __repr__(self) -> str:
+        values = ", ".join(f"{name} = {value:.6g}" for name, value in self.parameters.items())
+        return f"<Fit of {self.scenario.name}: {values}>"
+
+
+def fit(
+    scenario: Scenario | str | os.PathLike[str],
+    recordings: Paths,
+    vary: Varied,
+    *,
+    body: str | None = None,
+    seed: int = 0,
+    progress: Callable[[float], object] | None = None,
+) -> Fitted:
+    """Adjust parameters until runs, each started from the first row of a recording, follow the rest of it.
+
+    `vary` names the parameters. Each is searched between its own `min` and `max`, unless `vary` maps it to a pair.
+    """
+    scenario, random = (
+        as_scenario(scenario).nominal(),
+        np.random.default_rng(whole_number("seed", seed, 0, LARGEST_SEED)),
+    )
+    body, ranges = recorded_body(scenario, body), _ranges(scenario, vary)
+    recorded, length = read_recordings(scenario, body, recordings), body_length(scenario.bodies[body])
+    before, batches = Score(tuple(each.mismatch() for each in recorded)), 0
+    # Users' forces may not be safe on two threads.
+    pool = ThreadPoolExecutor(1 if any(each.forces for each in scenario.bodies.values()) else usable_cores())
+
+    def cost(points: Floats) -> Floats:
+        nonlocal batches
+        candidates, errors = dict(zip(ranges, points.T, strict=True)), []
+        for own in pool.map(lambda each: each.errors_of(candidates), recorded):
+            errors.append(own)
+            if progress:
+                progress(min((batches + len(errors) / len(recorded)) / (_GENERATIONS + 2 * _POLISH_STEPS), 0.99))
+        batches += 1
+        return np.asarray(np.mean(errors, axis=0) @ [1.0, length / 2])
+
+    landscape = Landscape(cost, *np.array(list(ranges.values())).T)
+    try:
+        stated = [scenario.parameters[name].value for name in ranges]
+        evolve(landscape, random, stated, _GENERATIONS, size=4 + 6 * len(ranges))
+        if np.isnan(cost(landscape.best.point[None])).all():
+            raise InputError(
+                f"{scenario.name}: no values tried for {', '.join(ranges)} gave runs that are possible and finish. "
+                "Choose ranges nearer to the stated values."
+            )
+        best = polish(landscape, landscape.best.point, _POLISH_STEPS).point
+        doubts = tuple(_doubts(list(ranges), landscape, best, length))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    values = dict(zip(ranges, best.tolist(), strict=True))
+    after = Score(tuple(each.mismatch(values) for each in recorded))
+    return Fitted(values, scenario.with_parameters(values), body, before, after, (*_assumptions(recorded), *doubts))
+
+
+def recorded_body(scenario: Scenario, name: str | None) -> str:
+    if name is None and len(scenario.bodies) == 1:
+        return next(iter(scenario.bodies))
+    if name is None or name not in scenario.bodies:
+        problem = "has several bodies" if name is None else f"has no body {shown(name)}"
+        raise InputError(
+            f"{scenario.name}: {problem}. Name the recorded body: {', '.join(list(scenario.bodies)[:20])}."
+        )
+    return name
+
+
+def read_recordings(scenario: Scenario, body: str, recordings: Paths) -> list[Recorded]:
+    return [Recorded(scenario, body, path) for path in recording_files(recordings)]
+
+
+def _ranges(scenario: Scenario, vary: Varied) -> dict[str, tuple[float, float]]:
+    given: Mapping[str, Any] = (
+        vary if isinstance(vary, Mapping) else dict.fromkeys([vary] if isinstance(vary, str) else vary)
+    )
+    if not 0 < len(given) <= MOST_PARAMETERS:
+        raise InputError(
+            f"{scenario.name}: {len(given)} parameters are to be fitted. Name from 1 to {MOST_PARAMETERS}."
+        )
+    ranges = {}
+    for name, pair in given.items():
+        if name not in scenario.parameters:
+            hint = suggestion(str(name), scenario.parameters) if scenario.parameters else "Add it to [parameters]."
+            raise InputError(f"{scenario.name}: {shown(name)} is not a parameter, so it cannot be fitted. {hint}")
+        parameter = scenario.parameters[name]
+        if pair is not None:
+            if not isinstance(pair, tuple | list) or len(pair) != 2:
+                raise InputError(f"{scenario.name}: the range of {name} is {shown(pair)}. Give a pair, (min, max).")
+            parameter = scenario.changed({f"parameters.{name}": {"min": pair[0], "max": pair[1]}}).parameters[name]
+        if parameter.min is None or parameter.max is None:
+            raise InputError(
+                f"{scenario.name}: parameters.{name} has no range to search. "
+                f"Give it a min and a max, or give the fit a range, as in --vary {name}=0:1."
+            )
+        ranges[name] = parameter.min, parameter.max
+    return ranges
+
+
+def _assumptions(recorded: Sequence[Recorded]) -> Iterator[str]:
+    for text, count in Counter(text for each in recorded for text in each.assumptions()).items():
+        first = next(each.track.source for each in recorded if text in each.assumptions())
+        yield f"{first} has {text}." if count == 1 else f"{first} and {count - 1} more have {text}."
+
+
+def _doubts(names: Sequence[str], landscape: Landscape, best: Floats, length: float) -> Iterator[str]:
+    """The values that the recordings did not settle."""
+    cube, steps = landscape.to_cube(best), _PROBE * np.eye(len(names))
+    (here, *around), _ = landscape(np.clip(np.vstack([cube, cube + steps, cube - steps]), 0.0, 1.0))
+    effects = np.abs(np.reshape(around, (2, -1)) - here).max(axis=0)
+    for name, place, effect in zip(names, cube, effects, strict=True):
+        if effect <= _NO_EFFECT * max(here, length):
+            yield f"{name} makes no difference to these recordings near the value found, which means little."
+        elif min(place, 1 - place) < _AT_BOUND:
+            yield f"{name} is at the {'min' if place < 0.5 else 'max'} of its range. A wider one may fit better."

@@ -1,0 +1,1 @@
+"""Matplotlib figures of runs, designs, studies, verifications and comparisons."""

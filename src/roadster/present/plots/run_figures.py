@@ -1,0 +1,143 @@
+"""Slide-ready figures of a run, chosen from what its scenario contains."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from roadster.present import style
+from roadster.present.plots import charts
+from roadster.present.plots.histories import Histories
+from roadster.present.plots.ramp_figure import balance_figure, first_climb
+from roadster.present.render2d.strobe import strobe_figure
+from roadster.present.scene import Scene
+from roadster.present.scene.camera import travel
+from roadster.present.scene.from_result import scene_from_result
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from roadster.results import Result
+
+HISTORIES = {
+    "inputs": ("inputs", Histories.inputs),
+    "motion": ("position and velocity", Histories.motion),
+    "attitude": ("attitude and turns", Histories.attitude),
+    "rates": ("angular velocity and acceleration", Histories.rates),
+    "momentum": ("angular momentum and impulse", Histories.momentum),
+    "loads": ("contact loads", Histories.loads),
+    "clearance": ("clearance", Histories.clearance),
+    "ramp": ("ramp, seal and suction", Histories.ramp),
+    "air": ("air data", Histories.air),
+    "energy": ("energy ledger", Histories.energy),
+}
+_ABOUT_TURNING = ("attitude", "rates", "momentum")
+_EVENT_MARKERS = {"takeoff": "^", "touchdown": "v", "release": "D", "crash": "X"}
+
+
+def figures(result: Result, scene: Scene | None = None) -> dict[str, Callable[[], Figure]]:
+    """Each figure that applies, by name, as a function that draws it. Pass the run's scene if it is already built."""
+    scene = scene or scene_from_result(result)
+    chosen: dict[str, Callable[[], Figure]] = {"strobe": partial(strobe_figure, scene)}
+    if not scene.planar:
+        chosen["strobe-3d"] = partial(strobe_figure, scene, oblique=True)
+    if travel(scene) > max(actor.radius for actor in scene.actors) and _moves_sideways(scene):
+        chosen["path"] = partial(path_figure, result, scene)
+    histories = Histories(result)
+    turns = any(np.abs(actor.rotation - actor.rotation[0]).max() > 1e-9 for actor in scene.actors)
+    for name, (subject, panels) in HISTORIES.items():
+        if (turns or name not in _ABOUT_TURNING) and (signals := panels(histories)):
+            chosen[name] = partial(charts.history_figure, f"{scene.title}: {subject}", scene.t, signals, scene.cues)
+    if (climb := first_climb(result)) is not None:
+        chosen["ramp-balance"] = partial(balance_figure, climb)
+    if any(event.kind == "impact" for event in result.events):
+        chosen["impacts"] = partial(impact_figure, result)
+    return chosen
+
+
+def _moves_sideways(scene: Scene) -> bool:
+    return any(np.ptp(actor.position[:, :2], axis=0).max() > 0.01 * travel(scene) for actor in scene.actors)
+
+
+def _draw_paths(axes: Axes, scene: Scene, up: int) -> None:
+    few = len(scene.actors) <= charts.MOST_LEGEND_ENTRIES
+    stride = 1 + len(scene.t) // 20_000
+    for actor in scene.actors:
+        axes.plot(*actor.position[::stride, [0, up]].T, linewidth=1.8 if few else 0.9)
+        # The leading space keeps Matplotlib from hiding a name that starts with an underscore.
+        axes.lines[-1].set_label(f" {style.plain(actor.name, 22)}" if few else None)
+    starts = np.array([actor.position[0] for actor in scene.actors])
+    axes.plot(starts[:, 0], starts[:, up], "o", color=style.tint(style.INK), fillstyle="none", label="start")
+    for kind, marker in _EVENT_MARKERS.items():
+        times = {
+            actor: [cue.t for cue in scene.cues if (cue.kind, cue.body) == (kind, actor.name)] for actor in scene.actors
+        }
+        places = [
+            [np.interp(t, scene.t, actor.position[:, axis]) for axis in (0, up)]
+            for actor in times
+            for t in times[actor]
+        ]
+        if 0 < len(places) <= 12:
+            axes.plot(*np.transpose(places), marker, color=style.tint(charts.EVENT_LINES[kind][0]), label=kind)
+    for prop in scene.props:
+        corners = np.concatenate([mesh.vertices for mesh in prop.meshes])[:, [0, up]]
+        if prop.kind in ("obstacle", "block"):
+            (left, low), (right, high) = corners.min(axis=0), corners.max(axis=0)
+            axes.fill([left, right, right, left], [low, low, high, high], color=style.tint(style.ROAD))
+        elif prop.kind == "ramp" and up == 2:
+            axes.plot(*prop.meshes[0].vertices[:, [0, 2]].T, color=style.tint(style.STRUCTURE), linewidth=3)
+
+
+@style.styled()
+def path_figure(result: Result, scene: Scene) -> Figure:
+    """The centres of mass from the side and from above. Unlike the strobe picture, it stretches to fill the slide."""
+    figure = style.new_figure(f"{scene.title}: path of the centre of mass")
+    views = {2: "From the side"} if scene.planar else {2: "From the side", 1: "From above"}
+    for axes, (up, title) in zip(
+        figure.subplots(len(views), sharex=True, squeeze=False).flat, views.items(), strict=True
+    ):
+        _draw_paths(axes, scene, up)
+        for name, body in result.scenario.bodies.items():
+            if body.target is not None:
+                error = result.metrics[name]["landing_error"]
+                label = "target" if error is None else f"target, landing error {error:.3g} m"
+                axes.axvline(body.target[0], color=style.tint(style.PASS), linestyle="--", linewidth=1.1, label=label)
+                if up == 1:
+                    axes.plot(*body.target, "+", color=style.tint(style.PASS), markersize=14)
+        charts.calm_axis(axes, "m")
+        axes.set(title=f"{title} (scales differ)", ylabel=f"{'xyz'[up]} [m]")
+    axes.set_xlabel("x [m]")
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=7)
+    return figure
+
+
+@style.styled()
+def impact_figure(result: Result) -> Figure:
+    impacts = [event for event in result.events if event.kind == "impact"]
+    t, impulse, speed = np.array([(event.t, event.impulse, event.speed) for event in impacts]).T
+    parts = np.array([style.plain(f"{event.body} {event.part}", 28) for event in impacts])
+    names = np.unique(parts)
+    groups = {name: parts == name for name in names} if len(names) <= charts.MOST_LEGEND_ENTRIES else {"": t >= t[0]}
+    figure = style.new_figure(f"{result.scenario.name}: {len(impacts):,} impact{'s' * (len(impacts) > 1)}")
+    first, second, count, lost = charts.time_panels(figure, 4, 2)
+    crowded = len(impacts) > 300
+    for axes, values, title in ((first, impulse, "Impulse [N s]"), (second, speed, "Approach speed [m/s]")):
+        strongest = np.argsort(values)[-100:]
+        axes.vlines(t[strongest], 0, values[strongest], color=style.tint(style.ROAD), linewidth=1)
+        for chosen in groups.values():
+            axes.plot(t[chosen], values[chosen], "o", markersize=3.5 if crowded else 5, rasterized=crowded)
+        axes.set(title=title, ylim=(0, None))
+    end = result["t"][-1]
+    count.step(*charts.thinned(np.r_[0, t, end], np.r_[np.arange(len(t) + 1.0), len(t)]), where="post")
+    count.set(title="Impacts so far", xlim=(0, max(end, t[-1]) or None))
+    lost.plot(*charts.thinned(result["t"], -result["work_impact"]))
+    lost.set_title("Energy lost in impacts [J]")
+    if np.abs(result["work_impact"]).max() < 1e-9 * result["energy_kinetic"].max():
+        lost.set_ylim(-1, 1)
+    if len(groups) > 1:
+        figure.legend(first.lines, [f" {name}" for name in groups], loc="outside lower center", ncols=8)
+    return figure

@@ -1,0 +1,1 @@
+"""Flat pictures of a Scene: animations and strobe pictures."""

@@ -1,0 +1,189 @@
+"""Flatten solids into shaded polygons, far to near, for Pillow or Matplotlib to paint.
+
+Views are orthographic, so a metre is the same length everywhere in a picture. Each solid is sorted once into a binary
+space partition (Fuchs, Kedem and Naylor, 1980), which gives an exact painting order from any direction.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+from typing import NamedTuple
+
+import numpy as np
+
+from roadster.orientation import Floats
+from roadster.present.scene import Scene
+from roadster.present.scene.meshes import Mesh, clip, face_normal
+from roadster.present.style import Color
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    axes: Floats  # rows: the picture's right, its up, and towards the viewer
+
+    @classmethod
+    def from_angles(cls, azimuth: float, elevation: float) -> "View":
+        """Seen from this direction, in degrees. An azimuth of -90 puts x to the right."""
+        a, e = np.radians([azimuth, elevation])
+        toward = np.array([np.cos(a) * np.cos(e), np.sin(a) * np.cos(e), np.sin(e)])
+        right = np.array([-np.sin(a), np.cos(a), 0.0])
+        return cls(np.array([right, np.cross(toward, right), toward]))
+
+    def project(self, points: Floats) -> Floats:
+        return points @ self.axes[:2].T
+
+
+SIDE = View.from_angles(-90, 0)
+
+
+def oblique_view(scene: Scene) -> View:
+    """A three-quarter view from ahead, or from behind where that looks into a ramp."""
+    return View.from_angles(-115, 14) if any(prop.kind == "ramp" for prop in scene.props) else View.from_angles(-58, 20)
+
+
+class Patches(NamedTuple):
+    """Polygons in painting order. Each is a span of `points`, which are in metres across and up the picture."""
+
+    points: Floats
+    spans: list[tuple[int, int]]
+    colors: list[Color]
+
+
+class _Face(NamedTuple):
+    corners: Floats
+    normal: Floats
+    mesh: Mesh
+
+
+class Solid:
+    """Meshes that move as one, ready to be painted in any pose."""
+
+    def __init__(self, meshes: Sequence[Mesh]) -> None:
+        faces = [_Face(face, face_normal(face), mesh) for mesh in meshes for face in mesh.faces]
+        # Splitting along the largest faces first cuts the fewest others.
+        faces.sort(key=lambda face: -float(np.prod(np.sort(np.ptp(face.corners, axis=0))[1:])))
+        thickness = 1e-7 * max(float(np.abs(face.corners).max()) for face in faces)
+        kept: list[_Face] = []
+        # A node is its first face, the end of its faces, and its children behind and in front (-1 for none).
+        self._nodes: list[list[int]] = []
+        pending = [([face for face in faces if face.normal.any()] or faces[:1], [0], 0)]
+        while pending:
+            group, parent, slot = pending.pop()
+            within, *sides = _partition(group, thickness)
+            parent[slot] = len(self._nodes)
+            self._nodes.append([len(kept), len(kept) + len(within), -1, -1])
+            kept += within
+            pending += [(side, self._nodes[-1], 2 + which) for which, side in enumerate(sides) if side]
+        ends = np.cumsum([len(face.corners) for face in kept]).tolist()
+        self._spans = list(zip([0, *ends], ends, strict=False))
+        self._normals = np.array([face.normal for face in kept])
+        self._colors = np.array([face.mesh.color for face in kept])
+        self._opacities = np.array([face.mesh.opacity for face in kept])
+        self.corners = np.concatenate([face.corners for face in kept])
+
+    def _order(self, facing: list[float]) -> Iterator[int]:
+        stack = [(0, False)]
+        while stack:
+            index, ready = stack.pop()
+            first, end, behind, ahead = self._nodes[index]
+            if ready:
+                yield from (face for face in range(first, end) if facing[face] > 1e-6)
+                continue
+            near, far = (ahead, behind) if facing[first] > 0 else (behind, ahead)
+            stack += [entry for entry in ((near, False), (index, True), (far, False)) if entry[0] >= 0]
+
+    def patches(self, view: View, rotation: Floats | None = None, position: Floats | None = None) -> Patches:
+        axes = view.axes if rotation is None else view.axes @ rotation
+        normals = self._normals @ axes.T
+        order = list(self._order(normals[:, 2].tolist()))
+        # Lit from above and to the right. What is see-through takes less shade.
+        light = 1 + self._opacities[order] * (0.42 * np.maximum(normals[order] @ [0.3, 0.75, 0.59], -0.3) - 0.34)
+        colors = np.minimum(self._colors[order] * light[:, None], 255).astype(int).tolist()
+        points = self.corners @ axes[:2].T + (0.0 if position is None else view.project(position))
+        return Patches(points, [self._spans[face] for face in order], [(r, g, b) for r, g, b in colors])
+
+
+def _partition(faces: list[_Face], thickness: float) -> tuple[list[_Face], list[_Face], list[_Face]]:
+    """The faces within, behind and in front of the first one's plane. Those that cross it are cut."""
+    first, *others = faces
+    within, behind, ahead = [first], [], []
+    if others:
+        level = float(first.corners[0] @ first.normal)
+        heights = np.concatenate([face.corners for face in others]) @ first.normal - level
+        starts = np.cumsum([0] + [len(face.corners) for face in others[:-1]])
+        below = (np.minimum.reduceat(heights, starts) < -thickness).tolist()
+        above = (np.maximum.reduceat(heights, starts) > thickness).tolist()
+        for face, is_below, is_above in zip(others, below, above, strict=True):
+            if is_below and is_above:
+                behind.append(face._replace(corners=clip(face.corners, first.normal, level)))
+                ahead.append(face._replace(corners=clip(face.corners, -first.normal, -level)))
+            else:
+                (behind if is_below else ahead if is_above else within).append(face)
+    return within, behind, ahead
+
+
+def _far_to_near(boxes: Floats, view: View) -> list[int]:
+    """Order solids by their world boxes (count, low or high, 3): the widest gap between two says which is nearer."""
+    centers = boxes.mean(axis=1)
+    by_depth = np.argsort(centers @ view.axes[2]).tolist()
+    gaps = boxes[None, :, 0] - boxes[:, None, 1]  # [i, j, axis]: how far j lies beyond i
+    gaps = np.concatenate([gaps, gaps.transpose(1, 0, 2)], axis=2)
+    nearer = np.concatenate([view.axes[2], -view.axes[2]])[gaps.argmax(axis=2)] > 1e-9
+    flat, reach = view.project(centers), (boxes[:, 1] - centers) @ np.abs(view.axes[:2]).T
+    overlap = (np.abs(flat[:, None] - flat) < reach[:, None] + reach).all(axis=2)
+    covered = nearer & overlap & ~np.eye(len(boxes), dtype=bool)
+    try:
+        return list(TopologicalSorter({j: np.flatnonzero(covered[:, j]).tolist() for j in by_depth}).static_order())
+    except CycleError:
+        return list(by_depth)
+
+
+def _bounds(points: Floats) -> Floats:
+    return np.array([points.min(axis=0), points.max(axis=0)])
+
+
+class Stage:
+    """A scene's solids from one direction. Planes are endless, so each painter draws those its own way."""
+
+    def __init__(self, scene: Scene, view: View) -> None:
+        self.scene, self.view = scene, view
+        self.solids = [Solid(actor.meshes) for actor in scene.actors]
+        # Ramps and cavities wrap around the bodies, and go behind them as in a cutaway.
+        self.backdrop = [Solid(prop.meshes).patches(view) for prop in scene.props if prop.kind in ("ramp", "cavity")]
+        blocks = [Solid(prop.meshes) for prop in scene.props if prop.kind in ("block", "obstacle")]
+        self._blocks = [(solid.patches(view), _bounds(solid.corners)) for solid in blocks]
+
+    def layers(self, samples: Sequence[int]) -> list[Patches]:
+        """The props, and every body at each of these samples, far to near."""
+        behind, solid_layers = list(self.backdrop), list(self._blocks)
+        for sample in samples:
+            for actor, solid in zip(self.scene.actors, self.solids, strict=True):
+                rotation, position = actor.rotation[sample], actor.position[sample]
+                patches = solid.patches(self.view, rotation, position)
+                if actor.hollow:
+                    behind.append(patches)
+                else:
+                    solid_layers.append((patches, _bounds(solid.corners @ rotation.T) + position))
+        order = _far_to_near(np.array([box for _, box in solid_layers]), self.view) if solid_layers else []
+        return behind + [solid_layers[index][0] for index in order]
+
+    def arrows(self, sample: int) -> list[tuple[str, Floats, Floats]]:
+        """Kind, tail and tip in the picture. Like forces that one point of the picture hides are added up."""
+        sums: dict[tuple[object, ...], tuple[str, Floats, Floats]] = {}
+        for arrow in self.scene.arrows:
+            tail = self.view.project(arrow.origin[sample])
+            key = (arrow.kind, arrow.body, *tail.round(4).tolist())
+            tip = sums[key][2] if key in sums else tail
+            sums[key] = (arrow.kind, tail, tip + self.view.project(arrow.force[sample]) * self.scene.force_scale)
+        return list(sums.values())
+
+    def body_axes(self, sample: int) -> Iterator[tuple[int, Floats, Floats]]:
+        """Which axis, tail and tip in the picture."""
+        if len(self.solids) > 8:
+            return
+        for actor, solid in zip(self.scene.actors, self.solids, strict=True):
+            # Each reaches just past the body, where its colour stands out.
+            lengths = 0.2 * actor.radius + (0.0 if actor.hollow else 1.0) * np.abs(solid.corners).max(axis=0)
+            tail = actor.position[sample]
+            for axis, reach in enumerate((actor.rotation[sample] * lengths).T):
+                yield axis, self.view.project(tail), self.view.project(tail + reach)

@@ -1,0 +1,212 @@
+"""A whole motion in one still picture, at equal scales and with its force arrows."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from roadster.orientation import Floats
+from roadster.present import style
+from roadster.present.render2d.projection import SIDE, Stage, View, oblique_view
+from roadster.present.render2d.viewport import ROAD_LINES, plane_grid, plane_sections
+from roadster.present.scene import Scene
+from roadster.present.scene.camera import dropped, enlarged, ground, recent, round_step
+from roadster.present.scene.meshes import all_vertices
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+SAMPLES = 1200
+MOST_POSES = 18
+FILMSTRIP = (2, 4)  # rows and columns
+
+
+def during_manoeuvre(scene: Scene) -> Scene:
+    """The scene, evenly sampled, less any long straight run before the first event or after the last."""
+    start, end = scene.t[0], scene.t[-1]
+    times = [cue.t for cue in scene.cues]
+    if len(scene.actors) == 1 and {"takeoff", "touchdown"} <= {cue.kind for cue in scene.cues}:
+        margin = 0.15 * (max(times) - min(times))
+        first = min(cue.t for cue in scene.cues if cue.kind in ("takeoff", "touchdown"))
+        takes_off = any(cue.kind == "takeoff" and cue.t == first for cue in scene.cues)
+        if takes_off and margin > 0.03 * (end - start) and not any(prop.kind == "ramp" for prop in scene.props):
+            start, end = max(start, first - margin), end if scene.crash else min(end, max(times) + margin)
+    return scene.at(np.linspace(start, end, SAMPLES))
+
+
+def spread_poses(scene: Scene, view: View) -> list[int]:
+    """Samples at which the first body stands clear of its earlier selves."""
+    path = view.project(scene.actors[0].position)
+    length = np.linalg.norm(np.diff(path, axis=0), axis=1).sum()
+    spacing = max(2.2 * scene.actors[0].radius, length / MOST_POSES)
+    chosen = [0]
+    for sample, place in enumerate(path):
+        if np.linalg.norm(path[chosen] - place, axis=1).min() >= spacing:
+            chosen.append(sample)
+    return chosen
+
+
+def _busy_poses(scene: Scene, count: int) -> list[int]:
+    """Samples that crowd where the most happens."""
+    change = np.zeros(len(scene.t) - 1)
+    for actor in scene.actors:
+        change += np.linalg.norm(np.diff(actor.position, axis=0), axis=1) / actor.radius
+        change += np.linalg.norm(np.diff(actor.rotation, axis=0), axis=(1, 2))
+    done = np.concatenate([[0], np.cumsum(change + (0.15 * change.mean() or 1.0))])
+    return [int(sample) for sample in np.interp(np.linspace(0, done[-1], count), done, np.arange(len(done))).round()]
+
+
+def view_limits(stage: Stage, samples: Sequence[int]) -> Floats:
+    """The low and high corners of a window that holds the paths, the arrows, the near ground and any ramp."""
+    scene, project = stage.scene, stage.view.project
+    points = [patches.points for patches in stage.backdrop]
+    radius = max(actor.radius for actor in scene.actors)
+    for actor in scene.actors:
+        path, reach = project(actor.position), scene.reach(actor) * (0.9 if actor.hollow else 1.0)
+        points += [path - reach, path + reach]
+        if (floor := ground(scene)) is not None:
+            feet = project(dropped(actor.position, floor))
+            points += [feet] if np.abs(feet - path).max() < max(25 * radius, np.ptp(path)) else []
+    # The spike of a landing may run off the picture.
+    arrows = [(tail, tip) for sample in samples for _, tail, tip in stage.arrows(sample)]
+    points += [tip[None] for tail, tip in arrows if np.linalg.norm(tip - tail) < 2.5 * radius]
+    if scene.crash is not None:
+        wreck = project(scene.at([scene.crash.t]).actors[0].position)
+        points.append(wreck + np.outer([-2.5, 2.5], [radius, 0]))
+    if scene.track is not None:
+        points.append(project(scene.track))
+    cloud = np.concatenate(points)
+    return np.array([cloud.min(axis=0) - 0.1 * radius, cloud.max(axis=0) + 0.1 * radius])
+
+
+def _draw_ground(axes: Axes, stage: Stage, limits: Floats) -> None:
+    from matplotlib.collections import LineCollection
+
+    reach, road = float(np.linalg.norm(limits[1] - limits[0])), style.tint(style.ROAD)
+    if stage.view is SIDE:
+        for section in plane_sections(stage.scene, limits.mean(axis=0), reach):
+            axes.fill(*section.T, facecolor=road, edgecolor=style.tint(style.MUTED), linewidth=0.8, zorder=1)
+        return
+    for prop in stage.scene.props:
+        if prop.kind == "plane":
+            face = all_vertices(prop.meshes)
+            outline, lines = plane_grid(face, face.mean(axis=0), 3 * reach, round_step(reach / 25))
+            axes.fill(*stage.view.project(outline).T, facecolor=road, zorder=1)
+            flat = [stage.view.project(line) for line in lines]
+            axes.add_collection(LineCollection(flat, colors=style.tint(ROAD_LINES), linewidths=0.6, zorder=1))
+
+
+def _draw_arrows(axes: Axes, stage: Stage, samples: Sequence[int], shortest: float) -> None:
+    from matplotlib.patches import FancyArrowPatch
+
+    for sample in samples:
+        for kind, tail, tip in stage.arrows(sample):
+            if (length := np.linalg.norm(tip - tail)) > shortest:
+                color = style.tint(style.FORCE_COLORS[kind])
+                neck = tip - (tip - tail) * min(0.5, shortest / length)
+                axes.plot(*np.array([tail, neck]).T, "--" if kind == "resultant" else "-", color=color, zorder=4)
+                head = FancyArrowPatch(tuple(neck), tuple(tip), arrowstyle="-|>", shrinkA=0, shrinkB=0, color=color)
+                head.set(mutation_scale=11, zorder=4, in_layout=False)
+                axes.add_artist(head)
+
+
+def draw_poses(axes: Axes, stage: Stage, samples: Sequence[int], limits: Floats, trail: slice = slice(None)) -> None:
+    from matplotlib.collections import PolyCollection
+
+    axes.set(xlim=limits[:, 0], ylim=limits[:, 1], aspect="equal")
+    _draw_ground(axes, stage, limits)
+    layers = stage.layers(samples)
+    polygons = [patches.points[first:end] for patches in layers for first, end in patches.spans]
+    colors = [style.tint(color) for patches in layers for color in patches.colors]
+    # A hairline of the same colour closes the seams between neighbouring polygons.
+    solids = PolyCollection(polygons, facecolors=colors, edgecolors=colors, linewidths=0.3, zorder=2, in_layout=False)
+    axes.add_collection(solids, autolim=False)
+    for actor in stage.scene.actors:
+        path = recent(actor.position[trail], np.inf if len(samples) > 1 else float(np.ptp(limits, axis=0).max()))
+        axes.plot(*stage.view.project(path).T, color=style.tint(style.TRAIL), linewidth=0.9, zorder=3)
+    if stage.scene.track is not None:
+        axes.plot(*stage.view.project(stage.scene.track).T, color=style.tint(style.MUTED), linewidth=3, zorder=1.5)
+    _draw_arrows(axes, stage, samples, 0.004 * float(np.ptp(limits, axis=0).max()))
+    if (crash := stage.scene.crash) is not None and stage.scene.t[trail][-1] >= crash.t:
+        place = stage.view.project(np.array(crash.position))
+        axes.plot(*place, "X", color=style.tint(style.FAIL), markeredgecolor="white", markersize=13, zorder=5)
+    if stage.view is not SIDE:
+        axes.set_axis_off()
+
+
+def _draw_key(figure: Figure, scene: Scene) -> None:
+    from matplotlib.lines import Line2D
+
+    entries = {"centre of mass": Line2D([], [], color=style.tint(style.TRAIL), linewidth=0.9)}
+    for kind, color in style.FORCE_COLORS.items():
+        if any(arrow.kind == kind for arrow in scene.arrows):
+            entries[kind] = Line2D([], [], color=style.tint(color), linestyle="--" if kind == "resultant" else "-")
+    if scene.crash is not None:
+        entries["crash"] = Line2D([], [], color=style.tint(style.FAIL), marker="X", linestyle="")
+    scale, length = "", round_step(0.25 * max(actor.radius for actor in scene.actors))
+    if scene.force_scale:
+        scale = f"{length:g} m of arrow is {style.newtons(length / scene.force_scale)}"
+    caption = "; ".join(filter(None, [style.plain(scene.note), scale]))
+    figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=9, title=caption or None)
+
+
+def _filmstrip(stage: Stage) -> Figure:
+    """Separate panels, for bodies that stay where they are."""
+    scene, samples = stage.scene, _busy_poses(stage.scene, FILMSTRIP[0] * FILMSTRIP[1])
+    figure, limits = style.new_figure(f"{scene.title}: snapshots"), view_limits(stage, samples)
+    grid = figure.subplots(*FILMSTRIP, sharex=True, sharey=True)
+    for axes, (before, sample) in zip(grid.flat, pairwise([0, *samples]), strict=True):
+        draw_poses(axes, stage, [sample], limits, slice(before, sample + 1))
+        axes.set(title=f"t = {style.clock(scene.t[sample], np.ptp(scene.t))}", xlabel="x [m]", ylabel="z [m]")
+        axes.label_outer()
+    return figure
+
+
+def _label_time(axes: Axes, scene: Scene, places: Floats, sample: int) -> None:
+    """Write the time beside the path, where no other pose stands."""
+    run, rise = places[min(sample + 1, len(places) - 1)] - places[max(sample - 1, 0)]
+    aside = np.array([-rise, run]) * np.copysign(1, run) / np.hypot(run, rise) if run or rise else np.array([0, 1])
+    x, y = places[sample] + 1.15 * scene.actors[0].radius * aside
+    label = axes.text(x, y, style.clock(scene.t[sample], np.ptp(scene.t)), size=9, ha="center", va="center", zorder=6)
+    label.set(bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.75, "pad": 1}, in_layout=False)
+
+
+def _multiple_exposure(stage: Stage, samples: Sequence[int]) -> Figure:
+    scene, limits = stage.scene, view_limits(stage, samples)
+    limits[1] += 0.4 * scene.actors[0].radius  # for the time labels
+    width, height = limits[1] - limits[0]
+    # A long, low motion is cut into rows, so that the bodies stay large enough to read.
+    rows = int(np.clip(np.sqrt(0.5 * width / height), 1, 3)) if stage.view is SIDE else 1
+    rows = 1 if scene.actors[0].radius > width / 16 or "life size" in scene.note else rows
+    tall = min(style.SLIDE_SIZE[1], 1.5 + rows * (0.4 + 11 * rows * height / width))
+    figure = style.new_figure(f"{scene.title}: the motion", (style.SLIDE_SIZE[0], tall))
+    cuts = np.linspace(limits[0, 0], limits[1, 0], rows + 1)
+    overlap = scene.actors[0].radius if rows > 1 else 0.0
+    places = stage.view.project(scene.actors[0].position)
+    for axes, (left, right) in zip(figure.subplots(rows, squeeze=False)[:, 0], pairwise(cuts), strict=True):
+        shown = [sample for sample in samples if left <= places[sample, 0] <= right]
+        draw_poses(axes, stage, shown, np.array([[left - overlap, limits[0, 1]], [right + overlap, limits[1, 1]]]))
+        axes.set_ylabel("z [m]")
+        for sample in shown:
+            _label_time(axes, scene, places, sample)
+    axes.set_xlabel("x [m]")
+    return figure
+
+
+@style.styled()
+def strobe_figure(scene: Scene, oblique: bool = False) -> Figure:
+    """The bodies at a series of times, from the side or obliquely."""
+    scene = enlarged(during_manoeuvre(scene))
+    if len(scene.actors) > 8:
+        scene = replace(scene, arrows=(), force_scale=0.0)
+    stage = Stage(scene, oblique_view(scene) if oblique else SIDE)
+    samples = spread_poses(scene, stage.view)
+    apart = len(scene.actors) == 1 and len(samples) >= 4 and np.ptp(scene.actors[0].position[:, :2], axis=0).any()
+    figure = _multiple_exposure(stage, samples) if apart else _filmstrip(stage)
+    _draw_key(figure, scene)
+    return figure

@@ -1,0 +1,79 @@
+"""Write a motion as one web page that plays in 3D and needs no network."""
+
+from __future__ import annotations
+
+import os
+from html import escape
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from roadster.files import write_text
+from roadster.present import style
+from roadster.present.render3d.viser_scene import ViserScene
+from roadster.present.scene import Scene
+from roadster.present.scene.camera import FRAMES_PER_SECOND, playback, round_step
+from roadster.present.scene.from_result import scene_from_result
+
+if TYPE_CHECKING:
+    from roadster.results import Result
+
+SMOOTHING = 2  # frames for each of a film's, so that half speed still looks fluid
+MOST_POSES = 20_000  # frames times bodies: a crowd gets fewer frames, and not a huge file
+# The browser itself then refuses any request that leaves the page.
+_POLICY = "default-src 'unsafe-inline' 'unsafe-eval' data: blob:"
+_CARD = (
+    "position:fixed;right:10px;top:10px;z-index:5;max-width:min(290px,60vw);padding:8px 12px;border-radius:6px;"
+    f"pointer-events:none;background:#ffffffd9;color:{style.tint(style.INK)};font:13px/1.5 system-ui,sans-serif"
+)
+
+
+def legend_html(scene: Scene) -> str:
+    """The colour of each kind of force, and their common scale."""
+    names = {"resultant": "total thrust (dashed)"}
+    entries = [
+        f'<span style="white-space:nowrap"><b style="color:{style.tint(style.FORCE_COLORS[kind])}">&#10142;</b> '
+        f"{names.get(kind, kind)}</span>"
+        for kind in dict.fromkeys(arrow.kind for arrow in scene.arrows)
+    ]
+    if entries and scene.force_scale > 0:
+        metres = round_step(0.3 * max(actor.radius for actor in scene.actors))
+        force = style.newtons(float(f"{metres / scene.force_scale:.3g}"))
+        entries.append(f'<span style="white-space:nowrap">({metres:g} m of arrow is {force})</span>')
+    return " &nbsp;".join(entries)
+
+
+def _card(scene: Scene, pace: str) -> str:
+    lines = [f'<b style="font-size:17px">{escape(style.plain(scene.title))}</b>', escape(scene.note)]
+    if scene.crash is not None:
+        lines.append(f'<b style="color:{style.tint(style.FAIL)}">{escape(scene.crash.text)}</b>')
+    hint = f"{scene.t[0]:g} to {scene.t[-1]:g} s, {pace}. Drag to orbit, scroll to zoom, space to pause."
+    lines += [legend_html(scene), f'<span style="color:{style.tint(style.MUTED)}">{hint}</span>']
+    return f'<div id="caption" style="{_CARD}">{"<br>".join(filter(None, lines))}</div>'
+
+
+def write_replay(motion: Result | Scene, path: str | os.PathLike[str]) -> Path:
+    """Write the page, and return its path."""
+    from roadster.present.render3d.recorder import Recorder
+
+    scene = motion if isinstance(motion, Scene) else scene_from_result(motion)
+    film, pace = playback(scene.t)
+    seconds = (len(film) - 1) / FRAMES_PER_SECOND
+    count = min(SMOOTHING * (len(film) - 1), max(10, MOST_POSES // len(scene.actors))) + 1
+    times = np.linspace(film[0], film[-1], count)
+    recorder = Recorder()
+    view3d = ViserScene(recorder.scene)
+    view3d.stage(scene.at(times))
+    view3d.point(recorder.camera)
+    # The player's own counter shows the run's time only in real time from zero.
+    view3d.clock = bool(abs(film[-1] - seconds) > 1 / FRAMES_PER_SECOND or film[0])
+    for frame in range(count):
+        view3d.show(frame)
+        recorder.tape.insert_sleep(seconds / max(1, count - 1))
+    head = f'<head><meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
+    page = recorder.tape.as_html().replace("<head>", head, 1)
+    page = page.replace("<title>Viser</title>", f"<title>{escape(style.plain(scene.title))}</title>", 1)
+    before, end, after = page.rpartition("</body>")
+    write_text(path, before + _card(view3d.frames, pace) + end + after)
+    return Path(path)

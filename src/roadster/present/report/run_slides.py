@@ -1,0 +1,202 @@
+"""The slides of each run. Its animation and its most telling plot are spoken; its other plots go to the appendix."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from roadster.analysis.advice import advice
+from roadster.analysis.compare.variants import changed_settings
+from roadster.analysis.wording import parameter_text
+from roadster.present import style
+from roadster.present.plots.run_figures import figures
+from roadster.present.report import facts, slide_plots
+from roadster.present.report.chapters import Chapter, improvement, is_variant
+from roadster.present.report.content import Block, Picture, Slide, table
+from roadster.present.report.diagrams import free_body_figure
+from roadster.present.report.facts import kilo, three
+from roadster.present.scene import TimePlot
+
+_BORROWED = {
+    "impacts": "every impact",
+    "ramp-balance": "the force balance on the ramp",
+    "path": "path of the centre of mass",
+    "strobe": "the motion in one picture",
+}
+_JUDGED = "touchdown_tilt touchdown_rate touchdown_speed clearance peak_g thrust_impulse"
+
+
+def _animation(chapter: Chapter) -> Picture:
+    return Picture(f"{chapter.key}-animation", f"An animation of {chapter.name}", chapter.scene)
+
+
+def _overview(chapter: Chapter) -> Slide:
+    clause, name = facts.outcome(chapter), style.plain(chapter.subject, 24)
+    about = style.plain(chapter.scenario.description, 130).rstrip(".")
+    lines = [f"{about}." * bool(about), facts.flight(chapter), facts.verdict(chapter)]
+    if chapter.body.control is not None:
+        lines.insert(0, f"Feedback at {chapter.body.control.rate:g} Hz steers the nozzles.")
+    if (horizon := chapter.verification.horizon) is not None:
+        lines.append(f"The run is chaotic, so after {three(horizon)} s its path is only one of many.")
+    script = [f"In {chapter.heading}, the {name} {clause}.", *filter(None, lines)]
+    blocks: list[Block] = [_animation(chapter), facts.results_table(chapter)]
+    title = f"The {name} {clause}" if chapter.heading == name else f"{chapter.heading}: the {name} {clause}"
+    return Slide(title, blocks, " ".join(filter(None, lines)), script, 0.47)
+
+
+def _sheet(chapter: Chapter, key: str, subject: str, signals: Sequence[TimePlot], lines: Sequence[str]) -> Slide:
+    picture = Picture(
+        f"{chapter.key}-{key}", f"Plots of {subject} against time", partial(slide_plots.panels_figure, chapter, signals)
+    )
+    return Slide(f"{chapter.heading}: {subject}", [picture], " ".join(lines), lines or [f"These plots show {subject}."])
+
+
+def _borrowed(chapter: Chapter, wanted: Sequence[str]) -> Iterator[Slide]:
+    available = figures(chapter.result, chapter.scene)
+    for key in (key for key in wanted if key in available):
+        caption = ""
+        if key == "impacts":
+            lost = -float(chapter.result["work_impact"][-1])
+            lost = 0.0 if abs(lost) < 1e-9 * chapter.result["energy_kinetic"].max() else lost
+            caption = (
+                f"Each impact is located in time and resolved by an impulse. Together they lose {kilo(lost, 'J')}."
+            )
+        elif key == "ramp-balance":
+            caption = "N = S + m v²/(R - h) + m g cos β. The body stays on the ramp only while N is positive."
+        elif key == "path":
+            caption = f"It lands {three(chapter.value('landing_error') or 0)} m from its target."
+        picture = Picture(
+            f"{chapter.key}-{key}", _BORROWED[key].capitalize(), available[key], roomy=key == "ramp-balance"
+        )
+        yield Slide(f"{chapter.heading}: {_BORROWED[key]}", [picture], caption, [caption])
+
+
+def _details(chapter: Chapter) -> Iterator[Slide]:
+    """The most telling first."""
+    if signals := slide_plots.ramp(chapter):
+        yield _sheet(chapter, "ramp", "seal, suction and release", signals, list(facts.seal(chapter)))
+    yield from _borrowed(chapter, ["impacts"])
+    if chapter.body.aero and chapter.body.aero.wings:
+        speeds = chapter.result[f"{chapter.subject}_airspeed"]
+        line = f"The airspeed stays between {three(speeds.min())} and {three(speeds.max())} m/s."
+        yield _sheet(chapter, "air", "lift and drag", slide_plots.air(chapter), [line])
+    if chapter.turns:
+        yield _sheet(
+            chapter,
+            "rotation",
+            "rotation and angular momentum",
+            slide_plots.rotation(chapter),
+            list(facts.rotation(chapter)),
+        )
+    subject = "inputs and contact loads" if chapter.value("peak_normal_load") else "inputs"
+    subject = (
+        subject
+        if any(body.all_commands() or body.control for body in chapter.scenario.bodies.values())
+        else "contact loads"
+    )
+    for number, signals in enumerate(slide_plots.inputs_and_loads(chapter), 1):
+        yield _sheet(
+            chapter,
+            f"inputs-{number}",
+            subject + ", continued" * (number > 1),
+            signals,
+            list(facts.loads(chapter)) * (number == 1),
+        )
+    yield _sheet(
+        chapter,
+        "motion",
+        f"motion of the {style.plain(chapter.subject, 24)}",
+        slide_plots.motion(chapter),
+        [facts.reach(chapter)],
+    )
+    landed = chapter.value("landing_error") is not None
+    yield from _borrowed(
+        chapter, ["ramp-balance", *["path"] * landed, *["strobe"] * (facts.flies(chapter) or chapter.turns)]
+    )
+
+
+def _thrust_ratio(chapter: Chapter, balance: facts.Balance) -> Slide:
+    (front, rear), (ahead, behind) = balance.forces, balance.arms
+    rows = [
+        ("thrust", kilo(front, "N"), kilo(rear, "N"), f"{front / rear:.3f}"),
+        ("arm", f"{three(ahead)} m", f"{three(behind)} m", f"{ahead / behind:.3f}"),
+        ("moment", kilo(front * ahead, "N·m"), kilo(rear * behind, "N·m"), f"{front * ahead / (rear * behind):.3f}"),
+    ]
+    script = [
+        f"The moments cancel when front over rear thrust equals rear over front arm, here {behind / ahead:.3f}.",
+        f"The run uses {front / rear:.3f}, and pitches by at most {np.degrees(balance.tilt):.2f} deg.",
+    ]
+    drawing = Picture(
+        f"{chapter.key}-thrust-ratio",
+        "The forces at full thrust",
+        partial(free_body_figure, chapter.scene, balance.time),
+    )
+    title = f"{chapter.heading}: a front-to-rear thrust ratio of {front / rear:.3f}"
+    return Slide(title, [drawing, table(("", "Front", "Rear", "Ratio"), rows)], " ".join(script), script)
+
+
+def _changes(failed: Chapter, mended: Chapter) -> list[tuple[str, str, str]]:
+    before, after = failed.scenario, mended.scenario
+    shared = [name for name in before.parameters if name in after.parameters]
+    rows = [
+        (name, *(parameter_text(own, name, own.parameters[name].value) for own in (before, after))) for name in shared
+    ]
+    rows = [row for row in rows if row[1] != row[2]]
+    rows += [
+        (".".join(name.split(".")[-2:]), *("none" if value is None else str(value) for value in values))
+        for name, *values in changed_settings(before, after)
+        if not name.startswith(("parameters", "design", "scatter")) and ".requirements." not in name
+    ]
+    return [(style.plain(name, 26), style.plain(old, 16), style.plain(new, 16)) for name, old, new in rows]
+
+
+def _attempts(failed: Chapter, mended: Chapter) -> Iterator[Slide]:
+    clauses = [
+        f"{side}, {chapter.name} {facts.outcome(chapter)}."
+        for side, chapter in (("On the left", failed), ("On the right", mended))
+    ]
+    title = (
+        f"{failed.label}: a failed attempt beside its improvement"
+        if failed.label
+        else "A failed attempt beside its improvement"
+    )
+    yield Slide(
+        title, [_animation(failed), _animation(mended)], " ".join(clauses), ["Not every attempt worked.", *clauses]
+    )
+    changes = _changes(failed, mended)
+    missed = [check.metric for check in failed.result.requirements if not check.passed and check.body == failed.subject]
+    metrics = [m for m in dict.fromkeys([*missed, *_JUDGED.split()]) if failed.value(m) or mended.value(m)]
+    rows = [*changes[:3], *((facts.metric_name(m), failed.shown(m), mended.shown(m)) for m in metrics[:7])]
+    fresh = [
+        line for line in advice(failed.scenario, failed.result) if line not in advice(mended.scenario, mended.result)
+    ]
+    cause = (fresh[-1] if fresh else facts.verdict(failed)).replace("*", "·")
+    cause = f"The {cause}" if cause.startswith(f"{failed.subject} ") else cause
+    script = [
+        f"The improvement changes {name.replace('_', ' ')} from {old} to {new}." for name, old, new in changes[:1]
+    ]
+    script += [f"The {facts.metric_name(m)} goes from {failed.shown(m)} to {mended.shown(m)}." for m in metrics[:2]]
+    picture = Picture(
+        f"{failed.key}-attempts", "Both attempts against time", partial(slide_plots.attempts_figure, failed, mended)
+    )
+    blocks: list[Block] = [picture, table(("", "Failed", "Improved"), rows)]
+    yield Slide(f"{failed.heading}: what went wrong, and what mends it", blocks, style.plain(cause, 260), script)
+
+
+def run_slides(chapter: Chapter, chapters: Sequence[Chapter]) -> Iterator[Slide]:
+    if (mended := improvement(chapter, chapters)) is not None:
+        yield from _attempts(chapter, mended)
+        spoken = 0
+    else:
+        yield _overview(chapter)
+        spoken = 0 if is_variant(chapter, chapters) else 2 if len(chapters) > 3 else 5
+    if (balance := facts.thrust_balance(chapter)) is not None:
+        slide = _thrust_ratio(chapter, balance)
+        slide.backup = len(chapters) > 3 and bool(np.isclose(balance.arms[0], balance.arms[1], rtol=0.01))
+        yield slide
+    details = list(_details(chapter))
+    if not spoken:  # The run that it varies has the full set.
+        details = [slide for slide in details if any("-inputs-" in picture.name for picture in slide.pictures())]
+    for index, slide in enumerate(details):
+        slide.backup = index >= spoken or not any(slide.script)
+        yield slide

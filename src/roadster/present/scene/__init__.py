@@ -1,0 +1,129 @@
+"""Everything needed to draw a motion, as plain arrays that know nothing of the engine.
+
+Animations, strobe pictures, the replay and the lab all draw a Scene. `from_result` makes one from a run,
+and `from_arrays` from what users pass to the course viewers. Units are SI, and N is the number of samples.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from roadster.orientation import Floats, quat_slerp, quat_to_matrix
+from roadster.present.scene.meshes import Mesh, all_vertices
+from roadster.present.style import Color
+
+
+@dataclass(frozen=True, eq=False)
+class Actor:
+    """A moving body. Its meshes are in body axes, measured from the centre of mass."""
+
+    name: str
+    meshes: tuple[Mesh, ...]
+    position: Floats  # (N, 3), of the centre of mass in the world
+    quaternion: Floats  # (N, 4), body to world, scalar first
+    hull: Mesh | None = None  # what collides: the hull, or else the size box
+    hollow: bool = False  # other bodies move inside it, so its walls face inwards
+
+    @cached_property
+    def radius(self) -> float:
+        """The distance from the centre of mass to the farthest point drawn."""
+        return float(np.linalg.norm(all_vertices(self.meshes), axis=1).max())
+
+    @cached_property
+    def rotation(self) -> Floats:
+        """(N, 3, 3), body to world."""
+        return quat_to_matrix(self.quaternion)
+
+
+@dataclass(frozen=True, eq=False)
+class Prop:
+    """A fixed thing, with meshes in the world. A plane's first face is a rectangle that covers the motion."""
+
+    name: str
+    kind: str  # plane, ramp, cavity, block or obstacle
+    meshes: tuple[Mesh, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Arrow:
+    """A force on a body, drawn from `origin` to `origin + force * scene.force_scale`."""
+
+    kind: str  # a key of style.FORCE_COLORS; "resultant" is the sum of the thrusts, and is drawn dashed
+    body: str
+    name: str
+    origin: Floats  # (N, 3), world
+    force: Floats  # (N, 3), world
+
+
+@dataclass(frozen=True)
+class Cue:
+    """An event worth showing."""
+
+    t: float
+    kind: str
+    body: str
+    text: str
+    position: tuple[float, float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class TimePlot:
+    """One plot against time. Values are in `unit`, which need not be SI."""
+
+    label: str
+    unit: str
+    series: Mapping[str, Floats]  # legend text -> (N,)
+    limits: tuple[float, ...] = ()  # levels to mark
+    colors: Mapping[str, Color] = field(default_factory=dict)  # for the series that have a colour of their own
+
+    @property
+    def heading(self) -> str:
+        return f"{self.label} [{self.unit}]" if self.unit else self.label
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    title: str
+    t: Floats  # (N,), increasing, not always evenly
+    actors: tuple[Actor, ...]
+    props: tuple[Prop, ...] = ()
+    arrows: tuple[Arrow, ...] = ()
+    force_scale: float = 0.0  # metres of arrow per newton, the same for every arrow
+    cues: tuple[Cue, ...] = ()
+    signals: tuple[TimePlot, ...] = ()
+    track: Floats | None = None  # (M, 3), a polyline in the world
+    planar: bool = False  # all motion is in the x-z plane
+    note: str = ""  # a caption that must stay with the picture
+
+    @property
+    def crash(self) -> Cue | None:
+        return next((cue for cue in self.cues if cue.kind == "crash"), None)
+
+    def reach(self, actor: Actor) -> float:
+        """How far from its centre of mass a body can appear. Depth does not count in a planar scene."""
+        return float(np.hypot(*all_vertices(actor.meshes)[:, ::2].T).max()) if self.planar else actor.radius
+
+    def at(self, times: ArrayLike) -> "Scene":
+        """The scene at other times within its span: straight between samples, and turning at a steady rate."""
+        t = np.asarray(times, dtype=float)
+        place = np.interp(t, self.t, np.arange(len(self.t)))
+        before = place.astype(int)
+        after, share = np.minimum(before + 1, len(self.t) - 1), place - before
+
+        def between(values: Floats) -> Floats:
+            return np.asarray((values[before].T * (1 - share) + values[after].T * share).T)
+
+        def moved(actor: Actor) -> Actor:
+            turned = quat_slerp(actor.quaternion[before], actor.quaternion[after], share)
+            return replace(actor, position=between(actor.position), quaternion=turned)
+
+        return replace(
+            self,
+            t=t,
+            actors=tuple(map(moved, self.actors)),
+            arrows=tuple(replace(a, origin=between(a.origin), force=between(a.force)) for a in self.arrows),
+            signals=tuple(replace(s, series={k: between(v) for k, v in s.series.items()}) for s in self.signals),
+        )

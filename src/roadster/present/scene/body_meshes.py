@@ -1,0 +1,112 @@
+"""Choose a body's drawing from what it is made of."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from roadster.orientation import Floats
+from roadster.present.scene import vehicle_meshes, world_meshes
+from roadster.present.scene.meshes import Mesh, basis, box, convex, rod, sphere
+from roadster.present.style import INK, STRUCTURE, WHITE, Color
+
+if TYPE_CHECKING:
+    from roadster.scenario import Body
+
+
+def look_of(body: Body) -> str:
+    """Whether the body is drawn as a car, an airplane or a box. "auto" is left for one drawn from its parts."""
+    if body.look != "auto":
+        return body.look
+    if body.aero is not None and body.aero.wings:
+        return "airplane"
+    return "car" if any(contact.wheel for contact in body.contacts.values()) else "auto"
+
+
+def _points(body: Body) -> Floats:
+    """Every point that the scenario names on the body."""
+    tables: list[Mapping[str, Any]] = [body.contacts, body.thrusters, body.fans, body.aero.wings if body.aero else {}]
+    named = [part.at for table in tables for part in table.values()] + [mass.at for mass in body.point_masses]
+    return np.array([*named, *(body.hull.points if body.hull else ())], dtype=float).reshape(-1, 3)
+
+
+def _size(body: Body, proportions: tuple[float, float, float]) -> Floats:
+    """The stated size, or else a box that reaches the body's parts, or else one with about its inertia."""
+    if body.size is not None:
+        return np.array(body.size, dtype=float)
+    mass, _, inertia = body.mass_properties()
+    reach = np.abs(_points(body)).max(initial=0.0)
+    length = 2.2 * reach or np.sqrt(12 * np.max(inertia) / mass)
+    return np.array([length * share for share in proportions])
+
+
+def hull_mesh(body: Body) -> Mesh | None:
+    """What collides, from the centre of the size box."""
+    if body.hull is not None:
+        return convex(body.hull.points, INK)
+    return None if body.size is None else box((0, 0, 0), body.size, INK)
+
+
+def _carried_surfaces(body: Body, color: Color) -> list[Mesh]:
+    meshes = []
+    for surface in body.surfaces.values():
+        if surface.shape == "cavity":
+            meshes += world_meshes.cavity(surface.center, surface.size)
+        elif surface.shape == "box":
+            meshes.append(box(surface.center, surface.size, color))
+        elif surface.shape == "plane":
+            side = 1.5 * _size(body, (1, 1, 1)).max()
+            plate = box((0, 0, -0.01 * side), (side, side, 0.02 * side), STRUCTURE)
+            meshes.append(plate.placed(surface.point, basis(surface.normal).T))
+        else:
+            arc = (surface.entry, surface.radius, surface.end_angle, surface.width, surface.thickness)
+            meshes += world_meshes.ramp("", *arc).meshes
+    return meshes
+
+
+def _limbs(body: Body, core: Mesh | None, color: Color, wheels_drawn: bool) -> list[Mesh]:
+    """Balls for round contacts, legs out to the contacts beyond the core, and rods where there is no core."""
+    tips = {tuple(mass.at): 0.0 for mass in body.point_masses if core is None and not body.surfaces}
+    tips |= {tuple(part.at): part.radius for part in body.contacts.values() if not (part.wheel and wheels_drawn)}
+    reach = max((float(np.linalg.norm(at)) + radius for at, radius in tips.items()), default=0.0)
+    meshes = []
+    for index, (at, radius) in enumerate(tips.items()):
+        root = np.zeros(3) if core is None else 0.8 * np.clip(at, core.vertices.min(axis=0), core.vertices.max(axis=0))
+        sticks_out = np.linalg.norm(at - root / 0.8) > 0.02 * reach
+        if sticks_out:
+            meshes.append(rod(root, at, (0.05 if core is None else 0.025) * reach, INK))
+        if radius > 0:
+            meshes += sphere(at, radius, (color, WHITE), 8 if len(tips) <= 2 else 4)
+        elif sticks_out and core is None:
+            # The ball ends at the tip, so that it never seems to enter a wall.
+            meshes += sphere(0.87 * np.array(at), 0.13 * float(np.linalg.norm(at)), (INK if index == 0 else color,), 4)
+    return meshes
+
+
+def body_meshes(body: Body, color: Color) -> list[Mesh]:
+    """The body's drawing in body axes, from the centre of its size box."""
+    look, solid = look_of(body), hull_mesh(body)
+    meshes = _carried_surfaces(body, color)
+    if look == "car":
+        treads = [np.add(part.at, (0, 0, part.radius)) for part in body.contacts.values() if part.wheel]
+        hull = body.hull.points if body.hull else None
+        meshes += vehicle_meshes.car(_size(body, (1, 0.44, 0.27)), color, hull, treads or None)
+    elif look == "airplane":
+        wings = [(wing.at, wing.normal, wing.area) for wing in body.aero.wings.values()] if body.aero else []
+        size = _size(body, (1, 1.15, 0.25))
+        meshes += vehicle_meshes.airplane(size, color, wings)
+        solid = box((0, 0, 0), size * (0.8, 0.08, 0.2), color)
+    elif solid is not None and not meshes and not _is_ball(body):
+        meshes.append(Mesh(solid.faces, color))
+    elif look == "box" and not meshes:
+        solid = box((0, 0, 0), _size(body, (1, 0.6, 0.4)), color)
+        meshes.append(solid)
+    meshes += _limbs(body, solid, color, wheels_drawn=look == "car")
+    return meshes or [box((0, 0, 0), _size(body, (1, 0.6, 0.4)), color)]
+
+
+def _is_ball(body: Body) -> bool:
+    """Whether one round contact fills the size box, which then only sets the inertia."""
+    return body.size is not None and any(2.02 * part.radius >= max(body.size) for part in body.contacts.values())

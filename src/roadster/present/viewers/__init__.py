@@ -1,0 +1,1 @@
+"""What `roadster_2d`, `roadster_3d` and `roadster_ramp` share."""
