@@ -16,6 +16,7 @@ ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 OLDEST_PYTHON = (3, 11)
+_COMPILE = "from roadster.engine.jit.entry import compile_everything; compile_everything()"
 IN_PARALLEL = ("-n", "auto", "--dist", "loadgroup")  # the browser tests are one group, and share a browser
 
 
@@ -45,7 +46,7 @@ def main(arguments: list[str]) -> int:
         return status
     install("test")
     # Compile the engine here, or each test process would.
-    compiled = subprocess.call([PYTHON, "-c", "import roadster; roadster.simulate('drop')"], cwd=ROOT)
+    compiled = subprocess.call([PYTHON, "-c", _COMPILE], cwd=ROOT)
     return compiled or subprocess.call([PYTHON, "-m", "pytest", *IN_PARALLEL, *arguments[1:]], cwd=ROOT)
 
 

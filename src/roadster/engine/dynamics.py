@@ -9,7 +9,7 @@ from roadster.engine.elements.custom import call_custom
 from roadster.engine.elements.fans import suck
 from roadster.engine.elements.supports import free_gap, guard_rivals, guard_touching, press
 from roadster.engine.elements.thrusters import fire_thrusters
-from roadster.engine.jit.compiler import compiled, inlined
+from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import Lanes, anywhere, dot, lanes, least, norm, where, zero
 from roadster.engine.model import Engine, Pair
 from roadster.engine.rigid_body import accelerate, orient
@@ -87,7 +87,7 @@ def _read_gauges(engine: Engine) -> None:
     engine.peak_kinetic.gauge.value = -engine.kinetic
 
 
-@compiled
+@separate
 def evaluate(engine: Engine, time: Lanes, watching: bool) -> None:
     """Find every rate; when `watching`, also the guards, the gauges and the energy."""
     engine.work_pushes.rate, engine.work_contacts.rate = zero(), zero()

@@ -21,7 +21,7 @@ from roadster.engine.collision.hulls import edge_distance, highest_face, nearest
 from roadster.engine.collision.pairs import corner_B
 from roadster.engine.collision.surfaces import solid_gap
 from roadster.engine.collision.watchlist import prune, watch
-from roadster.engine.jit.compiler import compiled, inlined
+from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import Lanes, Mask, Vec3, anywhere, dot, lanes, least, mask, most, norm, vec, where, zero
 from roadster.engine.jit.layout import LANES
 from roadster.engine.model import Body, Engine, Surface
@@ -203,7 +203,7 @@ def _choose_pairs(engine: Engine, budget: float) -> None:
     engine.stale |= prune(engine) & engine.running
 
 
-@compiled
+@separate
 def cull(engine: Engine) -> None:
     """Choose the pairs for the state at the start of the step, which `now` must hold."""
     if not engine.planes_watched:

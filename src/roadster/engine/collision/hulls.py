@@ -1,7 +1,7 @@
 """Distances between a convex hull and other shapes, in the hull's body axes."""
 
 from roadster.engine.codes import FAR
-from roadster.engine.jit.compiler import compiled, inlined
+from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import (
     Lanes,
     Mask,
@@ -116,7 +116,7 @@ def _overlap(hull: Hull, centre: Vec3, axes: Mat3, half: Vec3) -> tuple[Lanes, V
     return separation, best
 
 
-@compiled
+@separate
 def box_distance(hull: Hull, centre: Vec3, axes: Mat3, half: Vec3, wanted: Mask) -> tuple[Lanes, Vec3]:
     """True distance from a box to the hull, negative in overlap, and the direction from the box.
 

@@ -14,7 +14,7 @@ from roadster.engine.constraints.resting import STILL, stuck_speed
 from roadster.engine.constraints.solver import enlist, solve_contacts
 from roadster.engine.elements.friction import rolling_direction
 from roadster.engine.events import happen, meet, set_off
-from roadster.engine.jit.compiler import compiled, inlined
+from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import (
     Lanes,
     Mask,
@@ -199,7 +199,7 @@ def _close_or_open(engine: Engine, pair: Pair) -> None:
         pair.face = where(on_face, nearest_face(pair.surface, contact_centre(pair)), pair.face)
 
 
-@compiled
+@separate
 def resolve_rigid(engine: Engine) -> None:
     resting = mask(False)
     for pair in engine.rigid_pairs:

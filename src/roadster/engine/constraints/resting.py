@@ -10,7 +10,7 @@ from roadster.engine.collision.pairs import contact_centre, other_arm, relative_
 from roadster.engine.collision.surfaces import normal_rate
 from roadster.engine.constraints.solver import enlist, motion, solve_contacts
 from roadster.engine.elements.friction import delivered_drive, rolling_direction
-from roadster.engine.jit.compiler import compiled, inlined
+from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import (
     Lanes,
     Vec3,
@@ -118,7 +118,7 @@ def _book_work(engine: Engine, pair: Pair) -> None:
     engine.work_contacts.rate += where(pair.touching, vec(total - driving, 0.0, 0.0), 0.0)
 
 
-@compiled
+@separate
 def rest(engine: Engine) -> None:
     """Add the resting contacts' forces. The bodies' accelerations must hold all other forces."""
     cold = mask(False)

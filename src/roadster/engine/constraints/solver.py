@@ -12,7 +12,7 @@ whenever the change grows).
 from roadster.engine.codes import FAR
 from roadster.engine.collision.pairs import other_arm
 from roadster.engine.elements.friction import brake_demand, rolling_direction, turning_within, with_forward, within
-from roadster.engine.jit.compiler import compiled, inlined
+from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import (
     Lanes,
     Mask,
@@ -133,7 +133,7 @@ def _sweep(pairs: Table[Ref[Pair]], going: Mask, together: Mask, share: float) -
     return size
 
 
-@compiled
+@separate
 def solve_contacts(engine: Engine, going: Mask, evenly: Mask) -> None:
     """Solve the enlisted pairs, leaving their forces in `force` and the bodies' response in `kick` and `twist`."""
     pairs, precision = engine.solving, clip(_SETTLED * engine.tolerance, 3e-14, 1e-10)

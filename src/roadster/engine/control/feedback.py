@@ -13,7 +13,7 @@ import math
 from roadster.engine.control.allocation import allocate
 from roadster.engine.control.noise import normal_vector
 from roadster.engine.elements.thrusters import feedback_B, lag_progress
-from roadster.engine.jit.compiler import compiled, inlined
+from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import (
     Lanes,
     Mask,
@@ -131,7 +131,7 @@ def _tick(engine: Engine, body: Body, controller: Controller, due: Mask, time: L
     allocate(body, force_B, moment_B, due)
 
 
-@compiled
+@separate
 def steer(engine: Engine) -> Mask:
     """Run the controllers that are due. Returns the lanes whose thrust has jumped."""
     jumped, next_tick = mask(False), lanes(math.inf)

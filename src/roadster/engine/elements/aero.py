@@ -12,7 +12,7 @@ import math
 
 from roadster.engine.atmosphere import standard_density
 from roadster.engine.elements.commands import smoothstep
-from roadster.engine.jit.compiler import compiled
+from roadster.engine.jit.compiler import compiled, separate
 from roadster.engine.jit.lanes import (
     Lanes,
     Vec3,
@@ -79,7 +79,7 @@ def _wing_force_B(wing: Wing, velocity_B: Vec3, density: Lanes) -> Vec3:
     return (chord * (lift * sinking - drag * forward) + normal * (lift * forward + drag * sinking)) * scale
 
 
-@compiled
+@separate
 def blow(engine: Engine, body: Body, aero: Aero) -> None:
     density = engine.air_density
     if engine.standard_air:

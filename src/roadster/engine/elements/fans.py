@@ -2,7 +2,7 @@
 
 from roadster.engine.codes import BOX, FAR, HYSTERESIS, PLANE
 from roadster.engine.collision.surfaces import face_toward, surface_gap
-from roadster.engine.jit.compiler import compiled
+from roadster.engine.jit.compiler import compiled, separate
 from roadster.engine.jit.lanes import Lanes, Vec3, anywhere, dot, lanes, least, most, vec, where, zero
 from roadster.engine.model import Body, Engine, Fan, Surface
 from roadster.engine.rigid_body import point_velocity, push
@@ -35,7 +35,7 @@ def _guard_reach(engine: Engine, body: Body, fan: Fan, point: Vec3, held_gap: La
     fan.facing_guard.value = where(fan.nearest < 0.0, FAR, facing)
 
 
-@compiled
+@separate
 def suck(engine: Engine, body: Body, fan: Fan, watching: bool) -> None:
     arm = body.R @ fan.arm_B
     point, held_gap = body.position.now + arm, lanes(FAR)

@@ -24,7 +24,7 @@ from roadster.engine.integrate.restart import restart
 from roadster.engine.integrate.sampling import follow_angles, record
 from roadster.engine.integrate.step_limits import longest_step, past_next_switch
 from roadster.engine.integrate.stepper import commit, rewind, squared_error, step_factor, take_step
-from roadster.engine.jit.compiler import compiled, inlined
+from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import (
     Lanes,
     Mask,
@@ -219,7 +219,7 @@ def _prepare(engine: Engine) -> None:
         restart(engine)
 
 
-@compiled
+@separate
 def enter(address: int, operation: int, passes: int) -> int:
     """Take up to a number of steps and say whether the runs are done, or serve an outside integrator."""
     engine = record_at(address)

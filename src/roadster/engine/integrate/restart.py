@@ -12,7 +12,7 @@ from roadster.engine.integrate.step_limits import longest_step
 from roadster.engine.integrate.stepper import rewind
 from roadster.engine.integrate.switches import report, switch
 from roadster.engine.integrate.timeline import schedule
-from roadster.engine.jit.compiler import compiled
+from roadster.engine.jit.compiler import compiled, separate
 from roadster.engine.jit.lanes import Lanes, anywhere, lanes, most, vec, where
 from roadster.engine.model import Body, Engine
 from roadster.engine.rigid_body import normalise
@@ -60,7 +60,7 @@ def _settle(engine: Engine) -> None:
         evaluate(engine, engine.time, True)
 
 
-@compiled
+@separate
 def restart(engine: Engine) -> None:
     chosen = engine.stale & engine.running
     engine.busy = chosen

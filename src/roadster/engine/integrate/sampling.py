@@ -9,7 +9,7 @@ from roadster.engine.dynamics import evaluate
 from roadster.engine.elements.fans import skirt_gap
 from roadster.engine.elements.friction import rolling_direction
 from roadster.engine.integrate.stepper import interpolate, rewind
-from roadster.engine.jit.compiler import compiled, inlined
+from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import (
     Lanes,
     Vec3,
@@ -103,7 +103,7 @@ def _observe(engine: Engine) -> None:
             contact.traction += across(own, pair.normal)
 
 
-@compiled
+@separate
 def record(engine: Engine, until: float, at_end: bool) -> None:
     """Write the samples before a time: from the step just taken, or `at_end` from the state that it left."""
     times, words, samples = engine.sample_times, engine.block, engine.samples
@@ -132,7 +132,7 @@ def record(engine: Engine, until: float, at_end: bool) -> None:
     engine.sample_count = count
 
 
-@compiled
+@separate
 def follow_angles(engine: Engine) -> None:
     """Carry the unwrapped angles to the start of the next step."""
     rewind(engine)

@@ -1,11 +1,13 @@
-"""The engine's one entry point from Python, compiled once and kept on disk.
+"""The engine's one entry point from Python, and its units: each compiled once, when first needed, and kept on disk.
 
 Numba notices a change only in the file of the function that it caches, so the cache folder is named after a hash of
-all the engine's sources. The kernels are imported, which compiles them, only when that folder has nothing.
+all the engine's sources. A unit's file is imported, which compiles it, only when that folder has nothing for it.
 """
 
 import atexit
 import contextlib
+import ctypes
+import functools
 import hashlib
 import os
 import shutil
@@ -14,49 +16,108 @@ import tempfile
 import threading
 import zlib
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 Kernel = Callable[[int, int, int], int]
 
+FINDER = "roadster_find_function"
+_ENGINE = Path(__file__).parents[1]
+_DRIVER = "roadster.engine.integrate.driver"
+
 _lock = threading.Lock()
-_loaded: list[Kernel] = []
+_loaded: dict[str, Kernel] = {}
+_compiling: list[str] = []
+_failure = threading.local()
+
+
+class LoadingError(Exception):
+    """Carries a run out of compiled code when a unit could not be loaded."""
 
 
 def kernel() -> Kernel:
     """`kernel()(address, operation, passes)` works on the engine record at an address, without the GIL."""
+    _unit(_DRIVER)
+    return _call
+
+
+def compile_everything() -> None:
+    """For a program that is about to start many processes, or that must not pause later."""
+    for source in sorted(_ENGINE.rglob("*.py")):
+        if b"\n@separate" in source.read_bytes():
+            _unit(".".join(source.relative_to(_ENGINE.parents[1]).with_suffix("").parts))
+
+
+def _call(address: int, operation: int, passes: int) -> int:
+    try:
+        return _loaded[_DRIVER](address, operation, passes)
+    except LoadingError:
+        raise _failure.cause from None
+
+
+def _unit(name: str) -> Kernel:
     with _lock:
-        if not _loaded:
-            _loaded.append(_load())
-    return _loaded[0]
+        if name not in _loaded:
+            _loaded[name] = _load(name)
+    return _loaded[name]
 
 
-def _operate(address: int, operation: int, passes: int) -> int:
+@ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_char_p, ctypes.c_int64)  # type: ignore[untyped-decorator]
+def _find_function(unit: bytes, place: int) -> int:
+    try:
+        return _unit(unit.decode())(place, 0, 0)
+    except BaseException as error:  # Such as Ctrl-C. It cannot cross compiled frames, so it is raised after them.
+        _failure.cause = error
+        return 0
+
+
+def _operate(first: int, second: int, third: int) -> int:
     raise NotImplementedError("replaced when compiled")
 
 
-def _enter(address: int, operation: int, passes: int) -> int:
-    return _operate(address, operation, passes)
+def _enter(first: int, second: int, third: int) -> int:
+    return _operate(first, second, third)
 
 
-def _lower_kernels(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    print("Compiling the engine. This happens once, and takes under half a minute.", file=sys.stderr, flush=True)
-    from roadster.engine.integrate.driver import enter
-    from roadster.engine.jit.compiler import lower_call
+def _lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """The driver's unit runs its one function. Any other gives the address of one of its own."""
+    from roadster.engine.jit.compiler import address_of, lower_unit
 
-    return lower_call(context, builder, enter, arguments)
+    _announce()
+    roots = lower_unit(context, import_module(name := _compiling[-1]).__name__)
+    if name == _DRIVER:
+        return context.call_internal(builder, roots[0], signature, arguments)
+    return address_of(context, builder, roots, arguments[0])
 
 
-def _load() -> Kernel:
+@functools.cache
+def _announce() -> None:
+    print("Compiling the parts of the engine that this needs. Each is compiled once.", file=sys.stderr, flush=True)
+
+
+@functools.cache
+def _numba() -> Any:
     import numba
+    from llvmlite import binding
     from numba.extending import lower_builtin, type_callable
 
-    type_callable(_operate)(lambda context: lambda address, operation, passes: numba.int64)
-    lower_builtin(_operate, numba.int64, numba.int64, numba.int64)(_lower_kernels)
-    folder, signature = _cache_folder(numba.__version__), (numba.int64,) * 3
+    type_callable(_operate)(lambda context: lambda first, second, third: numba.int64)
+    lower_builtin(_operate, numba.int64, numba.int64, numba.int64)(_lower)
+    binding.add_symbol(FINDER, ctypes.cast(_find_function, ctypes.c_void_p).value)
+    return numba
+
+
+def _load(name: str) -> Kernel:
+    numba = _numba()
+    _compiling.append(name)
+    folder, signature = _unit_folder(name), (numba.int64,) * 3
+    enter = FunctionType(_enter.__code__, globals())
+    enter.__qualname__ = name.replace(".", "_")  # All units share one table of symbols.
     users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
-        dispatcher = numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True)(_enter)
+        dispatcher = numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True)(enter)
     finally:
         numba.config.CACHE_DIR = users_folder
     drop_unsealed(folder)
@@ -88,9 +149,14 @@ def drop_unsealed(folder: Path) -> None:
                 path.unlink()
 
 
-def _cache_folder(numba_version: str) -> Path:
-    digest = hashlib.sha256(numba_version.encode())
-    for source in sorted(Path(__file__).parents[1].rglob("*.py")):
+def _unit_folder(name: str) -> Path:
+    return _cache_folder() / name.rpartition(".")[2]
+
+
+@functools.cache
+def _cache_folder() -> Path:
+    digest = hashlib.sha256(_numba().__version__.encode())
+    for source in sorted(_ENGINE.rglob("*.py")):
         digest.update(source.read_bytes())
     for root in _cache_roots():
         folder = root / digest.hexdigest()[:16]
