@@ -6,6 +6,8 @@ Names are imported when first used, so that the command line starts quickly.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from roadster.display import TO_HTML
+
 if TYPE_CHECKING:
     from roadster.analysis.compare import compare as compare
     from roadster.analysis.derive import derive as derive
@@ -72,6 +74,15 @@ _EXPORTS = {
     ),
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
+
+
+def _result_html(result: "Result") -> str:
+    from roadster.present.notebook import result_html
+
+    return result_html(result)
+
+
+TO_HTML["Result"] = _result_html
 
 if not TYPE_CHECKING:
     __all__ = sorted(_HOMES)

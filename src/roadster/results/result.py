@@ -4,13 +4,13 @@ import difflib
 import functools
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from importlib import import_module
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from roadster.display import TO_HTML
 from roadster.errors import InputError
 from roadster.orientation import Floats, quat_to_matrix
 from roadster.results.records import Check, Event, Metrics, Summary, check_requirements
@@ -70,8 +70,7 @@ class Result:
         return self._lost_forces or any(body.forces for body in self.scenario.bodies.values())
 
     def _repr_html_(self) -> str:
-        # By name, because drawing is a layer above this one.
-        return str(import_module("roadster.present.notebook").result_html(self))
+        return TO_HTML["Result"](self)
 
     @property
     def columns(self) -> tuple[str, ...]:
