@@ -29,7 +29,8 @@ def install(extra: str) -> None:
     print(f"Installing Roadster into {ENVIRONMENT}. This takes a minute or two, once.", flush=True)
     pip = [PYTHON, "-m", "pip", "--disable-pip-version-check", "--quiet"]
     if not PYTHON.exists() or subprocess.run([*pip, "--version"], capture_output=True).returncode:
-        venv.create(ENVIRONMENT, with_pip=True)
+        # A copy of uv's or mise's Python cannot find its library. Windows needs a privilege for links.
+        venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt", clear=True)
     if subprocess.call([*pip, "install", "--editable", f".[{extra}]"], cwd=ROOT):
         sys.exit("The installation failed; pip's message is above. Run the same command again to retry.")
     stamp.write_text(state)
