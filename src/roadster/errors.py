@@ -14,3 +14,7 @@ class SolverError(RuntimeError):
         super().__init__(message)
         self.time = time
         self.result = result
+
+
+class MissingPackageError(InputError, ImportError):
+    """A feature needs a package that is not installed."""

@@ -3,9 +3,12 @@
 import os
 import signal
 import socket
+import subprocess
+import sys
+import time
 
 import pytest
-from design_scenarios import CASES, SLED, command, loaded, saved
+from design_scenarios import CASES, SLED, command, loaded, saved, started
 
 import roadster
 from roadster.analysis.study import cluster
@@ -48,6 +51,22 @@ def test_a_scheduler_that_goes_away_is_an_error(tmp_path, monkeypatch):
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 1)
     with local_cluster(0) as local, pytest.raises(roadster.InputError, match="still up"):
         roadster.study(loaded(tmp_path), 10, scheduler=local.scheduler_address, progress=lambda done: local.close())
+
+
+def test_a_killed_scheduler_gives_one_line_and_no_traceback(tmp_path):
+    local = ["--host", "127.0.0.1", "--port", "0", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
+    starting = [sys.executable, "-m", "dask", "scheduler", *local]
+    with subprocess.Popen(starting, stderr=subprocess.PIPE, text=True) as scheduler:
+        try:
+            address = next(line for line in scheduler.stderr if "Scheduler at:" in line).split()[-1]
+            study = started("study", saved(tmp_path, SLED), "--scheduler", address, "--out", tmp_path / "out")
+            while study.poll() is None and not (tmp_path / "out" / "runs.csv").exists():
+                time.sleep(0.02)
+        finally:
+            scheduler.kill()
+    (line,) = study.communicate()[1].splitlines()
+    assert study.returncode == 2
+    assert "its scheduler was lost" in line
 
 
 def test_an_unreachable_scheduler_is_a_clear_error(tmp_path, monkeypatch):

@@ -1,20 +1,22 @@
 """A study's blocks on a Dask cluster. The scheduler runs a lost worker's blocks again elsewhere."""
 
+import logging
 import time
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from importlib.metadata import version
-from typing import Any
+from typing import Any, cast
 
 from roadster.analysis.study.plan import Block, Plan
 from roadster.analysis.study.workers import POLL
-from roadster.errors import InputError, SolverError
+from roadster.errors import InputError, MissingPackageError, SolverError
 
 CONNECT_SECONDS = 5.0
 IDLE_SECONDS = 60.0
 """How long a study waits on a cluster that has no workers."""
 
 _CENSUS_SECONDS = 1.0
+_CLIENT_LOG = logging.getLogger("distributed.client")
 
 
 def _run_block(plan: Plan, first: int, count: int, wanted: str) -> Block:
@@ -23,12 +25,24 @@ def _run_block(plan: Plan, first: int, count: int, wanted: str) -> Block:
     return plan.run(first, count)
 
 
+def _finished(ticket: Any) -> Any:
+    """The ticket's block, or None if it takes more than a moment yet."""
+    if ticket.done():
+        return ticket.result()
+    try:
+        return ticket.result(POLL)
+    except TimeoutError:
+        return None
+
+
 class Cluster:
     def __init__(self, plan: Plan, address: str) -> None:
         try:
             from distributed import Client
         except ImportError:
-            raise InputError('A scheduler needs Dask. Install it with: pip install "dask[distributed]"') from None
+            raise MissingPackageError(
+                'A scheduler needs Dask. Install it with: pip install "dask[distributed]"'
+            ) from None
         remedy = "Start one with `dask scheduler`, and give the address that it prints, such as tcp://127.0.0.1:8786."
         if not isinstance(address, str) or not address.strip():  # Dask would quietly start a cluster of its own
             raise InputError(f"scheduler = {address!r} is not an address. {remedy}")
@@ -38,6 +52,9 @@ class Cluster:
             raise InputError(f"The scheduler at {address!r} cannot be reached ({error}). {remedy}") from None
         self._plan, self._address, self._version = plan, address, version("roadster")
         self._threads, self._counted, self._staffed = 0, -float("inf"), time.monotonic()
+        # Dask logs a traceback as it loses its scheduler. The next call fails too, and that error says what to do.
+        self._no_traceback = lambda record: not record.exc_info
+        _CLIENT_LOG.addFilter(self._no_traceback)
 
     def count(self) -> int:
         now = time.monotonic()
@@ -56,28 +73,29 @@ class Cluster:
         return self._ask(self._client.submit, _run_block, self._plan, first, count, self._version, pure=False)
 
     def collect(self, ticket: Any, waiting: Callable[[], object]) -> Block:
-        while True:
-            try:
-                block: Block = self._ask(ticket.result, POLL if not ticket.done() else None)
-            except TimeoutError:
-                self.count()
-                waiting()
-            else:
-                return block
+        while (block := self._ask(_finished, ticket)) is None:
+            self.count()
+            waiting()
+        return cast(Block, block)
 
     def in_hand(self) -> float:
         return 0.0
 
     def close(self) -> None:
-        self._client.close()
+        try:
+            self._client.close()
+        finally:
+            _CLIENT_LOG.removeFilter(self._no_traceback)
 
     def _ask(self, call: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
         try:
             return call(*arguments, **options)
-        except (InputError, SolverError, TimeoutError):
+        except (InputError, SolverError):
             raise
         except (Exception, CancelledError) as error:
+            lost = isinstance(error, CancelledError) or self._client.status != "running"
+            reason = "its scheduler was lost" if lost else f"{type(error).__name__}: {error}"
             raise InputError(
-                f"The cluster at {self._address!r} failed ({type(error).__name__}: {error}). Check that it is still "
-                f"up and that it has roadster {self._version} throughout, then run the study again."
+                f"The cluster at {self._address!r} failed: {reason}. Check that it is still up and that it has "
+                f"roadster {self._version} throughout, then run the study again."
             ) from error
