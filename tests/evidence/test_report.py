@@ -153,3 +153,13 @@ def test_bad_options_are_refused_before_any_work(options, tmp_path, monkeypatch)
     (tmp_path / "good.toml").write_text(CRATE.format(name="crate", odd="", height=HEIGHT))
     assert report("good.toml", *options).exit_code == 2
     assert not (tmp_path / "results").exists()
+
+
+def test_the_deck_lists_its_notes_master_once_and_in_its_place(folder, tmp_path):
+    write_deck([Slide("Again")], open_theme(folder / "report.pptx"), tmp_path / "again.pptx")
+    for path in (folder / "report.pptx", tmp_path / "again.pptx"):
+        deck = Presentation(path)
+        tags = [child.tag.rpartition("}")[2] for child in deck.element]
+        assert (tags[:2], tags.count("notesMasterIdLst")) == (["sldMasterIdLst", "notesMasterIdLst"], 1)
+        (link,) = deck.element.xpath("p:notesMasterIdLst/p:notesMasterId/@r:id")
+        assert deck.part.related_part(link) is deck.notes_master.part

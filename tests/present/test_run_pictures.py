@@ -3,6 +3,7 @@
 from functools import cache
 from pathlib import Path
 
+import matplotlib.style
 import numpy as np
 import pytest
 from typer.testing import CliRunner
@@ -12,7 +13,9 @@ from roadster.cli import app
 from roadster.present.plots.histories import Histories
 from roadster.present.plots.ramp_figure import first_climb
 from roadster.present.plots.run_figures import figures
+from roadster.present.render2d.animation import Film
 from roadster.present.scene.from_result import scene_from_result
+from roadster.present.style import save_figures
 
 CASES = Path(__file__).parents[1] / "cases"
 
@@ -120,3 +123,16 @@ def test_view_draws_a_saved_run(tmp_path):
     assert done.exit_code == 0, done.output
     for name in ("animation.gif", "replay.html", "figures/impacts.png", "figures/impacts.svg"):
         assert (tmp_path / "out" / name).stat().st_size > 5000
+
+
+def test_a_users_matplotlib_style_changes_no_picture_and_is_itself_unchanged(tmp_path):
+    def pictures(folder):
+        chosen = figures(run("drop"), scene := scene_from_result(run("drop")))
+        paths = save_figures(((name, chosen[name]()) for name in ("strobe", "motion")), tmp_path / folder)
+        return [path.read_bytes() for path in paths], Film(scene).frame(0).tobytes()
+
+    theirs = {"savefig.bbox": "tight", "font.family": "serif", "lines.marker": "o", "savefig.transparent": True}
+    with matplotlib.style.context(["dark_background", theirs]):
+        styled = pictures("styled")
+        assert matplotlib.rcParams["savefig.bbox"] == "tight"
+    assert styled == pictures("plain")

@@ -112,15 +112,15 @@ _SETTINGS_LOCK = threading.RLock()
 
 @contextmanager
 def styled() -> Iterator[None]:
-    """Apply the house style while a figure is built. Also a decorator: `@styled()`.
+    """Apply the house style, and none of the user's, while a figure is built. Also a decorator: `@styled()`.
 
     Mathtext is off, so that users' names stay text. Give a logarithmic axis a plain formatter such as "{x:g}".
     """
-    import matplotlib
+    import matplotlib.style
     from matplotlib.rcsetup import cycler
 
     cycle: dict[Any, Any] = {"axes.prop_cycle": cycler(color=[tint(color) for color in SERIES_COLORS])}
-    with _SETTINGS_LOCK, matplotlib.rc_context(_SETTINGS | cycle), warnings.catch_warnings():
+    with _SETTINGS_LOCK, matplotlib.style.context(["default", _SETTINGS | cycle]), warnings.catch_warnings():
         # A name in a script that the font lacks shows as boxes, which says as much as the warning does.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         yield

@@ -11,6 +11,9 @@ import numpy as np
 from PIL import Image
 from pptx.enum.shapes import PP_PLACEHOLDER
 from pptx.enum.text import MSO_ANCHOR, MSO_AUTO_SIZE
+from pptx.opc.constants import RELATIONSHIP_TYPE
+from pptx.oxml import parse_xml
+from pptx.oxml.ns import nsdecls, qn
 from pptx.util import Pt
 
 from roadster.files import atomically
@@ -169,6 +172,15 @@ def _add_content(page: _Page, slide: Slide, body: Area) -> None:
                 page.equations(block, area)
 
 
+def _list_notes_master(presentation: Any) -> None:
+    """python-pptx adds the notes master without listing it, and Keynote is reported to refuse such a file."""
+    root = presentation.element
+    if root.find(qn("p:notesMasterIdLst")) is None:
+        link = presentation.part.relate_to(presentation.notes_master.part, RELATIONSHIP_TYPE.NOTES_MASTER)
+        listing = f'<p:notesMasterIdLst {nsdecls("p", "r")}><p:notesMasterId r:id="{link}"/></p:notesMasterIdLst>'
+        root.sldMasterIdLst.addnext(parse_xml(listing))  # where the schema puts it
+
+
 def write_deck(slides: Sequence[Slide], theme: Theme, path: Path) -> None:
     for slide in slides:
         page = _Page(theme, theme.content if slide.blocks else theme.cover)
@@ -182,6 +194,7 @@ def write_deck(slides: Sequence[Slide], theme: Theme, path: Path) -> None:
                 theme.body._replace(top=theme.body.top + 0.6 * theme.body.height, height=0.4 * theme.body.height),
             )
         page.finish(slide.notes)
+    _list_notes_master(theme.presentation)
     properties = theme.presentation.core_properties
     properties.title, properties.author, properties.last_modified_by = style.plain(slides[0].title, 200), "", ""
     properties.comments = ""
