@@ -22,6 +22,7 @@ commands.kick = { start = "= start", force = ["= push", 0, 0] }
 requirements.final_x = { max = 1 }
 """
 DATA = {"scenario.toml", "trajectory.csv", "events.csv", "summary.json"}
+LIST = ".roadster-run"
 
 
 @pytest.fixture(autouse=True)
@@ -49,7 +50,7 @@ def test_exit_statuses(setting, status, words):
     assert words in (done.stdout if status < 2 else done.stderr)
     assert "Traceback" not in done.stderr
     assert "Warning" not in done.stderr
-    assert {path.name for path in Path().glob("results/stone/*")} == (set() if status == 2 else DATA)
+    assert {path.name for path in Path().glob("results/stone/*")} == (set() if status == 2 else DATA | {LIST})
 
 
 @pytest.mark.parametrize(("start", "rows"), [(0.45, 5), (0, 0)])
@@ -114,7 +115,7 @@ def test_a_second_run_replaces_the_first_and_names_what_is_left():
     Path("out/notes.txt").write_text("mine")
     done = run("stone.toml", "--out", "out", "--set", "mass=3")
     assert "do not show this run: result.mat" in done.output
-    assert {path.name for path in Path("out").iterdir()} == DATA | {"result.mat", "notes.txt"}
+    assert {path.name for path in Path("out").iterdir()} == DATA | {LIST, "result.mat", "notes.txt"}
     assert roadster.load("out").bodies["stone"].mass == 3
 
 

@@ -122,7 +122,12 @@ def view(tmp_path, header, columns, *options):
 def test_view_draws_a_table(tmp_path):
     done = view(tmp_path, "t,x,z,theta [deg],thrust", [T, X, Z, np.degrees(THETA), T], "--obstacle", "6,2,0.4")
     assert done.exit_code == 0, done.output
-    assert {path.name for path in (tmp_path / "out").iterdir()} == {"animation.gif", "replay.html", "figures"}
+    assert {path.name for path in (tmp_path / "out").iterdir()} == {
+        "animation.gif",
+        "replay.html",
+        "figures",
+        ".roadster-run",
+    }
     assert "thrust" in (tmp_path / "out/figures/motion.svg").read_text(encoding="utf-8")
 
 

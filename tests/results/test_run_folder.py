@@ -2,6 +2,8 @@ import csv
 import json
 import pickle
 import shutil
+import sys
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +17,7 @@ import roadster
 from roadster import InputError
 
 FORMAT_1 = Path(__file__).parent / "format-1"
+CRASHED = Path(__file__).parent / "format-1-crash"
 
 
 @pytest.fixture(scope="module")
@@ -28,6 +31,11 @@ def bounce(name="b", height=1.0):
 
 def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def backwards(text):
+    heading, *rows = text.splitlines(True)
+    return "".join([heading, *rows[::-1]])
 
 
 def exact_frame(folder):
@@ -92,6 +100,12 @@ def test_a_folder_of_format_1_opens_whole(tmp_path):
         ("summary.json", lambda text: "[]", "summary.json: .* again"),
         ("events.csv", lambda text: text.replace("kind", "sort"), "events.csv: .* again"),
         ("trajectory.csv", lambda text: "".join(text.splitlines(True)[:3]), "2 rows, not 7"),
+        ("events.csv", lambda text: "", "events.csv: .* heading"),
+        ("events.csv", lambda text: text.splitlines(True)[0], "events.csv: .* before the touchdown"),
+        ("events.csv", lambda text: "".join(text.splitlines(True)[:2]), "events.csv: .* have changed"),
+        ("events.csv", lambda text: text.replace("floor", "wall"), "events.csv: .* have changed"),
+        ("trajectory.csv", lambda text: text.replace("\n0.1,0.0,", "\n0.1,1e-9,"), "trajectory.csv: .* have changed"),
+        ("trajectory.csv", lambda text: backwards(text), "trajectory.csv: .* order of time"),
         ("trajectory.csv", lambda text: text.replace("b_x", "x"), "trajectory.csv: .* columns"),
         ("scenario.toml", lambda text: text.replace("bodies.b", "bodies.c"), "other bodies or requirements"),
     ],
@@ -101,6 +115,55 @@ def test_a_damaged_folder_is_refused(tmp_path, name, damage, message):
     (tmp_path / name).write_text(damage((tmp_path / name).read_text()))
     with pytest.raises(InputError, match=message):
         roadster.open_run(tmp_path)
+
+
+def test_a_crash_stored_in_format_1_opens_whole():
+    """Never write this folder again either."""
+    old, stored = roadster.open_run(CRASHED), json.loads((CRASHED / "summary.json").read_text(encoding="utf-8"))
+    pandas.testing.assert_frame_equal(old.to_frame(), exact_frame(CRASHED), check_exact=True)
+    assert (old.passed, old.crash._asdict(), old.metrics) == (False, stored["crash"], stored["metrics"])
+    assert (len(old.events), old.warnings) == (27, ())
+
+
+@pytest.mark.parametrize(
+    ("name", "damage"),
+    [
+        ("events.csv", lambda text: ""),
+        ("events.csv", lambda text: "".join(line for line in text.splitlines(True) if "crash" not in line)),
+        ("trajectory.csv", backwards),
+    ],
+)
+def test_damage_shows_in_a_folder_without_checksums(tmp_path, name, damage):
+    path = shutil.copytree(CRASHED, tmp_path / "copy") / name
+    path.write_text(damage(path.read_text()))
+    with pytest.raises(InputError, match=name):
+        roadster.open_run(path.parent)
+
+
+def test_the_same_values_saved_another_way_are_no_damage(tmp_path):
+    (result := bounce()).save(tmp_path)
+    for path in tmp_path.glob("*.csv"):
+        path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b",0.0,", b",0,").replace(b"\n", b"\r\n"))
+    assert_same(roadster.open_run(tmp_path), result)
+
+
+def test_opening_a_small_run_takes_little_memory():
+    roadster.open_run(FORMAT_1)  # so that imports are not counted
+    tracemalloc.start()
+    try:
+        roadster.open_run(FORMAT_1)
+        assert tracemalloc.get_traced_memory()[1] < 2**23
+    finally:
+        tracemalloc.stop()
+
+
+def test_without_pandas_a_result_and_a_study_raise_the_same_error(monkeypatch):
+    opened = roadster.open_run(FORMAT_1), roadster.open_study(FORMAT_1.parent.parent / "study" / "format-1")
+    monkeypatch.setitem(sys.modules, "pandas", None)
+    for rows in opened:
+        with pytest.raises(ImportError, match="pip install pandas") as caught:
+            rows.to_frame()
+        assert isinstance(caught.value, InputError)
 
 
 def test_an_edited_scenario_is_noticed_and_kept(tmp_path):

@@ -2,7 +2,7 @@ import pytest
 from scenes import FLOOR, ball, scene
 
 import roadster
-from roadster.results.verdict import shown, verdict_lines
+from roadster.results.verdict import bounds_text, shown, value_text, verdict_lines
 
 WALL = {"wall": {"shape": "box", "center": [5, 0, 0], "size": [1, 4, 4], "obstacle": True}}
 
@@ -50,7 +50,35 @@ def test_warnings_do_not_fail_a_run():
 
 @pytest.mark.parametrize(
     ("metric", "value", "text"),
-    [("final_tilt", 0.5, "28.65 deg"), ("final_z", -1e-12, "0 m"), ("peak_normal_load", 123456.7, "123,457 N")],
+    [
+        ("final_tilt", 0.5, "28.65 deg"),
+        ("final_z", -1e-12, "0 m"),
+        ("final_z", 1e-8, "1e-08 m"),
+        ("peak_normal_load", 123456.7, "123,457 N"),
+    ],
 )
 def test_values_are_shown_as_people_read_them(metric, value, text):
     assert shown(metric, value) == text
+
+
+@pytest.mark.parametrize(
+    ("value", "low", "high", "text"),
+    [
+        (3e-10, None, 1e-8, "3e-10 m, at most 1e-08 m"),
+        (1e-11, None, 1e-12, "1e-11 m, at most 1e-12 m"),
+        (-1e-13, 0.0, None, "-1e-13 m, at least 0 m"),
+        (1e-9, None, 1.0, "0 m, at most 1 m"),
+        (2.00001, None, 2.0, "2.00001 m, at most 2 m"),
+        (2.0, None, 2.0, "2 m, at most 2 m"),
+        (20000.25, None, 20000.0, "20000.2 m, at most 20,000 m"),
+        (5.0, 1.0000001, 1.0000002, "5 m, 1.0000001 m to 1.0000002 m"),
+    ],
+)
+def test_rounding_hides_neither_a_limit_nor_the_side_that_a_value_is_on(value, low, high, text):
+    check = roadster.results.Check("b", "final_x", low, high, value, None, False, None)
+    assert f"{value_text(check)}, {bounds_text(check)}" == text
+
+
+def test_a_tiny_limit_and_its_margin_are_in_the_verdict():
+    text = verdict(1, ball(velocity=[3e-8, 0, 0], requirements={"final_x": {"max": 1e-8}}))
+    assert "FAIL b.final_x 3e-08 m at most 1e-08 m -2e-08 m" in " ".join(text.split())

@@ -2,13 +2,18 @@
 
 import csv
 import json
+import pickle
+import shutil
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
 from design_scenarios import CASES, SLED, THROW, command, loaded, saved, started
 
 import roadster
+
+FORMAT_1 = Path(__file__).parent / "format-1"
 
 
 def contents(folder):
@@ -112,6 +117,61 @@ def test_a_damaged_folder_is_refused_and_kept(tmp_path, name, old, new):
     with pytest.raises(roadster.InputError, match=name):
         roadster.study(loaded(tmp_path), 30, out=out)
     assert contents(out) == before
+
+
+def edit_cell(path, run, column):
+    rows = [line.split(",") for line in path.read_text().splitlines()]
+    place = rows[0].index(column)
+    rows[run + 1][place] = repr(float(rows[run + 1][place]) + 1e-6)
+    path.write_text("".join(",".join(row) + "\n" for row in rows))
+
+
+@pytest.mark.parametrize(("column", "said"), [("offset", "run 7 has another offset"), ("sled_final_x", "not those")])
+def test_an_edited_value_is_refused_and_kept(tmp_path, column, said):
+    roadster.study(loaded(tmp_path), 20, out=(out := tmp_path / "out"))
+    edit_cell(out / "runs.csv", 7, column)
+    before = contents(out)
+    with pytest.raises(roadster.InputError, match=said):
+        roadster.open_study(out)
+    with pytest.raises(roadster.InputError, match=said):
+        roadster.study(loaded(tmp_path), 30, out=out)
+    assert contents(out) == before
+
+
+def test_windows_line_ends_are_no_edit(tmp_path):
+    runs = roadster.study(loaded(tmp_path), 20, out=(out := tmp_path / "out"))
+    for path in out.iterdir():
+        path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    assert roadster.open_study(out).summary() == runs.summary()
+    assert roadster.study(loaded(tmp_path), 30, out=out).summary() == roadster.open_study(out).summary()
+
+
+def test_a_study_of_format_1_opens_whole():
+    """Never write this folder again: it stands for those that users keep."""
+    old, stored = roadster.open_study(FORMAT_1), json.loads((FORMAT_1 / "summary.json").read_text())
+    assert ",".join(old.columns) == (FORMAT_1 / "runs.csv").read_text().splitlines()[0]
+    assert (len(old), old.passes, old.causes) == (12, stored["passes"], stored["causes"])
+    assert old["ball_touchdown_x"] == pytest.approx(old["speed"] ** 2 * np.sin(2 * old["angle"]) / 9.81, rel=1e-2)
+    assert old.replay(3).metrics["ball"]["touchdown_x"] == pytest.approx(old["ball_touchdown_x"][3], rel=1e-4)
+
+
+def test_a_study_of_format_1_is_extended_unless_a_draw_was_edited(tmp_path):
+    out = shutil.copytree(FORMAT_1, tmp_path / "out")
+    assert command("study", out, "--runs", 10, "--data-only").exit_code == 0
+    assert len(roadster.open_study(out)) == 20
+    assert (out / "runs.csv").read_bytes().startswith((FORMAT_1 / "runs.csv").read_bytes())
+    edit_cell(shutil.copytree(FORMAT_1, tmp_path / "edited") / "runs.csv", 4, "speed")
+    with pytest.raises(roadster.InputError, match="run 4 has another speed"):
+        roadster.open_study(tmp_path / "edited")
+
+
+@pytest.mark.parametrize("in_memory", [2**20, 0])
+def test_a_study_can_be_pickled(tmp_path, monkeypatch, in_memory):
+    monkeypatch.setattr("roadster.analysis.study.table.IN_MEMORY", in_memory)
+    runs = roadster.study(loaded(tmp_path), 200)
+    copy = pickle.loads(pickle.dumps(runs))
+    assert copy.to_frame().equals(runs.to_frame())
+    assert (copy.summary(), copy.scenario_of(5)) == (runs.summary(), runs.scenario_of(5))
 
 
 def test_a_python_force_is_studied_but_not_resumed_or_replayed_from_disk(tmp_path):

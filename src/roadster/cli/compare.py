@@ -41,23 +41,27 @@ def compare(
 ) -> None:
     """Check another solver's trajectory and name its mistake, or compare two runs."""
     from roadster.analysis.compare import comparison as comparing
+    from roadster.analysis.compare.outcome import COMPARE
+    from roadster.files import replacing, require_room
 
     if variant_settings and comparing.is_trajectory(other):
         raise InputError(f"--set-variant cannot change the file {other}. Use --set to change the scenario.")
     limits = _measure("--tolerance", tolerance, "m"), _measure("--angle-tolerance", angle_tolerance, "rad")
     baseline, second = _changed(scenario, settings), _changed(other, variant_settings)
     folder = output_folder(out, Path(scenario).resolve().stem, "compare")
+    require_room(folder, COMPARE)
     with progress_bar("Comparing") as progress:
         found = comparing.compare(
             baseline, second, tolerance=limits[0], angle_tolerance=limits[1], body=body, progress=progress
         )
     typer.echo(found.text())
-    written = found.save(folder)
-    if not data_only:
-        from roadster.present.plots.compare_figures import comparison_figures
-        from roadster.present.style import save_figures
+    with replacing(folder, COMPARE) as draft:
+        written = found.save(draft)
+        if not data_only:
+            from roadster.present.plots.compare_figures import comparison_figures
+            from roadster.present.style import save_figures
 
-        written += save_figures(comparison_figures(found), folder)
+            written += save_figures(comparison_figures(found), draft)
     typer.echo(f"Wrote {len(written)} files to {folder}")
     if not found.agrees:
         raise typer.Exit(ANSWER_IS_NO)

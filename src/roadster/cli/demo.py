@@ -26,16 +26,19 @@ _HEADLINES = {"touchdown_speed": "touchdown", "touchdown_tilt": "tilt", "clearan
 
 def demo(out: OutOption = None, data_only: DataOnlyOption = False) -> None:
     """Run the whole mission: drop, drive, jump, flip, roll and ramp, each judged and pictured."""
+    from roadster.results.ownership import claim
     from roadster.scenario.examples import example_files, summary
 
     root = output_folder(out, "demo")
     folders = {name: output_folder(root / name, name) for name in MISSION}
+    # By their paths, so that a file or folder of the same name here is not taken for one.
+    scenarios = {name: load_scenario(str(example_files()[name])) for name in MISSION}
+    for name, scenario in scenarios.items():
+        claim(folders[name], scenario)
     results = []
     for number, (name, stage) in enumerate(MISSION.items(), 1):
-        # By its path, so that a file or folder of the same name here is not taken for it.
-        example = example_files()[name]
-        typer.echo(f"[{number}/{len(MISSION)}] {stage}\n{summary(example)}")
-        results.append(run_into(load_scenario(str(example)), folders[name], data_only))
+        typer.echo(f"[{number}/{len(MISSION)}] {stage}\n{summary(example_files()[name])}")
+        results.append(run_into(scenarios[name], folders[name], data_only))
         typer.echo()
     typer.echo("\n".join([*_summary_table(results), "", *_next_steps(root, data_only)]))
     if not all(result.passed for result in results):

@@ -9,10 +9,13 @@ import typer
 
 from roadster.cli.common import OutOption, ScenarioArgument, SetOption, load_scenario, output_folder, progress_bar
 from roadster.errors import InputError
+from roadster.files import Outputs, replacing, require_room, write_text
 
 if TYPE_CHECKING:
     from roadster.analysis.fit import Fitted, Score
     from roadster.scenario import Scenario
+
+FIT = Outputs("fit", ("fitted.toml", "errors.csv", "fit.json"), {"fit.json": b'"errors"'})
 
 RecordingsArgument = Annotated[
     list[Path],
@@ -48,6 +51,7 @@ def fit(
 
     loaded = load_scenario(scenario, settings)
     folder, body = output_folder(out, loaded.name, "fit"), fitting.recorded_body(loaded, body)
+    require_room(folder, FIT)
     if test:
         # Whatever is wrong with these should show now, not after the search.
         held_out = {path.resolve() for path in recording_files(test)}
@@ -59,7 +63,8 @@ def fit(
         found = fitting.fit(loaded, recordings, _ranges(vary), body=body, seed=seed, progress=progress)
     scores = {"before": found.before, "after": found.after} | ({"test": found.score(test)} if test else {})
     typer.echo("\n".join(_lines(loaded, found, scores)))
-    _write(folder, found, scores, seed)
+    with replacing(folder, FIT) as draft:
+        _write(draft, found, scores, seed)
     typer.echo(f"Wrote fitted.toml, errors.csv and fit.json to {folder}")
 
 
@@ -98,7 +103,6 @@ def _lines(stated: "Scenario", found: "Fitted", scores: Mapping[str, "Score"]) -
 
 def _write(folder: Path, found: "Fitted", scores: Mapping[str, "Score"], seed: int) -> None:
     from roadster.analysis.export import write_csv, write_json
-    from roadster.files import write_text
 
     write_text(folder / "fitted.toml", found.scenario.to_toml())
     rows = [(label, own.source, own.position, own.angle) for label, score in scores.items() for own in score.recordings]

@@ -42,7 +42,9 @@ def report(
     seed: Annotated[int | None, typer.Option(metavar="S", help="The study's seed, 0 by default.")] = None,
 ) -> None:
     """Build a slide deck, a page, speaker notes and a bundle that reproduces them."""
+    from roadster.files import replacing
     from roadster.present.report.assembly import write_report
+    from roadster.present.report.bundle import REPORT
     from roadster.present.report.notes import WORDS_A_MINUTE, clock
 
     given: dict[str, Any] = {
@@ -54,7 +56,7 @@ def report(
     }
     recipe = replace(_recipe(scenarios or [], settings), **{key: v for key, v in given.items() if v is not None})
     folder = output_folder(out, recipe.scenarios[0].name if scenarios and recipe.scenarios else "mission", "report")
-    with progress_bar("Reporting") as bar:
+    with replacing(folder, REPORT) as draft, progress_bar("Reporting") as bar:
         phases: list[str] = []
 
         def progress(share: float, phase: str, item: str) -> None:
@@ -63,7 +65,7 @@ def report(
                 typer.echo(f"{phase}...")
             bar(share, item)
 
-        made = write_report(recipe, folder, progress)
+        made = write_report(recipe, draft, progress)
     pace = f"{clock(made.words)} at {WORDS_A_MINUTE} words a minute"
     typer.echo(f"{made.spoken} slides to speak in {pace}, and {made.backup} in the appendix.")
     if made.changed:

@@ -41,7 +41,8 @@ def run(
 def run_into(scenario: "Scenario", folder: Path, data_only: bool, video: bool = False, mat: bool = False) -> "Result":
     """Simulate, print the verdict and any advice, and write the files."""
     from roadster.results import simulate
-    from roadster.results.ownership import claim, extras_in
+    from roadster.results.folder import write_run
+    from roadster.results.ownership import RUN, SCENARIO, claim
     from roadster.results.verdict import verdict_lines
 
     if video and not data_only:
@@ -58,14 +59,18 @@ def run_into(scenario: "Scenario", folder: Path, data_only: bool, video: bool = 
         raise SolverError(f"{error} The run up to then is in {folder}.", error.time, error.result) from None
     typer.echo("\n".join(verdict_lines(result)))
     _advise(scenario, result)
-    written = result.save(folder, mat)
-    if not data_only:
+
+    def draw(draft: Path) -> list[Path]:
+        if data_only:
+            return []
         from roadster.present.pictures import write_pictures
 
         with progress_bar("Drawing") as progress:
-            written += write_pictures(result, folder, video, progress)
+            return write_pictures(result, draft, video, progress)
+
+    written = write_run(result, folder, mat, draw)
     typer.echo(f"Wrote {len(written)} files to {folder}")
-    if stale := {path.relative_to(folder).parts[0] for path in extras_in(folder) if path not in written}:
+    if stale := {name.partition("/")[0] for name in RUN.found_in(folder) if folder / name not in written} - {SCENARIO}:
         typer.echo(f"Older files there, which do not show this run: {', '.join(sorted(stale))}")
     return result
 

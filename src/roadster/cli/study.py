@@ -76,13 +76,15 @@ def study(
 
 
 def _present(finished: "Study", folder: Path, data_only: bool) -> None:
+    from roadster.analysis.study.folder import adding_to
     from roadster.analysis.study.summary import study_lines
 
     typer.echo("\n".join(study_lines(finished)))
     if not data_only:
         from roadster.present.plots.study_figures import write_study_figures
 
-        write_study_figures(finished, folder)
+        with adding_to(folder) as draft:
+            write_study_figures(finished, draft)
     typer.echo(f"Wrote runs.csv{' and summary.json' if data_only else ', summary.json and figures'} to {folder}")
     if finished.causes:
         typer.echo("To see a run in full, give `roadster study` that folder and --replay RUN.")

@@ -22,16 +22,20 @@ def verify(
     folder = output_folder(out, loaded.name, "verify")
 
     from roadster.analysis import verify as checks
+    from roadster.analysis.verify.verification import VERIFY
+    from roadster.files import replacing, require_room
 
+    require_room(folder, VERIFY)
     with progress_bar("Verifying") as progress:
         verification = checks.verify(loaded, progress)
     typer.echo(verification.text())
-    written = verification.save(folder)
-    if not data_only:
-        from roadster.present.plots.verify_figures import evidence_figures
-        from roadster.present.style import save_figures
+    with replacing(folder, VERIFY) as draft:
+        written = verification.save(draft)
+        if not data_only:
+            from roadster.present.plots.verify_figures import evidence_figures
+            from roadster.present.style import save_figures
 
-        written += save_figures(evidence_figures(verification), folder)
+            written += save_figures(evidence_figures(verification), draft)
     typer.echo(f"Wrote {len(written)} files to {folder}")
     if not verification.passed:
         raise typer.Exit(ANSWER_IS_NO)

@@ -38,20 +38,22 @@ def view(
     ramp: Annotated[str | None, typer.Option(metavar="X,Z,RADIUS,RADIANS", help="Table: a ramp to draw.")] = None,
 ) -> None:
     """Draw a saved run, or a trajectory from your own solver."""
+    from roadster.files import replacing
     from roadster.present import pictures
+    from roadster.results.ownership import DATA, RUN
 
     if not source.exists():
         raise InputError(f"{source}: there is no such folder or file. Name a run's folder, or a table of t,x,z,theta.")
     if video:
         pictures.require_video()
     folder = output_folder(out, source.resolve().name if source.is_dir() else source.stem, "view")
-    with progress_bar("Drawing") as progress:
+    with replacing(folder, RUN, spare=DATA) as draft, progress_bar("Drawing") as progress:
         if source.is_dir():
             if any((body, signal, angle_unit, size, com, obstacle, ramp)):
                 raise InputError(f"{source} is a run's folder, which says what to draw. Leave out the table options.")
             from roadster.results.folder import open_run
 
-            paths = pictures.write_pictures(open_run(source), folder, video, progress)
+            paths = pictures.write_pictures(open_run(source), draft, video, progress)
         else:
             from roadster.present.scene.from_table import table_scene
 
@@ -64,6 +66,6 @@ def view(
             scene, notes = table_scene(source, body, signal, angle_unit, **setting)
             for note in notes:
                 typer.echo(f"Note: {note}")
-            paths = pictures.write_scene_pictures(scene, folder, video, progress)
-    for place in dict.fromkeys(path if path.parent == folder else path.parent for path in paths):
-        typer.echo(f"Wrote {place}")
+            paths = pictures.write_scene_pictures(scene, draft, video, progress)
+    for place in dict.fromkeys(path.relative_to(draft).parts[0] for path in paths):
+        typer.echo(f"Wrote {folder / place}")

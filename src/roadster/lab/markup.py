@@ -7,7 +7,7 @@ from html import escape
 from roadster.present import style
 from roadster.present.style import Color, tint
 from roadster.results import Result
-from roadster.results.verdict import bounds_text, crash_text, first_failure, shown
+from roadster.results.verdict import bounds_text, crash_text, first_failure, shown, value_text
 
 STYLE_SHEET = f"""<style>
 .lab {{ margin: 0 .65em .6em; font-size: 12.5px; line-height: 1.4; overflow-wrap: anywhere; color: {tint(style.INK)} }}
@@ -63,7 +63,7 @@ def verdict(result: Result) -> str:
     rows = [
         (
             f"{check.body}.{check.metric}" if several else check.metric,
-            shown(check.metric, check.value),
+            value_text(check),
             bounds_text(check),
         )
         for check in checks
@@ -85,5 +85,5 @@ def comparison(before: Result, now: Result) -> str:
         rows.append((name, *(f"{value / new.scale:.5g} {new.unit}" for value in values)))
     for check in now.requirements:
         figures = (result.metrics[check.body][check.metric] for result in (before, now))
-        rows.append((check.metric, *(shown(check.metric, figure) for figure in figures)))
+        rows.append((check.metric, *(shown(check.metric, figure, check.min, check.max) for figure in figures)))
     return table("comparison", ("", "Baseline", "Now"), rows[:1] + [row for row in rows[1:] if row[1] != row[2]])

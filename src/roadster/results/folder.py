@@ -5,8 +5,7 @@ import io
 import json
 import os
 import warnings
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,9 +14,9 @@ import numpy as np
 from pydantic_core import to_json
 
 from roadster.errors import InputError
-from roadster.files import atomically
+from roadster.files import checksum, replacing, write_text
 from roadster.orientation import Floats
-from roadster.results.ownership import EVENTS, MATLAB, SCENARIO, SUMMARY, TRAJECTORY, checksum, claim
+from roadster.results.ownership import EVENTS, MATLAB, RUN, SCENARIO, SUMMARY, TRAJECTORY, claim
 from roadster.results.records import Event, Summary
 from roadster.results.result import Result
 from roadster.scenario import load
@@ -29,27 +28,43 @@ _LARGEST_RECORD = 2**31  # bytes of events or summary
 _EDITED = f"{SCENARIO} was changed after this run was written"
 
 
-def write_run(result: Result, folder: Path, mat: bool) -> list[Path]:
-    """Every file is drafted before any is put in place, so a failure or Ctrl-C leaves an earlier run whole."""
-    scenario, written = claim(folder, result.scenario, result._python_forces), []
-    with ExitStack() as drafts:
-
-        def draft(name: str) -> Path:
-            written.append(folder / name)
-            return drafts.enter_context(atomically(folder / name))
-
-        summary = _summary(result, checksum(scenario or (folder / SCENARIO).read_bytes()))
-        draft(SUMMARY).write_bytes(json.dumps(summary, indent=2, ensure_ascii=False).encode() + b"\n")
+def write_run(
+    result: Result, folder: Path, mat: bool, draw: Callable[[Path], list[Path]] = lambda draft: []
+) -> list[Path]:
+    """Write the data, and the pictures that `draw` puts in the folder it is given, all or nothing."""
+    scenario = claim(folder, result.scenario, result._python_forces)
+    with replacing(folder, RUN, spare=[SCENARIO]) as draft:
+        if scenario:
+            (draft / SCENARIO).write_bytes(scenario)
+        table = {name: result[name] for name in result.columns}
+        _write_trajectory(draft / TRAJECTORY, table)
+        with (draft / EVENTS).open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file, lineterminator="\n").writerows([Event._fields, *result.events])
         if mat:
             from roadster.results.matlab import write_matlab
 
-            write_matlab(draft(MATLAB), result)
-        with draft(EVENTS).open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file, lineterminator="\n").writerows([Event._fields, *result.events])
-        _write_trajectory(draft(TRAJECTORY), {name: result[name] for name in result.columns})
-        if scenario:
-            draft(SCENARIO).write_bytes(scenario)
-    return written[::-1]
+            write_matlab(draft / MATLAB, result)
+        summary = _summary(result, checksum([scenario or (folder / SCENARIO).read_bytes()]))
+        summary["checksums"] = _checksums(table, result.events)
+        write_text(draft / SUMMARY, json.dumps(summary, indent=2, ensure_ascii=False) + "\n")
+        pictures = [folder / path.relative_to(draft) for path in draw(draft)]
+    names = (*[SCENARIO] * bool(scenario), TRAJECTORY, EVENTS, *[MATLAB] * mat, SUMMARY)
+    return [folder / name for name in names] + pictures
+
+
+def _checksums(table: Mapping[str, Floats], events: Sequence[Event]) -> dict[str, str]:
+    """Of the values and not of their text, so that a program may save the files again in its own way."""
+    numbers = np.array([[cell for cell in event if not isinstance(cell, str)] for event in events])
+    words = "\n".join(cell for event in events for cell in event if isinstance(cell, str))
+    return {
+        TRAJECTORY: checksum(map(exact_bytes, table.values())),
+        EVENTS: checksum([exact_bytes(numbers), words.encode()]),
+    }
+
+
+def exact_bytes(values: Floats) -> bytes:
+    """The same for equal numbers on any machine, whatever the sign of a zero or a NaN."""
+    return np.where(np.isnan(values), np.nan, values + 0.0).astype("<f8").tobytes()
 
 
 def _write_trajectory(path: Path, table: Mapping[str, Floats]) -> None:
@@ -107,8 +122,25 @@ def _read_trajectory(path: Path, names: list[str], rows: int) -> dict[str, Float
         values = np.loadtxt(file, delimiter=",", ndmin=2).reshape(-1, len(names))
     if len(values) != rows:
         raise ValueError(f"it has {len(values):,} rows, not {rows:,}")
+    if not np.all(np.diff(values[:, 0]) >= 0):
+        raise ValueError("its rows are not in order of time")
     values.flags.writeable = False
     return dict(zip(names, values.T, strict=True))
+
+
+def _read_events(path: Path, stored: Mapping[str, Any]) -> tuple[Event, ...]:
+    """Even a summary that has no checksums tells of some events, which must be there."""
+    rows = csv.DictReader(io.StringIO(read_text(path, _LARGEST_RECORD), newline=""))
+    if not set(rows.fieldnames or ()) >= set(Event._fields):
+        raise ValueError("its heading is missing or lacks a column")
+    events = tuple(Event(*(kind(row[field]) for field, kind in Event.__annotations__.items())) for row in rows)
+    if next((event._asdict() for event in events if event.kind == "crash"), None) != stored["crash"]:
+        raise ValueError("its first crash is not that of the summary")
+    latest = {event.body: event.t for event in events}
+    for body, metrics in stored["metrics"].items():
+        if latest.get(body, -1.0) < (metrics["touchdown_time"] or -1.0):
+            raise ValueError(f"it ends before the touchdown of {body}")
+    return events
 
 
 def open_run(folder: str | os.PathLike[str]) -> Result:
@@ -123,14 +155,16 @@ def open_run(folder: str | os.PathLike[str]) -> Result:
             )
         summary = Summary(*(stored[key] for key in Summary._fields))._replace(warnings=tuple(stored["warnings"]))
         units, count, python_forces = dict(stored["units"]), int(stored["rows"]), stored["python_forces"]
-        edited = stored["scenario_checksum"] != checksum((path := folder / SCENARIO).read_bytes())
-        path = folder / EVENTS
-        rows = csv.DictReader(io.StringIO(read_text(path, _LARGEST_RECORD), newline=""))
-        events = tuple(Event(*(kind(row[field]) for field, kind in Event.__annotations__.items())) for row in rows)
+        edited = stored["scenario_checksum"] != checksum([(path := folder / SCENARIO).read_bytes()])
+        events = _read_events(path := folder / EVENTS, stored)
         columns = _read_trajectory(path := folder / TRAJECTORY, list(units), count)
+        for name, found in _checksums(columns, events).items():
+            if stored.get("checksums", {}).get(name, found) != found:
+                path = folder / name
+                raise ValueError("rows or values have changed")
     except InputError:
         raise
-    except (OSError, ValueError, KeyError, TypeError, csv.Error) as error:
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, csv.Error) as error:
         raise InputError(
             f"{path}: is missing, or is not as `roadster run` wrote it ({error}). "
             "Run the scenario again, into a new folder."

@@ -8,10 +8,10 @@ import numpy as np
 from scipy.io import savemat
 
 from roadster.errors import InputError
-from roadster.results.ownership import MATLAB_MARK
 from roadster.results.records import Event
 from roadster.results.result import Result
 
+_DESCRIPTION = b"MATLAB 5.0 MAT-file, written by roadster"
 _LONGEST_NAME = 63
 _DESCRIPTION_BYTES = 116  # the free text that a MAT-file begins with
 
@@ -42,4 +42,4 @@ def write_matlab(path: Path, result: Result) -> None:
         savemat(file, variables | records | {"passed": result.passed}, long_field_names=True, oned_as="column")
         # SciPy puts the date here, which would make two equal runs differ.
         file.seek(0)
-        file.write(MATLAB_MARK.ljust(_DESCRIPTION_BYTES))
+        file.write(_DESCRIPTION.ljust(_DESCRIPTION_BYTES))

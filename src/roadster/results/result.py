@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from roadster.display import TO_HTML
 from roadster.errors import InputError
 from roadster.orientation import Floats, quat_to_matrix
+from roadster.results.frames import data_frame
 from roadster.results.records import Check, Event, Metrics, Summary, check_requirements
 from roadster.results.run import Recording, plan_for
 from roadster.scenario import Scenario
@@ -152,11 +153,7 @@ class Result:
 
     def to_frame(self) -> Any:
         """The columns as a pandas DataFrame."""
-        try:
-            import pandas
-        except ImportError:
-            raise ImportError("Result.to_frame needs pandas. Install it with: pip install pandas") from None
-        return pandas.DataFrame(dict(self._source.table()))
+        return data_frame(self._source.table())
 
     def save(self, folder: str | os.PathLike[str], mat: bool = False) -> list[Path]:
         """Write the scenario, trajectory, events and summary, and with `mat` a MATLAB file. Returns their paths."""

@@ -1,33 +1,63 @@
 """A result's verdict in words, in the units that people read."""
 
 import math
+from collections.abc import Iterable
 
 from roadster.results.records import Check
 from roadster.results.result import Result
+from roadster.scenario import Scenario
 from roadster.scenario.metrics import METRICS
 
 _SHOWN = {"rad": ("deg", math.pi / 180), "rad/s": ("deg/s", math.pi / 180)}
+# Smaller values are shown as zero. Beside a limit, they must also be a ten-thousandth of it.
+_NOISE, _NOISE_BESIDE_A_LIMIT = 1e-10, 5e-7
 _WHY_NONE = {
     "clearance": "there is no obstacle, or the body has no size or hull",
     "landing_error": "it has no target, or never lands from its longest flight",
 }
 
 
-def shown(metric: str, value: float | None) -> str:
-    """A metric's value with its unit; angles in degrees."""
+def _digits(number: float, figures: int) -> str:
+    whole = abs(number) >= 10 ** (figures - 1) or number.is_integer()
+    return f"{number:,.0f}" if 1e4 <= abs(number) < 1e9 and whole else f"{number + 0.0:.{figures}g}"
+
+
+def _told_apart(metric: str, value: float, others: Iterable[float | None], figures: int) -> str:
+    """With its unit, and with more than these figures where that keeps it from reading as one of the others."""
+    unit, scale = _SHOWN.get(METRICS[metric][0], (METRICS[metric][0], 1.0))
+    number, rivals = value / scale, [other / scale for other in others if other is not None and other != value]
+    while figures < 17 and any(_digits(number, figures) == _digits(rival, figures) for rival in rivals):
+        figures += 1
+    return f"{_digits(number, figures)} {unit}".strip()
+
+
+def shown(metric: str, value: float | None, *limits: float | None) -> str:
+    """A metric's value with its unit; angles in degrees. Rounding never hides which side of a limit it is on."""
     if value is None:
         return "none"
-    unit, scale = _SHOWN.get(METRICS[metric][0], (METRICS[metric][0], 1.0))
-    number = value / scale
-    digits = f"{number:,.0f}" if 1e4 <= abs(number) < 1e9 else f"{number:.4g}"
-    if abs(number) < 1e-3 and metric != "energy_residual":
-        digits = f"{round(number, 6) + 0.0:.6f}".rstrip("0").rstrip(".")
-    return f"{digits} {unit}".strip()
+    nearest = min((abs(limit) for limit in limits if limit is not None), default=None)
+    noise = _NOISE if nearest is None else min(_NOISE_BESIDE_A_LIMIT, 1e-4 * nearest)
+    return _told_apart(metric, 0.0 if abs(value) < noise and METRICS[metric][0] else value, limits, 4)
+
+
+def limits_of(scenario: Scenario, body: str, metric: str) -> tuple[float | None, ...]:
+    bounds = scenario.bodies[body].requirements.get(metric)
+    return (bounds.min, bounds.max) if bounds else ()
+
+
+def value_text(check: Check) -> str:
+    return shown(check.metric, check.value, check.min, check.max)
+
+
+def limit_texts(check: Check) -> list[str]:
+    """The lower and the upper limit, each empty if there is none."""
+    others = (check.value, check.min, check.max)
+    return ["" if limit is None else _told_apart(check.metric, limit, others, 6) for limit in others[1:]]
 
 
 def bounds_text(check: Check) -> str:
-    low, high = shown(check.metric, check.min), shown(check.metric, check.max)
-    return f"at most {high}" if check.min is None else f"at least {low}" if check.max is None else f"{low} to {high}"
+    low, high = limit_texts(check)
+    return f"{low} to {high}" if low and high else f"at least {low}" if low else f"at most {high}"
 
 
 def first_failure(result: Result) -> str | None:
@@ -52,7 +82,7 @@ def _missed(check: Check) -> str:
     name = f"{check.body}.{check.metric}"
     if check.value is None:
         return f"{name} has no value: {_WHY_NONE.get(check.metric, 'it never lands from its longest flight')}."
-    return f"{name} is {shown(check.metric, check.value)} at t = {check.time:.3f} s, and must be {bounds_text(check)}."
+    return f"{name} is {value_text(check)} at t = {check.time:.3f} s, and must be {bounds_text(check)}."
 
 
 def verdict_lines(result: Result) -> list[str]:
@@ -64,9 +94,9 @@ def verdict_lines(result: Result) -> list[str]:
         (
             "ok" if check.passed else "FAIL",
             f"{check.body}.{check.metric}",
-            shown(check.metric, check.value),
+            value_text(check),
             bounds_text(check),
-            shown(check.metric, check.margin),
+            shown(check.metric, check.margin, 0.0),
         )
         for check in result.requirements
     ]

@@ -11,9 +11,12 @@ from roadster.analysis.compare.conventions import Mistake
 from roadster.analysis.compare.poses import Tolerance
 from roadster.analysis.export import write_csv, write_json
 from roadster.analysis.wording import aligned
+from roadster.files import Outputs, replacing
 from roadster.orientation import Floats
 from roadster.results import Result
 from roadster.results.verdict import first_failure, shown
+
+COMPARE = Outputs("compare", ("comparison.csv", "comparison.json", "*.png", "*.svg"), {"comparison.json": b'"departs"'})
 
 
 class Difference(NamedTuple):
@@ -91,7 +94,7 @@ class Comparison:
     def save(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Write the findings as JSON, and the table as CSV. Returns the paths."""
         document, table = Path(folder, "comparison.json"), Path(folder, "comparison.csv")
-        write_csv(table, [Change._fields, *self.metrics] if self.variant else [Difference._fields, *self.differences])
+        rows = [Change._fields, *self.metrics] if self.variant else [Difference._fields, *self.differences]
         lists: dict[str, Any] = {key: getattr(self, key) for key in ("differences", "causes", "settings", "metrics")}
         content = {
             "names": self.names,
@@ -100,7 +103,10 @@ class Comparison:
             "span": self.t[[0, -1]].tolist(),
         }
         content |= {"tolerance": self.tolerance._asdict(), "notes": self.notes}
-        write_json(document, content | {key: [item._asdict() for item in items] for key, items in lists.items()})
+        content |= {key: [item._asdict() for item in items] for key, items in lists.items()}
+        with replacing(folder, COMPARE) as draft:
+            write_csv(draft / table.name, rows)
+            write_json(draft / document.name, content)
         return [document, table]
 
 

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping
 from functools import cached_property
-from pathlib import Path
 from types import MappingProxyType
 
 import sympy as sp
@@ -17,10 +16,11 @@ from roadster.analysis.derive.sheet import Equation, Expression, Sheet, Symbol
 from roadster.analysis.derive.surfaces import Surface
 from roadster.analysis.derive.topics import TOPICS
 from roadster.errors import InputError
-from roadster.files import write_text
+from roadster.files import Outputs, replacing, write_text
 from roadster.scenario import Box, Cavity, Scenario
 from roadster.scenario.problems import suggestion
 
+DERIVE = Outputs("derive", ("equations.txt", "equations.tex"), {"equations.txt": b"Each equation is given in symbols"})
 # Past these, the algebra is slow and fills hundreds of pages.
 BODY_LIMIT, PAIR_LIMIT, LOAD_LIMIT = 20, 150, 400
 
@@ -99,8 +99,9 @@ class Derivation:
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write `equations.txt` and `equations.tex`."""
-        write_text(Path(folder, "equations.txt"), self.text())
-        write_text(Path(folder, "equations.tex"), self.latex())
+        with replacing(folder, DERIVE) as draft:
+            write_text(draft / "equations.txt", self.text())
+            write_text(draft / "equations.tex", self.latex())
 
     def __repr__(self) -> str:
         return f"<Derivation of {self._name}: {len(self.coordinates)} coordinates, {len(self.constraints)} constraints>"

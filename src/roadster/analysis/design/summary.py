@@ -6,11 +6,14 @@ from pathlib import Path
 from roadster.analysis.design.outcome import Designed
 from roadster.analysis.design.scoring import objective_of
 from roadster.analysis.wording import aligned, parameter_text, percent
-from roadster.files import write_text
+from roadster.files import Outputs, write_text
 from roadster.results import Result
-from roadster.results.verdict import first_failure, shown, verdict_lines
+from roadster.results.verdict import first_failure, limits_of, shown, verdict_lines
 
 FORMAT = 1
+DESIGN = Outputs(
+    "design", ("designed.toml", "design.json", "design.png", "design.svg"), {"design.json": b'"first_guess"'}
+)
 _MISS = "# Not a feasible design: this is the nearest miss that was found.\n"
 
 
@@ -33,8 +36,9 @@ def design_lines(found: Designed, guess: Result | None) -> list[str]:
         lines.append(f"Pass rate under [scatter]: {percent(found.pass_rate)}, on draws that the search never saw.")
     elif found.feasible and (objective := objective_of(start)):
         body, metric, _ = objective
-        was = f" (first guess: {shown(metric, guess.metrics[body][metric])})" if guess and guess.passed else ""
-        lines.append(f"Objective: {body}.{metric} is {shown(metric, found.result.metrics[body][metric])}{was}.")
+        value, limits = found.result.metrics[body][metric], limits_of(start, body, metric)
+        was = f" (first guess: {shown(metric, guess.metrics[body][metric], *limits)})" if guess and guess.passed else ""
+        lines.append(f"Objective: {body}.{metric} is {shown(metric, value, *limits)}{was}.")
     return lines if found.feasible else lines + _advice(found)
 
 

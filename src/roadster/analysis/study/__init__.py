@@ -1,6 +1,5 @@
 """Many runs of one scenario: Monte Carlo over its `[scatter]`, a grid over its parameters, or both."""
 
-import json
 import os
 from collections.abc import Callable
 from contextlib import ExitStack, closing
@@ -13,8 +12,8 @@ from roadster.analysis.study.plan import MOST_RUNS, Block, Grid, Plan, make_plan
 from roadster.analysis.study.table import Table
 from roadster.analysis.study.workers import Threads, Workers, run_rows
 from roadster.errors import InputError
-from roadster.files import write_text
 from roadster.scenario import Scenario
+from roadster.scenario.metrics import METRICS
 
 __all__ = ["Study", "open_study", "study"]
 
@@ -41,7 +40,8 @@ def study(
     With `out` the rows stream to that folder, and the same study resumes there. `progress` is told the fraction done.
     """
     seed = whole_number("seed", seed, 0, LARGEST_SEED)
-    plan = make_plan(as_scenario(scenario), seed, grid, scatters=runs is not None or not grid)
+    metrics = METRICS if out is None or overwrite else folder.stored_metrics(Path(out))
+    plan = make_plan(as_scenario(scenario), seed, grid, runs is not None or not grid, metrics)
     repeats = (1 if plan.grid else DEFAULT_RUNS) if runs is None else whole_number("runs", runs, 1, MOST_RUNS)
     rows = repeats * plan.cells
     if rows > MOST_RUNS:
@@ -60,7 +60,7 @@ def study(
         run_rows(plan, hands, range(table.count, rows), deliver, progress or (lambda fraction: None))
         finished = Study(plan, table)
         if out is not None:
-            write_text(Path(out, folder.SUMMARY), json.dumps(finished.summary(), indent=2, ensure_ascii=False) + "\n")
+            folder.finish(Path(out), plan, table, finished.summary())
     return finished
 
 
@@ -88,4 +88,5 @@ def open_study(path: str | os.PathLike[str]) -> Study:
         raise InputError(f"{source}: cannot be read ({error.strerror}). Run the study again.") from None
     if table.count < rows:
         raise InputError(f"{path}: holds {table.count:,} of its {rows:,} runs. Finish it with `roadster study FOLDER`.")
+    folder.require_as_written(Path(path), table)
     return Study(plan, table, replayable=not python_forces)

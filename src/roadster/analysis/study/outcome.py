@@ -12,8 +12,8 @@ from roadster.analysis.study.folder import FORMAT, Stored
 from roadster.analysis.study.notices import notices
 from roadster.analysis.study.plan import CAUSE_SEPARATOR, Plan
 from roadster.analysis.study.table import Table
-from roadster.errors import InputError
 from roadster.results import Result, simulate
+from roadster.results.frames import data_frame
 from roadster.scenario import Scenario
 from roadster.scenario.problems import suggestion
 
@@ -151,8 +151,4 @@ class Study:
 
     def to_frame(self) -> Any:
         """The rows as a pandas DataFrame, indexed by run."""
-        try:
-            import pandas
-        except ImportError:
-            raise InputError("to_frame needs pandas. Install it with: pip install pandas") from None
-        return pandas.DataFrame({column: self[column] for column in self.columns}).set_index("run")
+        return data_frame({column: self[column] for column in self.columns}).set_index("run")

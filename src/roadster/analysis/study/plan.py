@@ -47,6 +47,8 @@ class Plan:
     seed: int
     grid: Mapping[str, tuple[float, ...]]
     scatters: bool
+    metrics: tuple[str, ...] = tuple(METRICS)
+    """A stored study keeps those that it began with."""
 
     @property
     def spreads(self) -> dict[str, Spread]:
@@ -67,7 +69,7 @@ class Plan:
     @property
     def outputs(self) -> dict[str, tuple[str, str]]:
         """The body and metric of each column."""
-        return {f"{body}_{metric}": (body, metric) for body in self.scenario.bodies for metric in METRICS}
+        return {f"{body}_{metric}": (body, metric) for body in self.scenario.bodies for metric in self.metrics}
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -120,8 +122,10 @@ def _fault(message: str) -> str:
     return sentence.replace("The solver", "solver") if sentence.startswith("The solver") else f"impossible: {sentence}"
 
 
-def make_plan(scenario: Scenario, seed: int, grid: Grid | None, scatters: bool) -> Plan:
-    plan = Plan(scenario.nominal(), seed, _read_grid(scenario, {} if grid is None else grid), scatters)
+def make_plan(
+    scenario: Scenario, seed: int, grid: Grid | None, scatters: bool, metrics: Iterable[str] = METRICS
+) -> Plan:
+    plan = Plan(scenario.nominal(), seed, _read_grid(scenario, {} if grid is None else grid), scatters, tuple(metrics))
     noisy = any(body.control and body.control.noise for body in scenario.bodies.values())
     if scatters and not plan.spreads and not noisy:
         remedy = "Leave out the number of runs" if plan.grid else "Give a grid"

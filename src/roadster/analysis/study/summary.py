@@ -6,7 +6,7 @@ from roadster.analysis.study import statistics
 from roadster.analysis.study.outcome import Study
 from roadster.analysis.study.plan import CAUSE_SEPARATOR
 from roadster.analysis.wording import aligned, percent
-from roadster.results.verdict import shown
+from roadster.results.verdict import limits_of, shown
 
 _MOST_LINES = 10
 _USUAL_METRICS = ("touchdown_speed", "touchdown_tilt", "touchdown_x", "peak_g", "final_x", "final_z", "final_speed")
@@ -36,7 +36,9 @@ def study_lines(study: Study) -> list[str]:
     rows: list[tuple[str, ...]] = [("metric", "least", "median", "greatest", "depends most on")]
     for body, metric in headline_metrics(study, _MOST_LINES):
         marks = statistics.landmarks(study[f"{body}_{metric}"])
-        values = (shown(metric, marks[key]) for key in ("min", "median", "max"))
+        values = (
+            shown(metric, marks[key], *limits_of(study.scenario, body, metric)) for key in ("min", "median", "max")
+        )
         rows.append((f"{body}.{metric}", *values, _drivers(study, f"{body}_{metric}")))
     lines += aligned(rows)
     if study.causes:

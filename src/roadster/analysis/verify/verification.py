@@ -18,10 +18,14 @@ from roadster.analysis.verify.sensitivity import check_sensitivity
 from roadster.analysis.verify.statics import check_statics
 from roadster.analysis.wording import aligned
 from roadster.errors import SolverError
+from roadster.files import Outputs, replacing
 from roadster.orientation import Floats
 from roadster.results import Result, simulate
 from roadster.scenario import DEFAULT_TOLERANCE, Scenario
 
+VERIFY = Outputs(
+    "verify", ("verification.csv", "verification.json", "*.png", "*.svg"), {"verification.json": b'"findings"'}
+)
 _MARKS = {"passed": "ok", "failed": "FAIL", "chaotic": "chaos", "not applicable": "n/a"}
 
 
@@ -79,7 +83,6 @@ class Verification:
     def save(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Write the table as CSV and JSON. Returns the paths."""
         table, document = Path(folder, "verification.csv"), Path(folder, "verification.json")
-        write_csv(table, [Finding._fields, *self.findings])
         refinement = self.curves.get("refinement", {})
         content = {
             "name": self.result.scenario.name,
@@ -89,7 +92,9 @@ class Verification:
             "findings": [finding._asdict() for finding in self.findings],
             "refinement": {body: {key: list(row) for key, row in own.items()} for body, own in refinement.items()},
         }
-        write_json(document, content)
+        with replacing(folder, VERIFY) as draft:
+            write_csv(draft / table.name, [Finding._fields, *self.findings])
+            write_json(draft / document.name, content)
         return [table, document]
 
 

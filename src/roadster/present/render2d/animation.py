@@ -2,7 +2,10 @@
 
 import io
 import os
+import subprocess
+import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import IO
@@ -149,24 +152,31 @@ def write_gif(film: Film, target: Path | IO[bytes], progress: Progress | None = 
 
 
 def _write_mp4(film: Film, target: Path, progress: Progress | None) -> None:
+    """ffmpeg is run from here because imageio's own writer never says whether it finished."""
     import imageio_ffmpeg
 
-    options = ["-crf", "20", "-preset", "veryfast", "-movflags", "+faststart"]
-    target.touch()  # so that a folder we may not write to fails here, and not inside ffmpeg
-    writer = imageio_ffmpeg.write_frames(
-        str(target.absolute()),
-        film.size,
-        fps=FRAMES_PER_SECOND,
-        quality=None,
-        macro_block_size=2,
-        output_params=options,
-    )
-    try:
-        writer.send(None)
-        for image in film.frames(progress):
-            writer.send(image.tobytes())
-    finally:
-        writer.close()
+    source = f"-f rawvideo -pix_fmt rgb24 -s {film.size[0]}x{film.size[1]} -r {FRAMES_PER_SECOND} -i -"
+    encoding = "-c:v libx264 -pix_fmt yuv420p -crf 20 -preset veryfast -movflags +faststart"
+    command = [imageio_ffmpeg.get_ffmpeg_exe(), *f"-v error -xerror {source} {encoding}".split(), target.absolute()]
+    with tempfile.TemporaryFile() as log:
+        ffmpeg, whole = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=log), False
+        assert ffmpeg.stdin is not None
+        try:
+            # A pipe whose reader has died raises one of several errors, and the log has the reason.
+            with suppress(OSError), ffmpeg.stdin as pipe:
+                pipe.writelines(image.tobytes() for image in film.frames(progress))
+                whole = True
+            status = ffmpeg.wait()
+        finally:
+            ffmpeg.kill()
+            ffmpeg.wait()
+        log.seek(0)
+        said = style.plain(log.read().decode(errors="replace"), 200).strip()
+    if status or not whole or not target.exists():
+        raise InputError(
+            f"{target.name}: ffmpeg did not finish it ({said or f'exit status {status}'}). "
+            "Check the free space, or make a GIF."
+        )
 
 
 def write_animation(scene: Scene, path: str | os.PathLike[str], progress: Progress | None = None) -> Path:

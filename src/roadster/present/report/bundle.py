@@ -12,12 +12,17 @@ from pydantic import BaseModel, ValidationError
 
 from roadster.analysis.export import write_json
 from roadster.errors import InputError
-from roadster.files import atomically, spreadsheet_text, write_text
+from roadster.files import Outputs, atomically, spreadsheet_text, write_text
 from roadster.present.report.chapters import Chapter
 from roadster.scenario import Scenario, load
 from roadster.scenario.tables.text import MEGABYTE, read_text
 
 MANIFEST = "bundle.json"
+REPORT = Outputs(
+    "report",
+    ("report.pptx", "report.html", "notes.txt", f"bundle/{MANIFEST}", "bundle/README.txt", "bundle/**/*", "figures/*"),
+    {f"bundle/{MANIFEST}": b'"fingerprints"'},
+)
 _PACKAGES = "roadster numba llvmlite numpy scipy sympy pydantic pint matplotlib pillow python-pptx"
 _FORCES = ("N", "N*m")
 _README = """\

@@ -13,7 +13,7 @@ from roadster.present import style
 from roadster.present.scene import Scene
 from roadster.present.scene.from_result import scene_from_result
 from roadster.results import Result
-from roadster.results.verdict import shown
+from roadster.results.verdict import limits_of, shown
 from roadster.scenario import Body, Scenario
 
 _FEW_CHANGES = 8
@@ -65,7 +65,8 @@ class Chapter:
         return self.result.metrics[self.subject][metric]
 
     def shown(self, metric: str) -> str:
-        return shown(metric, rounded(self.value(metric))).replace("*", "·")
+        value, limits = self.value(metric), limits_of(self.scenario, self.subject, metric)
+        return shown(metric, value if limits else rounded(value), *limits).replace("*", "·")
 
     def times(self, kind: str) -> list[float]:
         return [event.t for event in self.result.events if (event.kind, event.body) == (kind, self.subject)]

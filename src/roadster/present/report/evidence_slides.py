@@ -13,7 +13,7 @@ from roadster.present import style
 from roadster.present.plots import verify_figures
 from roadster.present.plots.study_figures import study_figures
 from roadster.present.report import facts
-from roadster.present.report.chapters import Chapter, rounded
+from roadster.present.report.chapters import Chapter
 from roadster.present.report.content import Picture, Slide, Table, table
 from roadster.results.verdict import shown
 
@@ -161,7 +161,8 @@ def _study_rows(studies: Sequence[tuple[Chapter, Study]]) -> Iterator[list[str]]
     chapter = studies[-1][0]
     for metric in [name for name, bounds in chapter.body.requirements.items() if bounds.min is None][:4]:
         marks = (landmarks(runs[f"{own.subject}_{metric}"])["p95"] for own, runs in studies)
-        yield [f"{facts.metric_name(metric)}, 95th percentile", *(shown(metric, rounded(mark)) for mark in marks)]
+        limit = chapter.body.requirements[metric].max
+        yield [f"{facts.metric_name(metric)}, 95th percentile", *(shown(metric, mark, limit) for mark in marks)]
 
 
 def study_slides(studies: Sequence[tuple[Chapter, Study]]) -> Iterator[Slide]:

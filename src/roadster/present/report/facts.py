@@ -10,7 +10,7 @@ from roadster.present import style
 from roadster.present.report.chapters import Chapter, rounded
 from roadster.present.report.content import Table, table
 from roadster.results.records import Check
-from roadster.results.verdict import first_failure, shown
+from roadster.results.verdict import first_failure, limit_texts, value_text
 
 _NAMES = {"peak_g": "peak acceleration", "max_penetration": "penetration", "final_z": "final height"}
 _COUNTS = {1: "its requirement", 2: "both requirements"}
@@ -38,10 +38,7 @@ def flies(chapter: Chapter) -> bool:
 
 def _bounds(check: Check) -> str:
     """Without their unit, which the value beside them has."""
-    low, high = (
-        f"{bound:.2g}" if bound and abs(bound) < 1e-5 else shown(check.metric, bound).partition(" ")[0]
-        for bound in (check.min, check.max)
-    )
+    low, high = (text.partition(" ")[0] for text in limit_texts(check))
     return f"≤ {high}" if check.min is None else f"≥ {low}" if check.max is None else f"{low} to {high}"
 
 
@@ -50,8 +47,7 @@ def results_table(chapter: Chapter) -> Table:
     several, rows = len(chapter.scenario.bodies) > 1, []
     for check in sorted(chapter.result.requirements, key=lambda check: check.passed):
         name = f"{style.plain(check.body, 12)} " * several + metric_name(check.metric)
-        value = shown(check.metric, check.value if check.metric == "energy_residual" else rounded(check.value))
-        rows.append((name, value.replace("*", "·"), _bounds(check) + ("" if check.passed else " MISSED")))
+        rows.append((name, value_text(check).replace("*", "·"), _bounds(check) + ("" if check.passed else " MISSED")))
     required = chapter.body.requirements
     for metric in (_FLIGHT if flies(chapter) else _ANY_RUN).split():
         if metric not in required and rounded(chapter.value(metric)) and len(rows) < 9:

@@ -36,10 +36,10 @@ def read_bytes(path: str | os.PathLike[str], limit: int = SIZE_LIMIT) -> bytes:
     """The contents of an ordinary file of at most `limit` bytes."""
     try:
         # Opening a pipe or a device could wait for ever.
-        if not stat.S_ISREG(Path(path).stat().st_mode):
+        if not stat.S_ISREG((status := Path(path).stat()).st_mode):
             raise InputError(f"{path}: is a folder or a device. Name a file.")
         with Path(path).open("rb") as file:
-            data = file.read(limit + 1)
+            data = file.read(min(status.st_size, limit) + 1)  # Python reserves all that is asked for.
     except FileNotFoundError:
         raise InputError(f"{path}: no such file. Check the name and the folder.") from None
     except InputError:
