@@ -14,7 +14,7 @@ from pathlib import Path
 import atheris
 import numpy as np
 
-with atheris.instrument_imports(include=["roadster.lab.uploads", "roadster.scenario.tables.text", "trimesh.exchange"]):
+with atheris.instrument_imports(include=["roadster.lab.uploads", "trimesh.exchange"]):
     import trimesh.exchange.stl  # noqa: F401
 
     from roadster.errors import InputError
@@ -26,6 +26,7 @@ SEEDS = [
     f"solid\n{FACET}endsolid\nsolid b\n{FACET}endsolid".upper().encode("utf-16"),
     f"solid\n{FACET}endsolid".replace("1e1", "1e299").replace("2.5", "1e-320").encode(),
     bytes(80) + struct.pack("<I12fH", 1, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0),
+    bytes(84) + struct.pack("<12fH", 0, 0, 1, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0),
 ]
 
 

@@ -21,6 +21,11 @@ with atheris.instrument_imports(include=["roadster.scenario.tables"]):
 SEEDS = [
     "Static test\nTime [ms];Thrust (lbf)\n0;0\n12,5;1.200,25\n250;0\n",
     "; a motor\nH100 29 200 6-10 0.1 0.2 Maker\n 0.1 100\n 1.5 0\n;\n",
+    '<engine-list><engine code="B1">\n<eng-data t="0.1" f="2."/>\n<eng-data t="1" f="0"/></engine></engine-list>',
+    "Time..ms.,Thrust_kN_\n0,0\n1,1\n",
+    "alpha_deg,CL\n0,0\n5,0.5\n",
+    "mass_A\nTimeUS\tx\ty\tv_{x}\tv_{y}\n0\t0\t1\t\t\n1\t1\t1\t3\t2\n",
+    "ts,acc_x,acc_z,Altitude (Ft-AGL)\n5,0,0,0\n6,0,0,9\n",
     "# time thrust\n# ms kN\n0\t1\n\n1\t2 # peak\n",
     " XFOIL\n Mach = 0.0 Re = 0.5 e 6\n alpha CL CD CDp\n ----- -- -- ---\n 0 0 0.01 0\n 5 0.5 0.02 0\n",
     'start,end,mount,frame,Fx [kN],Fy [kN],Fz [kN]\n0,1,"front, left",body,0,0,-9\n',

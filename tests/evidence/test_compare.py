@@ -144,6 +144,7 @@ def test_the_command_gives_statuses_and_files(tmp_path):
     columns = planar(*solve("hop"))
     write(tmp_path / "mine.csv", **columns | {"x": columns["x"] + 0.1})
     write(tmp_path / "late.csv", **columns | {"t": columns["t"] + 100})
+    write(tmp_path / "early.csv", **columns | {"t": columns["t"] - 100})
 
     def status(name, *options):
         arguments = ["compare", str(tmp_path / "case.toml"), str(tmp_path / name), "--out", str(tmp_path), *options]
@@ -153,5 +154,6 @@ def test_the_command_gives_statuses_and_files(tmp_path):
     assert json.loads((tmp_path / "comparison.json").read_text())["causes"][0]["name"] == "another origin"
     assert (tmp_path / "overlay.png").exists()
     assert status("mine.csv", "--tolerance", "20 cm", "--data-only") == 0
-    for refused in (["late.csv"], ["absent.csv"], ["mine.csv", "--tolerance", "2 kg"], ["mine.csv", "--body", "van"]):
+    assert status("late.csv", "--data-only") == 0
+    for refused in (["early.csv"], ["absent.csv"], ["mine.csv", "--tolerance", "2 kg"], ["mine.csv", "--body", "van"]):
         assert status(*refused) == 2

@@ -20,6 +20,13 @@ GOOD_MODELS = {
     "Windows text in capitals": b"\xef\xbb\xbf" + text_stl().upper().replace(b"\n", b"\r\n"),
     "UTF-16": text_stl().decode().encode("utf-16"),
     "keywords in the name": text_stl(name="vertex normal endsolid Größe"),
+    "trailing bytes": binary_stl() + bytes(137),
+    "trailing bytes, and starts like text": binary_stl(header=b"solid model") + b"\r\nendsolid\r\n",
+    "a count left at zero": binary_stl()[:80] + bytes(4) + binary_stl()[84:],
+    "padded text": text_stl() + bytes(100),
+    "UTF-32": text_stl().decode().encode("utf-32"),
+    "a Japanese name": text_stl(name="部品＿車体").decode().encode("shift_jis"),  # noqa: RUF001
+    "a Russian name": text_stl(name="Деталь").decode().encode("cp866"),
     "two solids": text_stl(TETRAHEDRON[:1]) + text_stl(TETRAHEDRON[1:]),
 }
 BROKEN_MODELS = {
@@ -28,6 +35,7 @@ BROKEN_MODELS = {
     "empty solid": text_stl([]),
     "cut binary": binary_stl()[:-7],
     "false count": binary_stl()[:80] + b"\xff" * 4,
+    "cut binary with no count": binary_stl()[:80] + bytes(4) + binary_stl()[84:-7],
     "cut text": text_stl()[:300],
     "a word for a number": text_stl().replace(b"40", b"forty"),
     "a missing corner": text_stl().replace(b"vertex 0 0 0\n", b"", 1),

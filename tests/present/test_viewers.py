@@ -131,11 +131,16 @@ def test_view_draws_a_table(tmp_path):
     assert "thrust" in (tmp_path / "out/figures/motion.svg").read_text(encoding="utf-8")
 
 
+def test_view_keeps_a_tracked_point_level(tmp_path):
+    done = view(tmp_path, "ts,x,y", [T[:9] + 410, X[:9], Z[:9]])
+    assert done.exit_code == 0, done.output
+    assert "stays level" in done.output
+
+
 @pytest.mark.parametrize(
     ("header", "columns", "options", "cause"),
     [
         ("t,x,z,theta", [T, X, Z, np.degrees(THETA)], [], '--angle-unit "deg"'),
-        ("t,x,z", [T, X, Z], [], "no attitude"),
         ("t,x,y,z,qw,qx,qy,qz", [T, POSITION, np.ones((81, 4))], [], "line 2: the quaternion's length is 2"),
         ("t,x,z,theta", [T, X, Z, THETA], ["--signal", "thrust"], "not a spare column"),
         ("t,x,z,theta", [T, X, Z, THETA], ["--size", "4,2"], "is not L,W,H"),

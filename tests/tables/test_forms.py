@@ -141,9 +141,19 @@ def test_notepad_text_reads_as_plain_text(tmp_path):
         assert read_text(path, 100) == "a = '\u00b0'\nb = 2\n"
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+def test_short_tables_keep_their_signs(encoding):
+    headers = ["t [\u00b5s],F", "alpha [\u00b0];CL;CD", "Pr\u00fcfstand\nt\ta [m/s\u00b2]"]
+    if encoding != "cp1252":
+        headers += ["t\tx\ty\t\u03b8_{r}", "# \u63a8\u529b\u66f2\u7dda\nt,F", "t,F\n0,\u22121"]
+    for header in headers:
+        for rows in ("0,0\n100,1.5\n2000,0\n", "0,0\n100,1.25\n2000,0\n", "0.5,1.25\n" * 500):
+            assert decode(f"{header}\n{rows}".encode(encoding)) == f"{header}\n{rows}"
+
+
 @pytest.mark.parametrize(
     ("data", "message"),
-    [(b"PK\x03\x04rest", "workbook"), (b"a\nb\x00c\n", "line 2: holds binary"), (b"\xff\xfea\x00b", "not valid")],
+    [(b"PK\x03\x04rest", "workbook"), (b"a\nb\x00c\n", "line 2: holds binary"), (b"\x81\x8d\x8f", "not valid")],
 )
 def test_what_is_not_text_is_named(data, message):
     with pytest.raises(InputError, match=message):

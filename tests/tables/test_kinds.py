@@ -111,6 +111,10 @@ def test_an_exported_history_reads_back_exactly():
     assert history(tables.thrust_history_csv([])) == ()
 
 
+def test_a_mount_keeps_its_name_as_macos_writes_it():
+    assert history(HISTORY + "0,1,arrie\u0300re,body,0,0,1")[0].mount == "arri\u00e8re"
+
+
 def test_history_without_a_header():
     assert history("0 1 jet BODY 1 2 3") == (tables.ThrustRow(0, 1, "jet", "body", (1, 2, 3), 1),)
 
@@ -187,19 +191,19 @@ def test_signals_keep_their_gaps_and_leave_text_out():
         (curve, "Burn time ms Thrust kN\n0 1\n1 2", "does not split into 2 names"),
         (curve, "# thrust in kN\n0,1\n1,2", "column 2 has no unit, but a line above says 'thrust in kN'"),
         (curve, "Units: ms, N\ntime,thrust\n0,1\n1,2", "column 'time' has no unit"),
-        (curve, MOTOR + MOTOR, "line 10: a second motor"),
+        (curve, MOTOR + MOTOR, "holds 2 motors"),
         (curve, "1," * 6000, "limit of 5,000 columns"),
         (polar, "alpha,CL,CD\n0,0,0.01\n5,0.5,0.02", "line 1: .*degrees or radians"),
         (polar, "alpha [rad],CL,CD\n0,0,0.01\n15,0.5,0.02", "line 3: .*more than a whole turn"),
         (polar, "alpha_deg,CL,CD\n0,0,0.01\n0,0.5,0.02", "line 3: .*other coefficients on line 2"),
         (polar, "alpha_deg,CL,CD\n0,0,0.01\n5,0.5,-0.02", "line 3: .*negative"),
-        (polar, "alpha_deg,CL\n0,0\n5,0.5", "no CD"),
+        (polar, "alpha_deg,CL,CDi\n0,0,0\n5,0.5,0.01", "no CD"),
         (history, "0,1,jet,body,0,0,0\n" + HISTORY + "0,1,jet,body,0,0,0", "line 2: 'start'"),
         (history, HISTORY + "2,1,jet,body,0,0,0", "line 2: the burn runs from 2 s to 1 s"),
         (history, HISTORY + "0,1,,body,0,0,0", "line 2: the mount is blank"),
         (history, HISTORY + "0,1,jet,wind,0,0,0", "line 2: the frame is 'wind'"),
         (history, HISTORY + "0,1,jet,body,0,0", "line 2: column 'Fz' is blank"),
-        (history, HISTORY.replace("Fz", "Fz [kN]") + "0,1,jet,body,1,0,1", "only some force columns"),
+        (history, HISTORY.replace("Fz", "Fz [kN]") + "0,1,jet,body,1,0,1", "'Fx' has no unit while"),
         (trajectory, two_rows("x,z,theta"), "no time"),
         (trajectory, two_rows("t,x,theta"), "no position"),
         (trajectory, two_rows("t,x,x,z"), "name the same quantity"),

@@ -86,7 +86,7 @@ def _pack_aero(record: Record, aero: Aero, com: Vector) -> None:
         same = ("area", "incidence", "lift_slope", "stall", "zero_lift_drag", "induced_drag", "control_effect")
         place.set(max_deflection=or_else(wing.max_deflection, FAR), **{name: getattr(wing, name) for name in same})
         if wing.polar:
-            place.set(zero_lift_drag=min(wing.polar.drag))
+            place.set(zero_lift_drag=min(wing.polar.drag, default=wing.zero_lift_drag))
             for name, values in (("angles", wing.polar.angles), ("lifts", wing.polar.lift), ("drags", wing.polar.drag)):
                 place.add_values(name, values)
 

@@ -37,6 +37,7 @@ def _command_notices(recording: Recording) -> Iterator[str]:
     model = recording.plan.model
     for body_name, body in model.scenario.bodies.items():
         for name, command in body.all_commands().items():
+            yield from command.file_warnings()
             trigger = model.triggers[(body_name, command.after) if command.after else None]
             origin, label = float(recording.outcomes.read(trigger, "time")[0]), f"The command {body_name}.{name}"
             if math.isinf(origin):

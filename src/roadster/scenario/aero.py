@@ -1,12 +1,14 @@
 """A body's aerodynamics: drag, rate damping and lifting surfaces."""
 
+import contextlib
 import math
-from collections.abc import Iterator
-from typing import Annotated, ClassVar
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, ClassVar
 
+from roadster.scenario.problems import Problem
 from roadster.scenario.quantities import ZERO, Coefficient, Direction, Point, Quantity, Vector, vector
 from roadster.scenario.section import Frozen, Named, Rule, Section
-from roadster.scenario.tabulated import OptionalPolar
+from roadster.scenario.tabulated import OptionalPolar, as_polar
 from roadster.scenario.world import has_direction
 
 
@@ -26,6 +28,14 @@ class Wing(Section):
     max_deflection: Annotated[float | None, Quantity("rad", least=0, most=math.pi)] = None
 
     alternatives: ClassVar = ((("polar",), ("lift_slope", "stall", "zero_lift_drag", "induced_drag")),)
+
+    @classmethod
+    def alternatives_in(cls, table: Mapping[str, Any]) -> tuple[tuple[tuple[str, ...], ...], ...]:
+        """A polar that gives only lift leaves the keys of drag in use."""
+        with contextlib.suppress(Problem):  # the field itself reports a faulty polar
+            if as_polar(table.get("polar")).drag:
+                return super().alternatives_in(table)
+        return ((("polar",), ("lift_slope", "stall")),)
 
     def _rules(self) -> Iterator[Rule]:
         yield has_direction("normal", self.normal)

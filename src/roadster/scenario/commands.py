@@ -1,6 +1,6 @@
 """Commands: one action each, with its timing."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar
 
@@ -12,7 +12,7 @@ from roadster.scenario.problems import Problem, shown, suggestion
 from roadster.scenario.quantities import Duration, Quantity, Vector, vector
 from roadster.scenario.section import Frozen, Section
 from roadster.scenario.tables import read_thrust_history
-from roadster.scenario.tabulated import OptionalCurve, read_file
+from roadster.scenario.tabulated import INLINE, OptionalCurve, read_file
 from roadster.scenario.timing import After, Window
 
 # Each action, and the parts that take it. None is the body itself.
@@ -63,6 +63,18 @@ class Command(Window):
     def action(self) -> str:
         """The key of its action, such as "thrust"."""
         return next(action for action in ACTIONS if self.__dict__[action] is not None)
+
+    def file_warnings(self) -> Iterator[str]:
+        """Where a thrust curve's file may not mean what it says."""
+        curve = self.curve
+        if curve and curve.source != INLINE and self.action in ("thrust", "force"):
+            time, value = curve.times[0], curve.values[0]
+            if time > 0 and value:
+                yield (
+                    f"{curve.source} starts at t = {time:g} s, so its thrust is zero until then. A motor file (.eng) "
+                    f"with the same rows rises from t = 0, which adds {time * value / 2:.4g} N s. "
+                    "Add a first row of zero thrust at the time of ignition."
+                )
 
     def _check(self) -> None:
         if all(self.__dict__[action] is None for action in ACTIONS):

@@ -71,7 +71,7 @@ def _counted(written: Any, unit: str, *path: str) -> Any:
         if is_formula(written) and (dimension_of(written, SCOPE.get()) or PURE).angle:
             raise Problem("is an angle in radians, but this metric counts turns. Divide it by (2 * pi).")
         given = unit_of(written)
-        if unit == "g" and given == "g":
+        if unit == "g" and given in ("g", "G"):
             return split_quantity(written)[0]
         if unit == "turns" and given and read_unit(given).dimension == Dimension(angle=1):
             return split_quantity(written)[0] * read_unit(given).scale / math.tau

@@ -14,7 +14,7 @@ from roadster.scenario.examples import example_files
 from roadster.scenario.merging import gathered, merge
 from roadster.scenario.model import LONGEST_NAME, UNSAFE_IN_NAME, WINDOWS_DEVICE, Scenario, require_format, validate
 from roadster.scenario.parameters import with_values
-from roadster.scenario.problems import KeyPath, Problem, shown, suggestion
+from roadster.scenario.problems import KeyPath, Problem, backslash_hint, shown, suggestion
 from roadster.scenario.run import Run
 from roadster.scenario.section import describe, follow
 from roadster.scenario.tables.text import read_text
@@ -142,12 +142,13 @@ def _locate(name: str, folder: Path, extending: Path | None = None) -> Path:
             raise Problem(f"is a folder with no {RUN_FOLDER_FILE}. Name a scenario file, an example or a run's folder.")
         neighbours = [str(Path(name).with_name(file.name)) for file in path.parent.glob("*.toml")]
     except OSError as error:
-        raise Problem(f"cannot be opened ({error.strerror}). Check the path.") from None
+        raise Problem(f"cannot be opened ({error.strerror}). Check the path.{backslash_hint(name)}") from None
     except Problem:
         raise
     except ValueError:
         raise Problem("is not a usable path. Check it.") from None
-    raise Problem(f"is neither a file nor a bundled example. {suggestion(name, [*neighbours, *examples])}")
+    hint = backslash_hint(name) or f" {suggestion(name, [*neighbours, *examples])}"
+    raise Problem(f"is neither a file nor a bundled example.{hint}")
 
 
 def _read_chain(path: Path) -> list[Layer]:
@@ -237,6 +238,8 @@ def _toml_remedy(line: str, reason: str) -> str:
         return "Remove the lines of backticks, which are Markdown."
     if "\\" in line:
         return "Write paths with / in place of \\."
+    if re.search(r"=\s*(True|False|TRUE|FALSE)\b", line):
+        return "Write true and false in lower case."
     if "twice" in reason or "overwrite" in reason or "Duplicate" in reason or "mutate" in reason:
         return "Give each key and each table once."
     if re.search(r"=\s*-?\d+,\d+\s*(#|$)", line):

@@ -71,7 +71,7 @@ def _displaced(kind: type[Section], base: Mapping[str, Any], changes: Mapping[st
     if not base:
         return
     given = {key for key, value in changes.items() if not _removes(value)}
-    for groups in kind.alternatives:
+    for groups in kind.alternatives_in({**base, **changes}):
         if any(given.intersection(group) for group in groups):
             yield from (key for group in groups if given.isdisjoint(group) for key in group)
     if kind is Run:

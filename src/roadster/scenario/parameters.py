@@ -16,6 +16,7 @@ from roadster.scenario.quantities import (
     Quantity,
     Remembered,
     dimension_of,
+    in_dimension,
     read_number,
     require_fit,
     unit_of,
@@ -143,8 +144,10 @@ def with_values(parameters: Mapping[str, Any], values: Mapping[str, Any]) -> dic
         table = as_table(parameters[name])
         with _below(name):
             unit = _shown_unit(table)
+            wanted = read_unit(unit).dimension if unit else None
+            value = in_dimension(value, wanted)
             number = Quantity(None).validate(value)
-            require_fit(value, read_unit(unit).dimension if unit else None)
+            require_fit(value, wanted)
             if not is_formula(value) and not unit_of(value):
                 value = number
                 if unit:

@@ -33,6 +33,12 @@ def suggestion(name: object, known: Iterable[str]) -> str:
     return f"Choose from: {', '.join(names[:_LISTED_NAMES])}{more}."
 
 
+def backslash_hint(name: object) -> str:
+    """A sentence for a path in which TOML or Python took a backslash for an escape, or nothing."""
+    escaped = any(character in str(name) for character in "\a\b\f\n\r\t\v")
+    return " Between double quotes, \\t is a tab and \\n a new line: write paths with / in place of \\." * escaped
+
+
 def shown(value: Any) -> str:
     """A value as TOML spells it, cut short and free of control characters."""
     if isinstance(value, str):

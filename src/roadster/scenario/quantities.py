@@ -13,7 +13,7 @@ from pydantic_core import core_schema
 
 from roadster.scenario.formulas import Scope, Value, is_formula, parse
 from roadster.scenario.problems import KeyPath, Problem
-from roadster.scenario.units import Dimension, read_unit, require_dimension, split_quantity
+from roadster.scenario.units import Dimension, as_meant, read_unit, require_dimension, split_quantity
 
 Vector = tuple[float, float, float]
 Matrix = tuple[Vector, Vector, Vector]
@@ -54,6 +54,11 @@ def dimension_of(written: object, scope: Scope | None) -> Dimension | None:
         return parse(written).dimension(scope or _NO_PARAMETERS)
     unit = unit_of(written)
     return read_unit(unit).dimension if unit else None
+
+
+def in_dimension(written: Any, wanted: Dimension | None) -> Any:
+    """A written value, with a unit that has two meanings restated in the one that is wanted."""
+    return as_meant(written, wanted) if wanted and isinstance(written, str) and not is_formula(written) else written
 
 
 def require_fit(written: object, wanted: Dimension | None, *path: str | int) -> None:
@@ -122,9 +127,11 @@ class Quantity:
             return tuple(self._validate_entries(item, (*path, index)) for index, item in enumerate(written))
         scope = SCOPE.get()
         try:
+            wanted = None if self.unit is None else read_unit(self.unit).dimension
+            written = in_dimension(written, wanted)
             value = read_number(written, scope)
             if isinstance(written, str):
-                require_fit(written, None if self.unit is None else read_unit(self.unit).dimension)
+                require_fit(written, wanted)
         except Problem as problem:
             raise Problem(str(problem), *path) from None
         if is_formula(written) and scope is None and parse(written).names:

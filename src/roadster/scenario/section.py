@@ -125,6 +125,11 @@ class Section(BaseModel):
             raise
 
     @classmethod
+    def alternatives_in(cls, table: Mapping[str, Any]) -> tuple[tuple[tuple[str, ...], ...], ...]:
+        """The `alternatives` that hold for a table as it is written."""
+        return cls.alternatives
+
+    @classmethod
     def _as_table(cls, data: Any) -> dict[str, Any]:
         if not isinstance(data, Mapping):
             raise Problem(f"is not a table. Write {{ key = value }} with keys from: {', '.join(keys_of(cls))}.")
@@ -133,7 +138,7 @@ class Section(BaseModel):
             if key not in known:
                 raise Problem(f"is not a known key. {suggestion(key, known)}", str(key))
         table = {key: value for key, value in data.items() if value is not None}
-        for groups in cls.alternatives:
+        for groups in cls.alternatives_in(table):
             given = [next(key for key in group if key in table) for group in groups if table.keys() & group]
             if len(given) > 1:
                 raise Problem(f"cannot be given together with {given[0]}. Keep one of them.", given[1])

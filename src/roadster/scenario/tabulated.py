@@ -12,7 +12,7 @@ from pydantic import PlainValidator
 
 from roadster.errors import InputError
 from roadster.scenario.formulas import is_formula
-from roadster.scenario.problems import Problem
+from roadster.scenario.problems import Problem, backslash_hint
 from roadster.scenario.quantities import Quantity
 from roadster.scenario.tables import Curve, Polar, read_curve, read_polar
 
@@ -35,7 +35,7 @@ def read_file(reader: Callable[[Path], Table], name: Any) -> Table:
         except InputError as error:
             known[key] = error
     if isinstance(known[key], InputError):
-        raise Problem(f"cannot be used. {known[key]}")
+        raise Problem(f"cannot be used. {known[key]}{backslash_hint(name)}")
     table: Table = known[key]
     return table
 
@@ -70,12 +70,17 @@ def _curve(value: Any) -> Curve:
     return Curve(times, values, INLINE)
 
 
-def _polar(value: Any) -> Polar:
+def as_polar(value: Any) -> Polar:
     if isinstance(value, Polar):
         return value
     if isinstance(value, str | os.PathLike):
         return read_file(read_polar, value)
-    angles, lift, drag = _columns(value, ("rad", "", ""), "[angle of attack, CL, CD]")
+    drag: tuple[float, ...] = ()
+    match value.tolist() if isinstance(value, np.ndarray) else value:
+        case [[_, _], *_]:
+            angles, lift = _columns(value, ("rad", ""), "[angle of attack, CL]")
+        case _:
+            angles, lift, drag = _columns(value, ("rad", "", ""), "[angle of attack, CL, CD]")
     for index, angle in enumerate(angles):
         if abs(angle) > 2 * np.pi + 1e-9:
             raise Problem(
@@ -83,11 +88,11 @@ def _polar(value: Any) -> Polar:
             )
         if index and angle <= angles[index - 1]:
             raise Problem("does not follow the angle before it. Give each angle once, in rising order.", index)
-        if drag[index] < 0:
+        if drag and drag[index] < 0:
             raise Problem("has a negative drag coefficient. The columns are angle of attack, CL, CD.", index)
     return Polar(angles, lift, drag, INLINE)
 
 
 FileOrRows = str | list[list[float | str]]
 OptionalCurve = Annotated[Curve | None, PlainValidator(_curve, json_schema_input_type=FileOrRows)]
-OptionalPolar = Annotated[Polar | None, PlainValidator(_polar, json_schema_input_type=FileOrRows)]
+OptionalPolar = Annotated[Polar | None, PlainValidator(as_polar, json_schema_input_type=FileOrRows)]

@@ -53,22 +53,79 @@ PURE = Dimension()
 _ONE = Unit(1.0, PURE)
 _POUND, _STANDARD_GRAVITY = 0.45359237, 9.80665
 _SCALES: dict[Dimension, dict[str, float]] = {
-    PURE: {"%": 0.01, "percent": 0.01},
-    Dimension(mass=1): {"kg": 1, "g": 1e-3, "t": 1e3, "tonne": 1e3, "lb": _POUND},
-    Dimension(length=1): {"m": 1, "mm": 1e-3, "cm": 1e-2, "km": 1e3, "in": 0.0254, "ft": 0.3048, "mi": 1609.344},
-    Dimension(time=1): {"s": 1, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "min": 60, "h": 3600},
-    Dimension(angle=1): {"rad": 1, "mrad": 1e-3, "turn": math.tau, "turns": math.tau, "rev": math.tau}
-    | dict.fromkeys(("deg", "degree", "degrees", "°"), math.pi / 180),
-    Dimension(length=1, time=-1): {"mph": 0.44704, "kph": 1 / 3.6, "knot": 1852 / 3600},
-    Dimension(time=-1, angle=1): {"rpm": math.tau / 60},
+    PURE: {"%": 0.01},
+    Dimension(mass=1): {"kg": 1, "g": 1e-3, "t": 1e3, "lb": _POUND, "lbm": _POUND, "oz": _POUND / 16}
+    | {"slug": _POUND * _STANDARD_GRAVITY / 0.3048},
+    Dimension(length=1): {"m": 1, "um": 1e-6, "mm": 1e-3, "cm": 1e-2, "dm": 0.1, "km": 1e3}
+    | {"in": 0.0254, "ft": 0.3048, "yd": 0.9144, "mi": 1609.344},
+    Dimension(time=1): {"s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60, "h": 3600, "day": 86400},
+    Dimension(angle=1): {"rad": 1, "mrad": 1e-3, "turn": math.tau, "deg": math.pi / 180},
+    Dimension(length=1, time=-1): {"mps": 1, "fps": 0.3048, "mph": 0.44704, "kph": 1 / 3.6, "knot": 1852 / 3600},
+    Dimension(length=1, time=-2): {"G": 9.81},  # the g of the metric peak_g
+    Dimension(time=-1, angle=1): {"rpm": math.tau / 60, "dps": math.pi / 180},
     Dimension(time=-1, cycles=1): {"Hz": 1, "kHz": 1e3},
-    Dimension(1, 1, -2): {"N": 1, "mN": 1e-3, "kN": 1e3, "MN": 1e6, "lbf": _POUND * _STANDARD_GRAVITY},
+    Dimension(1, 1, -2): {"N": 1, "mN": 1e-3, "daN": 10, "kN": 1e3, "MN": 1e6}
+    | {name: kg * _STANDARD_GRAVITY for name, kg in (("gf", 1e-3), ("kgf", 1), ("ozf", _POUND / 16))}
+    | {"lbf": _POUND * _STANDARD_GRAVITY, "kip": 1e3 * _POUND * _STANDARD_GRAVITY},
     Dimension(1, 1, -1): {"Ns": 1, "kNs": 1e3},
-    Dimension(1, 2, -2): {"J": 1, "kJ": 1e3, "Nm": 1, "kNm": 1e3},  # to Pint, Nm is a count of yarn
+    Dimension(1, 2, -2): {"J": 1, "kJ": 1e3, "Nm": 1, "mNm": 1e-3, "kNm": 1e3},  # to Pint, Nm is a count of yarn
     Dimension(1, -1, -2): {"Pa": 1, "kPa": 1e3},
 }
 COMMON_UNITS = {
     name: Unit(float(scale), dimension) for dimension, scales in _SCALES.items() for name, scale in scales.items()
+}
+_OTHER_NAMES = {
+    "%": "percent pct",
+    "kg": "kgs kilogram kilograms",
+    "g": "gram grams",
+    "t": "tonne tonnes",
+    "lb": "lbs pound pounds",
+    "oz": "ounce ounces",
+    "slug": "slugs",
+    "in": "inch inches",
+    "ft": "foot feet",
+    "yd": "yard yards",
+    "mi": "mile miles",
+    **{
+        f"{short}m": " ".join(long + name for name in ("meter", "meters", "metre", "metres"))
+        for short, long in (("", ""), ("u", "micro"), ("m", "milli"), ("c", "centi"), ("k", "kilo"))
+    },
+    "s": "sec secs second seconds",
+    "ms": "msec msecs millis millisec millisecs millisecond milliseconds",
+    "us": "usec usecs micros microsec microsecs microsecond microseconds",
+    "ns": "nsec nanos nanosec nanosecond nanoseconds",
+    "min": "mins minute minutes",
+    "h": "hr hrs hour hours",
+    "day": "days",
+    "rad": "rads radian radians",
+    "deg": "degs degree degrees °",
+    "turn": "turns rev revs",
+    "kph": "kmh kmph",
+    "knot": "knots kt kts",
+    "N": "newton newtons",
+    "mN": "millinewton millinewtons",
+    "kN": "kilonewton kilonewtons",
+    "MN": "meganewton meganewtons",
+    "kip": "kips klbf",
+}
+# The common units by every name, in lower case. Of two that differ by case alone, the first has the name.
+ANY_CASE = {
+    spelling: name
+    for name in reversed(COMMON_UNITS)
+    for spelling in (name.lower(), *_OTHER_NAMES.get(name, "").split())
+}
+# In these, another letter case makes another unit: Mm is not mm, and nm is not Nm.
+_CASE_MATTERS = re.compile(r"M[gms]|M(?:rad|secs?)|[Mm][Nn][Mm]?|n[mS]|NS|kns?")
+_WEIGHTS = {"lb": "lbf", "oz": "ozf", "g": "G"}
+# Engineers' shorthand, and what it stands for.
+_SHORTHAND = {
+    r"\*\*": "^",
+    r"\b\u00b5(?=[ms]\b)": "u",
+    r"\bkgm(?=\^?2)": "kg*m",
+    r"(?<=[a-z])(-?[1-4])\b": r"^\1",  # m2, s-1
+    r"\b(ft|in)-(lb|oz)s?\b": r"\1*\2f",
+    r"\b(lb|oz)s?-(ft|in)\b(?!\^)": r"\1f*\2",  # a torque, but lb-ft^2 is an inertia
+    r"(?<=\w)[-.](?=[a-z])": "*",  # N-m, N.m
 }
 
 _LONGEST = 100
@@ -94,7 +151,9 @@ def split_quantity(text: str) -> tuple[float, str]:
 @lru_cache(maxsize=1024)
 def read_unit(text: str) -> Unit:
     """The scale and dimension of a product of units, read from left to right."""
-    rest, tokens = text.replace("**", "^").rstrip(), []
+    rest, tokens = text.rstrip(), []
+    for shorthand, meaning in _SHORTHAND.items():
+        rest = re.sub(shorthand, meaning, rest, flags=re.IGNORECASE)
     while rest:
         found = _TOKEN.match(rest)
         if not found:
@@ -110,6 +169,15 @@ def read_unit(text: str) -> Unit:
     if tokens or not 0 < unit.scale < math.inf:
         raise _unreadable(text)
     return unit
+
+
+def as_meant(text: str, wanted: Dimension) -> str:
+    """A number with its unit, with `lb` as a force or `g` as an acceleration where only that has the dimension."""
+    number, unit = split_quantity(text)
+    if read_unit(unit).dimension.agrees(wanted):
+        return text
+    weight = re.sub("[A-Za-z]+", lambda name: _WEIGHTS.get(ANY_CASE.get(name[0].lower(), ""), name[0]), unit)
+    return f"{number!r} {weight}" if read_unit(weight).dimension.agrees(wanted) else text
 
 
 def _unreadable(text: str) -> Problem:
@@ -133,10 +201,15 @@ def _factor(tokens: list[str]) -> Unit:
     elif token[0] in "*/)^":
         raise IndexError(token)
     else:
-        unit = _ONE if token == "1" else COMMON_UNITS.get(token) or unit_from_pint(token)
+        unit = _ONE if token == "1" else COMMON_UNITS.get(token) or _by_other_name(token)
     if tokens and tokens[0].startswith("^"):
         return _ONE.times(unit, int(tokens.pop(0).lstrip("^").strip().strip("()")))
     return unit
+
+
+def _by_other_name(name: str) -> Unit:
+    common = None if _CASE_MATTERS.fullmatch(name) else ANY_CASE.get(name.lower())
+    return COMMON_UNITS[common] if common else unit_from_pint(name)
 
 
 @cache
@@ -156,7 +229,7 @@ def unit_from_pint(name: str) -> Unit:
         one, two = (registry.Quantity(number, canonical).to_base_units() for number in (1.0, 2.0))
     except Exception:  # Pint raises many kinds, its own and Python's
         raise Problem(
-            f"has an unknown unit, {shown(name)}. Units are case-sensitive and joined by *, / and ^, as in kg*m^2."
+            f"has an unknown unit, {shown(name)}. Mind its letter case, and join units by *, / and ^, as in kg*m^2."
         ) from None
     powers = dict(one.unit_items())
     mass, length, time, angle = (powers.pop(base, 0) for base in ("kilogram", "meter", "second", "radian"))
@@ -178,4 +251,6 @@ def require_dimension(found: Dimension | None, wanted: Dimension | None, *, exac
     if wrong_angle or not found.agrees(wanted):
         has = f"has the dimension of {found}" if found != PURE else "is a pure number"
         needs = f"{wanted} or another unit of that dimension" if wanted != PURE else "a number without a unit"
-        raise Problem(f"{has}, which does not fit here. Use {needs}.")
+        weighed = wanted in (found.times(Dimension(mass, 1, -2)) for mass in (0, -1)) and found.mass
+        hint = " A force in pounds is lbf, and an acceleration in g is G." if weighed else ""
+        raise Problem(f"{has}, which does not fit here. Use {needs}.{hint}")

@@ -30,7 +30,7 @@ def as_document(value: Any) -> Any:
     if isinstance(value, Curve):
         return as_document(tuple(zip(value.times, value.values, strict=True)))
     if isinstance(value, Polar):
-        return as_document(tuple(zip(value.angles, value.lift, value.drag, strict=True)))
+        return as_document(tuple(zip(*filter(None, (value.angles, value.lift, value.drag)), strict=True)))
     if isinstance(value, tuple):
         return [as_document(item) for item in value]
     return float(value) if isinstance(value, float) else value

@@ -55,10 +55,10 @@ def _positions(file: Trajectory, start: Floats) -> Iterator[tuple[tuple[Mistake,
         ((Mistake("length unit", f"Lengths are in {unit}. Write metres, or state the unit in the heading."),), size)
         for unit, size in _UNITS.items()
     ]
-    for (unit, size), (flips, signs) in itertools.product(units, _flips("x y z", (True, not file.planar, True))):
+    for (unit, size), (flips, signs) in itertools.product(units, _flips("x y z", file.known_axes)):
         position = file.position * size * signs
-        yield (*unit, *flips), Pose(position, None, file.planar)
-        yield (*unit, *flips, _ORIGIN), Pose(position - position[0] + start, None, file.planar)
+        yield (*unit, *flips), Pose(position, None, file.known_axes)
+        yield (*unit, *flips, _ORIGIN), Pose(position - position[0] + start, None, file.known_axes)
 
 
 def _from_angles(file: Trajectory, angles: Floats) -> Iterator[tuple[tuple[Mistake, ...], Pose]]:
@@ -92,7 +92,7 @@ def _attitudes(file: Trajectory) -> Iterator[tuple[tuple[Mistake, ...], Pose]]:
 
 def as_written(files: Mapping[str, Trajectory]) -> Reading:
     attitudes = {name: next(_attitudes(file), ((), Pose(None, None)))[1] for name, file in files.items()}
-    return Reading((), {name: Pose(f.position, attitudes[name].quaternion, f.planar) for name, f in files.items()})
+    return Reading((), {name: Pose(f.position, attitudes[name].quaternion, f.known_axes) for name, f in files.items()})
 
 
 def _longest_lasting(options: list[tuple[tuple[Mistake, ...], Pose]], truth: Pose, tolerance: Tolerance) -> int:
@@ -113,5 +113,5 @@ def best_reading(files: Mapping[str, Trajectory], truth: Poses, tolerance: Toler
             found, read = options[_longest_lasting(options, truth[name], tolerance)] if options else ((), None)
             mistakes += found
             chosen.append(read or Pose(None, None))
-        poses[name] = Pose(chosen[0].position, chosen[1].quaternion, file.planar)
+        poses[name] = Pose(chosen[0].position, chosen[1].quaternion, file.known_axes)
     return Reading(tuple(dict.fromkeys(mistakes)), poses)

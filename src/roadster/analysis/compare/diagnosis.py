@@ -43,11 +43,13 @@ def _head(poses: Poses, rows: int) -> Poses:
 def _start(t: Floats, file: Trajectory, reading: Reading, name: str, planar: bool) -> dict[str, Any]:
     """The keys that start a body as the file does."""
     history = reading.poses[name]
-    if t[0] > 0 or history.quaternion is None or history.position is None:
+    if t[0] > 0 or file.height_only or history.quaternion is None or history.position is None:
         return {}
     state = states_along(t[:4], history.rows(slice(4)), t[:1])[0]
-    velocity = state[3:6] if file.velocity is None or reading.mistakes else file.velocity[0]
-    rates = state[10:] if file.rates is None or reading.mistakes else file.rates[0]
+    velocity, rates = (
+        estimate if rows is None or reading.mistakes or np.isnan(rows[0]).any() else rows[0]
+        for rows, estimate in ((file.velocity, state[3:6]), (file.rates, state[10:]))
+    )
     R = quat_to_matrix(state[6:10])
     attitude = (0.0, math.atan2(R[2, 0], R[0, 0]), 0.0) if planar else euler_from_matrix(R)
     keys = {"position": state[:3], "attitude": attitude, "velocity": velocity * (1, not planar, 1)}
@@ -127,6 +129,7 @@ def diagnose(
         fit = max(search.fits, key=lambda fit: (fit.lasts, -len(fit.mistakes), -round(fit.remaining, 2)))
         return Diagnosis(fit.mistakes, fit.lasts if fit.lasts > t[0] else None, names)
     reading = best if search.lasts(best, right) > search.lasts(written, right) + 0.1 * (t[-1] - t[0]) else written
-    if (impossible := unexplained(truth.scenario, t, reading.poses, tolerance)) is not None:
+    whole = not any(file.height_only for file in files.values())
+    if whole and (impossible := unexplained(truth.scenario, t, reading.poses, tolerance)) is not None:
         return Diagnosis((*reading.mistakes, impossible), None, names)
     return Diagnosis(reading.mistakes, search.lasts(reading, right) if reading.mistakes else None, names)

@@ -15,11 +15,11 @@ class Pose(NamedTuple):
 
     position: Floats | None
     quaternion: Floats | None
-    planar: bool = False  # if so, y is not known
+    known_axes: tuple[bool, bool, bool] = (True, True, True)
 
     def rows(self, chosen: slice) -> "Pose":
         position, quaternion = (None if part is None else part[chosen] for part in self[:2])
-        return Pose(position, quaternion, self.planar)
+        return Pose(position, quaternion, self.known_axes)
 
 
 Poses = Mapping[str, Pose]
@@ -36,7 +36,7 @@ def gaps(first: Pose, second: Pose) -> tuple[Floats, Floats]:
     apart, turned = np.zeros(count), np.zeros(count)
     with np.errstate(all="ignore"):
         if first.position is not None and second.position is not None:
-            known = (1, not (first.planar or second.planar), 1)
+            known = np.logical_and(first.known_axes, second.known_axes)
             apart = np.linalg.norm((first.position - second.position) * known, axis=1)
         if first.quaternion is not None and second.quaternion is not None:
             turned = angle_between(first.quaternion, second.quaternion)

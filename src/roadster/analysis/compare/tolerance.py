@@ -34,7 +34,7 @@ def measured(
     differences, curves = [], {}
     for name, other in theirs.items():
         pair = np.stack([np.asarray(side.position).T for side in (ours[name], other)], axis=1)
-        curves[name] = {axis: pair[index] for index, axis in enumerate("xyz") if axis != "y" or not other.planar}
+        curves[name] = {axis: pair[index] for index, axis in enumerate("xyz") if other.known_axes[index]}
         for quantity, gap, limit in zip(Tolerance._fields, gaps(ours[name], other), tolerance, strict=True):
             if quantity == "position" or other.quaternion is not None:
                 row = first_beyond(gap, limit)

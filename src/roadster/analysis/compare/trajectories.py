@@ -5,7 +5,6 @@ import math
 import os
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -26,11 +25,6 @@ from roadster.scenario.tables.trajectory import Trajectory
 _DIAGNOSED_ROWS = 400
 _HOPELESS_GROWTH = 1e3
 """In a chaotic run, once errors have grown this much, even a solver good to a millionth leaves the tolerance."""
-
-
-def _rows(file: Trajectory, chosen: Any) -> Trajectory:
-    arrays = {key: value[chosen] for key, value in vars(file).items() if isinstance(value, np.ndarray)}
-    return dataclasses.replace(file, **arrays)
 
 
 def _read(path: str | os.PathLike[str], names: list[str]) -> dict[str, Trajectory]:
@@ -84,12 +78,18 @@ def _diagnosis_note(diagnosis: Diagnosis, end: float) -> Iterator[str]:
         yield f"Allowing for that, it agrees up to t = {diagnosis.fits_until:.4g} s; then something else differs."
 
 
-def _coverage(files: Mapping[str, Trajectory], names: list[str], left_out: int, end: float) -> Iterator[str]:
+def _coverage(
+    files: Mapping[str, Trajectory], names: list[str], left_out: int, origin: float, end: float
+) -> Iterator[str]:
     """What was not compared."""
     first = next(iter(files.values()))
     yield from (f"The file has no columns for {name}, which is not compared." for name in names if name not in files)
+    if first.height_only:
+        yield "The file has a height and no other position, so x and y are not compared."
     if first.quaternion is None and written_angles(first) is None:
         yield "The file has no attitude, so only position is compared."
+    if origin:
+        yield f"The file's clock starts at {origin:.10g} s, after the run's end, so its first row is taken as t = 0."
     if left_out:
         yield f"{left_out:,} rows lie outside the run's 0 to {end:g} s, and are not compared."
     if np.ptp(first.t) < 0.95 * end:
@@ -108,7 +108,7 @@ def _explained(
     rows = rows[: max(5, int((t[rows] <= horizon).sum()))]
     parting = rows[min(int(np.searchsorted(t[rows], departs)), len(rows) - 1)]
     chosen = np.union1d(rows[:: math.ceil(len(rows) / _DIAGNOSED_ROWS)], [*rows[:4], parting, rows[-1]])
-    interval, few = float(f"{np.median(np.diff(t[rows])):.9g}"), {name: _rows(f, chosen) for name, f in files.items()}
+    interval, few = float(f"{np.median(np.diff(t[rows])):.9g}"), {name: f.rows(chosen) for name, f in files.items()}
     diagnosis = diagnose(found.baseline, few, interval, found.tolerance, progress)
     notes = (*found.notes, *_diagnosis_note(diagnosis, t[chosen[-1]]))
     return dataclasses.replace(found, causes=diagnosis.mistakes, notes=notes)
@@ -123,17 +123,19 @@ def against_file(
 ) -> Comparison:
     files, end = _read(path, names), float(truth["t"][-1])
     written = next(iter(files.values())).t
-    inside = np.flatnonzero((written >= 0) & (written <= end * (1 + 1e-9)))
+    # A logger counts from its boot, or from 1970.
+    origin = float(written[0]) if written[0] >= end else 0.0
+    inside = np.flatnonzero((written >= origin) & (written - origin <= end * (1 + 1e-9)))
     if len(np.unique(written[inside])) < 2:
         raise InputError(
             f"{path}: its times, {written[0]:g} to {written[-1]:g} s, hardly meet the run's, 0 to {end:g} s. "
             "Count seconds from the start of the run, or head the column with its unit, like `t [ms]`."
         )
-    t = np.minimum(written[inside], end)
-    files = {name: dataclasses.replace(_rows(file, inside), t=t) for name, file in files.items()}
+    t = np.minimum(written[inside] - origin, end)
+    files = {name: dataclasses.replace(file.rows(inside), t=t) for name, file in files.items()}
     tolerance, labels = tolerance_for(truth, list(files), *tolerances), (truth.scenario.name, Path(path).name)
     found = measured(labels, truth, t, poses_at(truth, files, t), as_written(files).poses, tolerance)
-    columns, notes = truth.at(t), tuple(_coverage(files, names, len(written) - len(t), end))
+    columns, notes = truth.at(t), tuple(_coverage(files, names, len(written) - len(t), origin, end))
     curves = {name: {**found.curves[name], **dict(_attitude_curves(columns, name, f))} for name, f in files.items()}
     found = dataclasses.replace(found, curves=curves, notes=notes)
     return found if found.departs is None else _explained(found, files, found.departs, progress)

@@ -17,7 +17,7 @@ from roadster.packing.model import pack
 from roadster.results import simulate
 from roadster.results.outcomes import outcome_words
 from roadster.results.run import step_limit
-from roadster.scenario import Scenario
+from roadster.scenario import Body, Scenario
 from roadster.scenario.tables import Trajectory, read_trajectory
 from roadster.scenario.variation import vary
 
@@ -71,29 +71,42 @@ def _quaternions(track: Trajectory) -> Floats | None:
     return None if track.theta is None else quat_from_euler(0.0, track.theta, 0.0)
 
 
+def _first_full_row(track: Trajectory) -> int:
+    """Where a run can start. A video tracker's differences leave the first velocity blank."""
+    stated = np.hstack([rows for rows in (track.position, track.velocity, track.rates) if rows is not None])
+    full = np.flatnonzero(np.isfinite(stated[:-1]).all(axis=1))
+    if not len(full):
+        raise InputError(f"{track.source}: no row before the last has all its velocities and rates. Fill one in.")
+    return int(full[0])
+
+
 class Recorded:
     """One recording, and the scenario that starts as it does and lasts as long."""
 
     def __init__(self, scenario: Scenario, body: str, path: Path) -> None:
-        self.track = track = read_trajectory(path, body)
+        whole = read_trajectory(path, body)
+        self._first_row = _first_full_row(whole)
+        self.track = track = whole.rows(slice(self._first_row, None))
         self.body, self.times, self.quaternions = body, track.t - track.t[0], _quaternions(track)
         if self.times[-1] <= 0:
             raise InputError(f"{path}: every row has the same time. Record a stretch of motion.")
         self._step_limit = float(_LEAST_STEP_LIMIT)
-        changes = {f"bodies.{body}.{key}": value for key, value in self._start(scenario.bodies[body].planar).items()}
+        changes = {f"bodies.{body}.{key}": value for key, value in self._start(scenario.bodies[body]).items()}
         duration = float(self.times[-1])
         try:
             self.scenario = scenario.changed(changes | {"run.duration": duration, "run.sample": duration})
         except InputError as error:
             raise InputError(self._blamed(error)) from None
 
-    def _start(self, planar: bool) -> dict[str, Any]:
+    def _start(self, body: Body) -> dict[str, Any]:
         columns = {"position": self.track.position, "velocity": self.track.velocity, "rates": self.track.rates}
         start = {key: rows[0].tolist() for key, rows in columns.items() if rows is not None}
+        if self.track.height_only:
+            start |= {key: [*getattr(body, key)[:2], start[key][2]] for key in start.keys() - {"rates"}}
         if self.quaternions is not None:
             angles = euler_from_matrix(quat_to_matrix(self.quaternions[0]))
             level = np.pi * np.round(angles / np.pi)
-            start["attitude"] = np.where(planar & (np.abs(angles - level) < _IN_PLANE), level, angles).tolist()
+            start["attitude"] = np.where(body.planar & (np.abs(angles - level) < _IN_PLANE), level, angles).tolist()
         return start | {"settled": False}
 
     def _blamed(self, error: Exception) -> str:
@@ -104,12 +117,17 @@ class Recorded:
         track = self.track
         parts = {"velocity": track.velocity, "attitude": self.quaternions, "body rates": track.rates}
         found = [f"no {name}: the run starts with the scenario's" for name, rows in parts.items() if rows is None]
+        if track.height_only:
+            found.append("only a height: x and y start as the scenario's, and are not judged")
+        if self._first_row:
+            found.append("a gap in its first velocities or rates: the run starts at the first full row")
         if track.quaternion is None and self.quaternions is not None and not track.angle_unit_stated:
             found.append("angles with no unit: they are read as radians")
         return found
 
     def _errors(self, positions: Floats, quaternions: Floats) -> tuple[float, float]:
-        distance = np.linalg.norm(positions - self.track.position, axis=1).mean()
+        judged = slice(2 if self.track.height_only else 0, 3)
+        distance = np.linalg.norm((positions - self.track.position)[:, judged], axis=1).mean()
         angle = 0.0 if self.quaternions is None else angle_between(quaternions, self.quaternions).mean()
         return float(distance), float(angle)
 

@@ -48,6 +48,9 @@ def notices(plan: Plan) -> tuple[str, ...]:
         for name in plan.grid
         if plan.scatters and name in scenario.scatter
     ]
+    texts += [
+        text for body in scenario.bodies.values() for each in body.commands.values() for text in each.file_warnings()
+    ]
     if not any(body.requirements for body in scenario.bodies.values()):
         texts.append("The scenario states no requirements, so every run that ends without a crash passes.")
     return tuple(texts)

@@ -47,9 +47,8 @@ _density_at = compiled(standard_density)
 def _coefficients(wing: Wing, angle: Lanes) -> tuple[Lanes, Lanes]:
     angles = wing.angles
     if len(angles) == 0:
-        margin = wing.stall - abs(angle)
+        margin, drag = wing.stall - abs(angle), lanes(0.0)
         lift = wing.lift_slope * clip(angle, -wing.stall, wing.stall)
-        drag = wing.zero_lift_drag + wing.induced_drag * lift * lift
     else:
         first, last = angles[0], angles[len(angles) - 1]
         margin, lift, drag = least(angle - first, last - angle), lanes(0.0), lanes(0.0)
@@ -59,7 +58,10 @@ def _coefficients(wing: Wing, angle: Lanes) -> tuple[Lanes, Lanes]:
             row = segment_at(angles, 0.0, within)
             share = (within - angles[row]) / (angles[row + 1] - angles[row])
             lift = where(only(lane), wing.lifts[row] + share * (wing.lifts[row + 1] - wing.lifts[row]), lift)
-            drag = where(only(lane), wing.drags[row] + share * (wing.drags[row + 1] - wing.drags[row]), drag)
+            if len(wing.drags):
+                drag = where(only(lane), wing.drags[row] + share * (wing.drags[row + 1] - wing.drags[row]), drag)
+    if len(wing.drags) == 0:
+        drag = wing.zero_lift_drag + wing.induced_drag * lift * lift
     stalled, sine = smoothstep(clip(-margin / STALL_WIDTH, 0.0, 1.0)), sin(angle)
     plate_drag = wing.zero_lift_drag + 2.0 * sine * sine
     return lift + stalled * (sin(2.0 * angle) - lift), drag + stalled * (plate_drag - drag)

@@ -29,7 +29,10 @@ def _motion(table: Trajectory, angle_unit: str | None) -> from_arrays.Motion:
         return from_arrays.planar_motion(table.t, table.position[:, 0], table.position[:, 2], table.theta, unit)
     if table.angles is not None:
         return from_arrays.spatial_motion(table.t, table.position, table.angles, "euler", unit)
-    raise InputError("there is no attitude. Add a column theta; or roll, pitch and yaw; or qw, qx, qy and qz.")
+    warnings.warn("There is no attitude (theta; roll, pitch, yaw; or qw to qz), so the body stays level.", stacklevel=2)
+    if table.planar:
+        return from_arrays.planar_motion(table.t, table.position[:, 0], table.position[:, 2], 0 * table.t, "rad")
+    return from_arrays.spatial_motion(table.t, table.position, 0 * table.position, "euler", "rad")
 
 
 def table_scene(

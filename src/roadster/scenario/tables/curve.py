@@ -1,13 +1,10 @@
-"""Curves against time, such as a motor's thrust: two-column tables and RASP `.eng` files."""
+"""Curves against time, such as a motor's thrust: two-column tables and motor files."""
 
 import os
-import re
 from dataclasses import dataclass
 
-from roadster.errors import InputError
-from roadster.scenario.tables.cells import is_number, quoted
 from roadster.scenario.tables.headings import TIME_NAMES, Heading, usual_dimension
-from roadster.scenario.tables.layout import Line
+from roadster.scenario.tables.motors import motor_rows
 from roadster.scenario.tables.table import Table, lines_of
 from roadster.scenario.tables.text import read_bytes
 
@@ -25,38 +22,28 @@ class Curve:
 
 
 def read_curve(path: str | os.PathLike[str]) -> Curve:
-    """Read a curve from a file."""
-    return parse_curve(read_bytes(path), str(path))
+    """Read a curve from a file. `motors.eng#B20` is one of the motors in `motors.eng`."""
+    file, mark, motor = str(path).rpartition("#")
+    if not mark or not os.path.isfile(file) or os.path.exists(path):  # noqa: PTH110, PTH113 - these never raise
+        file, motor = str(path), ""
+    return parse_curve(read_bytes(file), file, motor)
 
 
-def parse_curve(data: bytes, source: str) -> Curve:
-    """Read a curve from a file's contents. `source` is its name."""
+def parse_curve(data: bytes, source: str, motor: str = "") -> Curve:
+    """Read a curve from a file's contents. `source` is its name, and `motor` chooses among several."""
     lines = lines_of(data, source)
-    motor_rows = _motor_rows(lines, source)
-    table = Table(lines if motor_rows is None else motor_rows, source, _is_known)
+    rows = motor_rows(lines, source, motor)
+    table = Table(rows or lines, source, _is_known)
     time, value = _columns(table)
-    if motor_rows is None:
-        _refuse_stray_unit(table, time, "time", "ms")
-        _refuse_stray_unit(table, value, "thrust|force", "kN|lbf|lbs?|kgf")
     times = table.times(time)
     values = table.numbers(
         value, "N" if table.headings[value].key in _FORCE_NAMES and not _is_ratio(table, value) else None
     )
-    if times and times[0] > 0 and (motor_rows is not None or source.lower().endswith(".eng")):
+    if times and times[0] > 0 and (rows or source.lower().endswith(".eng")):
         times, values = [0.0, *times], [0.0, *values]
     else:
         table.require_rows(2)
     return Curve(tuple(times), tuple(values), source)
-
-
-def _refuse_stray_unit(table: Table, column: int, names: str, units: str) -> None:
-    """A note such as `thrust in kN` may or may not be about a column that states no unit of its own."""
-    note = re.search(rf"\b(?:{names}|units?)(?: in |[ :=(\[]{{1,4}})(?:{units})\b[)\]]?", table.preamble, re.IGNORECASE)
-    if note and table.headings[column].unit is None:
-        raise table.error(
-            f"{table.label(column)} has no unit, but a line above says {quoted(note[0])}. "
-            "State the units in a header, as in: time [s], thrust [N]."
-        )
 
 
 def _is_ratio(table: Table, column: int) -> bool:
@@ -92,29 +79,3 @@ def _columns(table: Table) -> tuple[int, int]:
             "keep only those two. With decimal commas, separate the columns by semicolons."
         )
     return time, value
-
-
-def _is_motor_header(line: str) -> bool:
-    """RASP: name, diameter, length, delays, propellant mass, total mass, maker."""
-    fields = line.split(maxsplit=7)
-    return (
-        len(fields) >= 7
-        and not line.lstrip().startswith((";", "#"))
-        and all(is_number(fields[index]) for index in (1, 2, 4, 5))
-        and not (is_number(fields[0]) and is_number(fields[6]))
-    )
-
-
-def _motor_rows(lines: list[Line], source: str) -> list[Line] | None:
-    """The rows of a RASP motor file, or None for any other table."""
-    headers = [place for place, (_, line) in enumerate(lines) if _is_motor_header(line)]
-    rows = [line for line in lines[headers[0] + 1 :] if not line[1].lstrip().startswith(";")] if headers else []
-    # A wide table with text in it can pass for a motor's header, but has no two-column row below.
-    if not rows or len(rows[0][1].partition(";")[0].split()) > 2:
-        return None
-    if len(headers) > 1:
-        number, line = lines[headers[1]]
-        raise InputError(
-            f"{source}, line {number}: a second motor, {quoted(line.split()[0])}, begins here. Keep one to a file."
-        )
-    return rows

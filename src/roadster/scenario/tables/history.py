@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
@@ -47,11 +48,8 @@ def parse_thrust_history(data: bytes, source: str = "the upload") -> tuple[Thrus
     """Read a thrust history from a file's contents. `source` is its name."""
     table = Table(lines_of(data, source), source, _is_known)
     start, end, mount, frame, *force = table.columns(_NAMES, ", ".join(_HEADER))
-    stated = [column for column in force if table.headings[column].unit]
-    if 0 < len(stated) < 3 and (unit := table.headings[stated[0]].unit) not in ("N", "n"):
-        raise table.error(f"only some force columns state a unit ({unit}). State it for each of Fx, Fy and Fz.")
-    starts, ends = table.numbers(start, "s"), table.numbers(end, "s")
-    forces = zip(*(table.numbers(column, "N") for column in force), strict=True)
+    starts, ends = table.vector([start, end], "s")
+    forces = zip(*table.vector(force, "N"), strict=True)
     rows = []
     for row, (name, axes, (x, y, z)) in enumerate(zip(table.cells(mount), table.cells(frame), forces, strict=True)):
         if not 0 <= starts[row] < ends[row]:
@@ -63,7 +61,7 @@ def parse_thrust_history(data: bytes, source: str = "the upload") -> tuple[Thrus
             raise table.error("the mount is blank. Name the thruster.", row)
         if key_of(axes) not in _FRAMES:
             raise table.error(f"the frame is {quoted(axes) if axes else 'blank'}. Write body or world.", row)
-        name = name[1:] if spreadsheet_text(name[1:]) == name else name
+        name = unicodedata.normalize("NFC", name[1:] if spreadsheet_text(name[1:]) == name else name)
         rows.append(ThrustRow(starts[row], ends[row], name, _FRAMES[key_of(axes)], (x, y, z), table.lines[row]))
     return tuple(rows)
 

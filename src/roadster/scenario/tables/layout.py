@@ -25,6 +25,8 @@ _SEPARATORS = ("\t", ";", "|", ",", SPACES)
 _COMMENT = re.compile(r'"?(?:#(?![A-Z/0]{3,6}[!?]|N/A)|%|//|!)')  # but not a spreadsheet's #DIV/0!
 _REMARK = re.compile(r"\s(?:#\s|//|%\s+\w)")
 _RULE = re.compile(r'[\s,;|"=_*+:`-]*|```\w*')
+# What MATLAB, R and Excel call columns that have no names.
+_PLACEHOLDER = re.compile(r"(?:Var|V|X|[Cc]olumn ?)[0-9]+")
 _SPACED_CELL = re.compile(r'"([^"]*)"|(\S+)')
 _SPACED_HEADING = re.compile(r'"([^"]*)"|([^\s(\[]+(?:\s*[(\[][^()\[\]]*[)\]]|\s+(?:in|/)\s+\S+)?|\S+)')
 
@@ -37,7 +39,7 @@ class Layout:
     """The cells of a table, still as text."""
 
     separator: str
-    preamble: str  # everything above the first row
+    preamble: str  # the lines above the first row, less the header
     header_line: int  # 0 where there is no header
     headings: list[Heading]  # one for each column; nameless where there is no header
     lines: list[int]  # of each row in the file, from 1
@@ -70,7 +72,10 @@ def find_layout(lines: list[Line], source: str, known: Known) -> Layout:
     numbers = [number for number, _ in body]
     rows = [_split(line, separator) for _, line in body]
     headings, rows = _square(headings, rows, numbers, separator, source)
-    return Layout(separator, "\n".join(line for _, line in lines[:first]), header_line, headings, numbers, rows)
+    if all(_PLACEHOLDER.fullmatch(heading.text) for heading in headings):
+        header_line = 0
+    preamble = "\n".join(line for number, line in lines[:first] if number != header_line)
+    return Layout(separator, preamble, header_line, headings, numbers, rows)
 
 
 def _is_comment(line: str, separator: str) -> bool:

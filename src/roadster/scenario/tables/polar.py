@@ -11,8 +11,8 @@ from roadster.scenario.tables.text import read_bytes
 
 _NAMES = {
     "alpha": {"alpha", "alfa", "a", "aoa", "angle", "angleofattack", "deg", "degrees", "rad", "radians"},
-    "CL": {"cl", "lift", "clift", "liftcoefficient", "liftcoeff", "coefficientoflift"},
-    "CD": {"cd", "drag", "cdrag", "dragcoefficient", "dragcoeff", "coefficientofdrag"},
+    "CL": {"cl", "cltot", "lift", "clift", "liftcoefficient", "liftcoeff", "coefficientoflift"},
+    "CD": {"cd", "tcd", "cdtot", "drag", "cdrag", "dragcoefficient", "dragcoeff", "coefficientofdrag"},
 }
 # Two XFOIL sweeps that meet at an angle agree there to about the last digit printed.
 _SAME_COEFFICIENT = 2e-4
@@ -26,7 +26,7 @@ class Polar:
 
     angles: tuple[float, ...]
     lift: tuple[float, ...]
-    drag: tuple[float, ...]
+    drag: tuple[float, ...]  # empty where the polar gives only lift
     source: str = ""
 
 
@@ -38,10 +38,14 @@ def read_polar(path: str | os.PathLike[str]) -> Polar:
 def parse_polar(data: bytes, source: str) -> Polar:
     """Read a polar from a file's contents. `source` is its name."""
     table = Table(lines_of(data, source), source, _is_known)
-    angle_column, lift_column, drag_column = table.columns(_NAMES, "alpha [deg], CL, CD")
+    # A column that may be drag is never passed over.
+    has_drag = any(re.search("cd|drag|^c[wx]$", heading.key) for heading in table.headings)
+    lift_only = not has_drag if table.has_header else len(table.headings) == 2
+    angle_column, *columns = table.columns(dict(list(_NAMES.items())[: 3 - lift_only]), "alpha [deg], CL, CD")
+    _refuse_rolling_moment(table)
     angles = _angles(table, angle_column)
-    lift, drag = table.numbers(lift_column, ""), table.numbers(drag_column, "")
-    for row, value in enumerate(drag):
+    coefficients = [table.numbers(column, "") for column in columns]
+    for row, value in enumerate([] if lift_only else coefficients[1]):
         if value < 0:
             raise table.error(
                 f"the drag coefficient {value:g} is negative. Check that the order is alpha, CL, CD.", row
@@ -51,7 +55,7 @@ def parse_polar(data: bytes, source: str) -> Polar:
     for row in sorted(range(len(angles)), key=angles.__getitem__):
         if not kept or angles[row] != angles[kept[-1]]:
             kept.append(row)
-        elif max(abs(lift[row] - lift[kept[-1]]), abs(drag[row] - drag[kept[-1]])) > _SAME_COEFFICIENT:
+        elif max(abs(values[row] - values[kept[-1]]) for values in coefficients) > _SAME_COEFFICIENT:
             raise table.error(
                 f"the angle {math.degrees(angles[row]):g} deg has other coefficients on line {table.lines[kept[-1]]}. "
                 "Keep one row for each angle, at one Reynolds number.",
@@ -59,9 +63,16 @@ def parse_polar(data: bytes, source: str) -> Polar:
             )
     if len(kept) < 2:
         raise table.error("a polar needs at least two different angles. Add rows.")
-    return Polar(
-        tuple(angles[row] for row in kept), tuple(lift[row] for row in kept), tuple(drag[row] for row in kept), source
-    )
+    rising, lift, *drag = (tuple(values[row] for row in kept) for values in (angles, *coefficients))
+    return Polar(rising, lift, drag[0] if drag else (), source)
+
+
+def _refuse_rolling_moment(table: Table) -> None:
+    """A whole aircraft's table has the rolling moment `Cl` too, and only its letter case tells it from `CL`."""
+    lifts = sorted(heading.name for heading in table.headings if heading.key == "cl")
+    has_side_force = any(heading.key == "cy" for heading in table.headings)
+    if (len(lifts) > 1 and lifts != ["CL", "Cl"]) or (lifts == ["Cl"] and has_side_force):
+        raise table.error(f"{lifts[-1]!r} may be the rolling moment. Head the lift CL, and the rolling moment Cl.")
 
 
 def _is_known(heading: Heading) -> bool:

@@ -1,15 +1,19 @@
 """The one table reader: columns by name, as SI numbers, with messages that point at the line."""
 
 import math
+import re
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 
 from roadster.errors import InputError
 from roadster.scenario.tables.cells import is_missing, marks_shown, plain_numbers, quoted, readings
-from roadster.scenario.tables.headings import unit_scale
+from roadster.scenario.tables.headings import is_other_than_si, unit_scale
 from roadster.scenario.tables.layout import Known, Line, find_layout, numbered_lines
 from roadster.scenario.tables.text import SIZE_LIMIT, check_size, decode
+
+# What a note above the table may call the columns that have each SI unit.
+_CALLED = {"s": "times?", "N": "thrust|forces?", "m": "positions?|lengths?|distances?|coordinates|altitude|height"}
 
 
 def lines_of(data: bytes, source: str, limit: int = SIZE_LIMIT) -> list[Line]:
@@ -61,7 +65,10 @@ class Table:
             return list(range(len(names)))
         columns = []
         for name, spellings in names.items():
-            column = self.find(spellings)
+            # Beside `CL`, the lift, `Cl` is the rolling moment.
+            exact = [index for index, heading in enumerate(self.headings) if heading.name == name]
+            alike = [index for index, key in enumerate(self._keys) if key in spellings]
+            column = self.only(exact if exact and len({self._keys[index] for index in alike}) == 1 else alike)
             if column is None:
                 raise self.error(f"there is no {name} among {self.listing()}. Head the columns: {header}.")
             columns.append(column)
@@ -82,25 +89,28 @@ class Table:
         """A column as written."""
         return [row[column] for row in self._layout.rows]
 
-    def numbers(self, column: int, si_unit: str | None) -> list[float]:
-        """A column in SI. Its heading's unit must measure the same as `si_unit`, unless that is None."""
-        try:
-            scale = unit_scale(self.headings[column], si_unit)
-        except InputError as error:
-            raise self.error(f"{self.label(column)}: {error}") from None
-        cells = self.cells(column)
-        values = plain_numbers(cells, self._mark) if self._mark else None
-        if values is None:
-            values = [self._number(cell, row, column) for row, cell in enumerate(cells)]
+    def numbers(self, column: int, si_unit: str | None, *, gaps: bool = False) -> list[float]:
+        """A column in SI. Its unit must measure the same as `si_unit`, unless that is None. `gaps` are read as NaN."""
+        scale, cells, values = self._scale(column, si_unit), self.cells(column), self._as_written(column, gaps)
         if scale != 1:
             # Dividing makes 9 ms the same float as 0.009 s; multiplying by 0.001 does not.
             inverse = 1 / scale
             divide = 1 < inverse < 1e15 and math.isclose(inverse, round(inverse), rel_tol=1e-15)
             values = [value / round(inverse) if divide else value * scale for value in values]
         for row, value in enumerate(values):
-            if not math.isfinite(value):
+            if math.isinf(value):
                 raise self.error(f"{quoted(cells[row])} in {self.label(column)} is too large. Correct it.", row)
         return values
+
+    def vector(self, columns: Sequence[int], si_unit: str, *, gaps: bool = False) -> list[list[float]]:
+        """The columns of one vector in SI. A unit that only some of them state may or may not be meant for all."""
+        bare = [column for column in columns if self.headings[column].unit is None]
+        for column in columns:
+            if bare and self._scale(column, si_unit) != 1:
+                raise self.error(
+                    f"{self.label(bare[0])} has no unit while {self.label(column)} has. State it for each."
+                )
+        return [self.numbers(column, si_unit, gaps=gaps) for column in columns]
 
     def loose_numbers(self, column: int) -> list[float] | None:
         """A column as written, with NaN for its gaps; None where it holds text or nothing."""
@@ -109,7 +119,7 @@ class Table:
             return values
         if all(map(is_missing, cells)) or not all(is_missing(cell) or readings(cell) for cell in cells):
             return None
-        return [math.nan if is_missing(cell) else self._number(cell, row, column) for row, cell in enumerate(cells)]
+        return self._as_written(column, gaps=True)
 
     def times(self, column: int) -> list[float]:
         """A column of times in seconds, which may repeat but never run backwards."""
@@ -125,6 +135,27 @@ class Table:
         if times and times[0] == times[-1] and len(times) > 1:
             raise self.error(f"every row of {self.label(column)} has the same time. Give the rows rising times.", 0)
         return times
+
+    def _scale(self, column: int, si_unit: str | None) -> float:
+        if self.headings[column].unit is None and (called := _CALLED.get(si_unit or "N")):
+            for note in re.finditer(
+                rf"\b(?:{called}|units?)(?: are)?(?: in |[ :=(\[]{{1,4}})(\w+)", self.preamble, re.I
+            ):
+                if is_other_than_si(note[1], si_unit or "N"):
+                    raise self.error(
+                        f"{self.label(column)} has no unit, but a line above says {quoted(note[0])}. "
+                        "State the units in a header, as in: time [s], thrust [N]."
+                    )
+        try:
+            return unit_scale(self.headings[column], si_unit)
+        except InputError as error:
+            raise self.error(f"{self.label(column)}: {error}") from None
+
+    def _as_written(self, column: int, gaps: bool) -> list[float]:
+        cells = self.cells(column)
+        return (plain_numbers(cells, self._mark) if self._mark else None) or [
+            math.nan if gaps and is_missing(cell) else self._number(cell, row, column) for row, cell in enumerate(cells)
+        ]
 
     @cached_property
     def _keys(self) -> list[str]:

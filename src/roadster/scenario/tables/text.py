@@ -1,24 +1,21 @@
 """Text from a user's file, whatever editor saved it."""
 
-import codecs
 import os
 import re
 import stat
 from pathlib import Path
+
+from charset_normalizer import from_bytes
 
 from roadster.errors import InputError
 
 MEGABYTE = 2**20
 SIZE_LIMIT = 16 * MEGABYTE
 
-# UTF-32 comes first: its little-endian mark begins with that of UTF-16.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
+# With more to choose from, a short file that holds a micro or a degree sign is taken for another alphabet.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+# Signs and digits score as noise, far above the default of 0.2. UTF-16 read a byte at a time scores 4.
+_NOISE = 3
 _NOT_TEXT = {
     b"PK\x03\x04": "a workbook or a zip archive",
     b"\xd0\xcf\x11\xe0": "an Excel workbook",
@@ -68,36 +65,15 @@ def decode(data: bytes, source: str = "the file") -> str:
     for signature, kind in _NOT_TEXT.items():
         if data.startswith(signature):
             raise InputError(f"{source}: is {kind}, not plain text. Save it as plain text (for a table, CSV).")
-    encoding = _marked_encoding(data)
-    try:
-        text = data.decode(encoding) if encoding else _unmarked_text(data)
-    except UnicodeDecodeError as error:
-        raise InputError(
-            f"{source}: byte {error.start} is not valid {error.encoding} text. Save the file again as UTF-8."
-        ) from None
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=_NOISE, preemptive_behaviour=False)
+    # They come ranked by likeness to prose, which would put a short table's theta or minus sign in Windows-1252.
+    match = min(matches, key=lambda found: found.encoding != "utf_8", default=None)
+    if match is None:
+        raise InputError(f"{source}: is not valid UTF-8, UTF-16 or Windows-1252 text. Save the file again as UTF-8.")
     # Old DOS programs end a file with Ctrl-Z.
-    text = text.lstrip("\ufeff").rstrip("\x1a").replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    text = str(match).lstrip("\ufeff").rstrip("\x1a")
+    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     if control := _CONTROL.search(text):
         line = text.count("\n", 0, control.start()) + 1
         raise InputError(f"{source}, line {line}: holds binary data ({control[0]!r}). Save it as plain text.")
     return text
-
-
-def _marked_encoding(data: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    # Without a mark, UTF-16 shows as a zero beside nearly every Latin letter and digit.
-    even, odd = data[0:2000:2], data[1:2000:2]
-    if odd.count(0) > len(odd) / 2 > even.count(0):
-        return "utf-16-le"
-    if even.count(0) > len(even) / 2 > odd.count(0):
-        return "utf-16-be"
-    return None
-
-
-def _unmarked_text(data: bytes) -> str:
-    try:
-        return data.decode("utf-8")
-    except UnicodeDecodeError:
-        return data.decode("cp1252")

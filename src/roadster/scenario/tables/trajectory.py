@@ -8,13 +8,13 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from roadster.scenario.tables.cells import quoted
-from roadster.scenario.tables.headings import TIME_NAMES, Heading, key_of
+from roadster.scenario.tables.headings import TIME_NAMES, Heading, key_of, usual_dimension
 from roadster.scenario.tables.table import Table, lines_of
 from roadster.scenario.tables.text import MEGABYTE, read_bytes
 
@@ -23,7 +23,7 @@ Array = NDArray[np.float64]
 SIZE_LIMIT = 256 * MEGABYTE
 
 _SPELLINGS = {
-    **{a: f"{a} pos{a} {a}pos position{a} {a}position p{a} r{a} {a}com com{a} {a}cm {a}g" for a in "xyz"},
+    **{a: f"{a} pos{a} {a}pos position{a} {a}position p{a} r{a} t{a} {a}com com{a} {a}cm {a}g" for a in "xyz"},
     **{f"v{a}": f"v{a} vel{a} {a}vel velocity{a} {a}velocity {a}dot d{a}dt" for a in "xyz"},
     **{f"q{a}": f"q{a} quat{a} quaternion{a} orientation{a} q{a}body" for a in "wxyz"},
     **{f"q{n}": f"q{n} quat{n} quaternion{n} e{n}" for n in "01234"},
@@ -31,7 +31,7 @@ _SPELLINGS = {
         rate: f"{rate} w{a} w{a}body omega{a} omega{a}body omega{n} w{n} {angle}rate"
         for rate, a, n, angle in zip("pqr", "xyz", "123", ("roll", "pitch", "yaw"), strict=True)
     },
-    "height": "height altitude alt",
+    "height": "height altitude alt agl zagl altitudeagl altagl baroalt baroaltitude",
     "roll": "roll rollangle phi",
     "pitch": "pitch pitchangle",
     "yaw": "yaw yawangle psi heading",
@@ -39,6 +39,14 @@ _SPELLINGS = {
     "omega": "omega thetadot dthetadt angularvelocity",
 }
 _QUANTITIES = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings.split()}
+_QUANTITIES |= {"xeast": "x", "ynorth": "y"}
+# In `acc_x` or `x_px` the other word says what is measured, and is no body's name.
+_NOT_A_BODY = re.compile(
+    r"[abfgvw]|acc|accel\w*|gyro?|gyros\w*|mag|magnet(?:ic|ometer)|imu|grav|gravity|vel|velocity|speed|wind|force"
+    r"|thrust|torque|moment|momentum|omega|rates?|rot|rotation|ang|angle|angular|euler|orientation|quat|quaternion"
+    r"|d?dot|err|error|std|sigma|px|pix|pixels?|m?p?s2",
+    re.IGNORECASE,
+)
 _QUATERNIONS = ("qw qx qy qz", "q0 q1 q2 q3", "q1 q2 q3 q4")
 _ATTITUDES = frozenset({"theta", "pitch", "qw", "q1"})
 _WITHOUT_HEADER = {4: "x z theta", 7: "x y z roll pitch yaw", 8: "x y z qw qx qy qz"}
@@ -52,16 +60,28 @@ class Trajectory:
     t: Array  # (N,) s; never falls, may repeat
     position: Array  # (N, 3) m, world; y is zero where planar
     planar: bool
+    height_only: bool  # if so x and y are not known, and are zero
     theta: Array | None  # (N,) pitch of a planar motion
     angles: Array | None  # (N, 3) roll, pitch, yaw
     quaternion: Array | None  # (N, 4) qw, qx, qy, qz, or in the order of their numbers
     angle_unit_stated: bool  # if so theta and angles are radians; if not they are as written
-    velocity: Array | None  # (N, 3) m/s, world
-    rates: Array | None  # (N, 3) p, q, r
+    velocity: Array | None  # (N, 3) m/s, world; NaN in its gaps
+    rates: Array | None  # (N, 3) p, q, r; NaN in their gaps
     signals: Mapping[str, Array]  # the other numeric columns by heading, as written, NaN in their gaps
     body: str | None  # the name that its headings carry
     lines: tuple[int, ...]  # of each row in the file, for messages
     source: str
+
+    @property
+    def known_axes(self) -> tuple[bool, bool, bool]:
+        """Which of x, y and z the file holds."""
+        return not self.height_only, not (self.height_only or self.planar), True
+
+    def rows(self, chosen: slice | NDArray[np.intp]) -> "Trajectory":
+        """The same motion at some of its rows."""
+        arrays = {key: value[chosen] for key, value in vars(self).items() if isinstance(value, np.ndarray)}
+        signals = {name: values[chosen] for name, values in self.signals.items()}
+        return replace(self, **arrays, signals=signals, lines=tuple(np.array(self.lines)[chosen].tolist()))  # type: ignore[arg-type]
 
 
 def read_trajectory(path: str | os.PathLike[str], body: str | None = None) -> Trajectory:
@@ -72,24 +92,25 @@ def read_trajectory(path: str | os.PathLike[str], body: str | None = None) -> Tr
 def parse_trajectory(data: bytes, source: str, body: str | None = None) -> Trajectory:
     """Read a trajectory from a file's contents. `source` is its name."""
     table = Table(lines_of(data, source, SIZE_LIMIT), source, _is_known)
-    time = table.find(TIME_NAMES) if table.has_header else 0
-    if time is None:
-        raise table.error(f"there is no time among {table.listing()}. {_REMEDY}")
+    time = _time_column(table)
     name, columns, foreign = _choose_body(table, body)
     planar = _settle_axes(table, columns)
     used = {time}
 
-    def stack(names: str, unit: str) -> Array | None:
+    def stack(names: str, unit: str, gaps: bool = False) -> Array | None:
         """The named columns side by side, with zeros for `0`, if the file has them all."""
-        wanted = [part for part in names.split() if part != "0"]
-        if not all(part in columns for part in wanted):
+        wanted = {place: part for place, part in enumerate(names.split()) if part != "0"}
+        if not all(part in columns for part in wanted.values()):
             return None
-        used.update(columns[part] for part in wanted)
-        zeros = [0.0] * len(table.lines)
-        return np.column_stack([zeros if part == "0" else table.numbers(columns[part], unit) for part in names.split()])
+        found = [columns[part] for part in wanted.values()]
+        used.update(found)
+        array = np.zeros((len(table.lines), len(names.split())))
+        array[:, list(wanted)] = np.transpose(table.vector(found, unit, gaps=gaps))
+        return array if np.isfinite(array).all(axis=1).any() or not gaps else None
 
     t = np.array(table.times(time))
-    position = stack("x 0 z" if planar else "x y z", "m")
+    axes = "0 0 z" if "x" not in columns else "x 0 z" if planar else "x y z"
+    position = stack(axes, "m")
     if position is None:
         raise table.error(f"there is no position among {table.listing()}. {_REMEDY}")
     theta, angles = stack("theta", "rad") if planar else None, stack("roll pitch yaw", "rad")
@@ -97,13 +118,14 @@ def parse_trajectory(data: bytes, source: str, body: str | None = None) -> Traje
     stray = [columns[part] for part in columns if re.fullmatch("roll|pitch|yaw|q[wxyz0-4]", part)]
     if stray and theta is None and angles is None and quaternion is None:
         raise table.error(f"{table.label(stray[0])} is only part of an attitude. {_REMEDY}")
-    velocity = stack("vx 0 vz" if planar else "vx vy vz", "m/s")
-    rates = stack("0 q 0" if planar else "p q r", "rad/s")
+    velocity = stack(re.sub("(?=[xyz])", "v", axes), "m/s", gaps=True)
+    rates = stack("0 q 0" if planar else "p q r", "rad/s", gaps=True)
     table.require_rows(2)
     return Trajectory(
         t=t,
         position=position,
         planar=planar,
+        height_only="x" not in columns,
         theta=None if theta is None else theta[:, 0],
         angles=angles,
         quaternion=quaternion,
@@ -115,6 +137,16 @@ def parse_trajectory(data: bytes, source: str, body: str | None = None) -> Traje
         lines=tuple(table.lines),
         source=source,
     )
+
+
+def _time_column(table: Table) -> int:
+    """By its name, or else the only column in a unit of time, such as `time_boot_ms`."""
+    time = table.find(TIME_NAMES) if table.has_header else 0
+    if time is None:
+        time = table.only([index for index, head in enumerate(table.headings) if usual_dimension(head.unit) == "s"])
+    if time is None:
+        raise table.error(f"there is no time among {table.listing()}. {_REMEDY}")
+    return time
 
 
 def _meanings(heading: Heading) -> list[tuple[str, str]]:
@@ -138,11 +170,7 @@ def _choose_body(table: Table, body: str | None) -> tuple[str | None, dict[str, 
     for index, heading in enumerate(table.headings):
         for owner, quantity in _meanings(heading):
             owners[owner][quantity].append(index)
-    placed = [owner for owner, found in owners.items() if "x" in found and found.keys() & {"y", "z", "height"}]
-    # `car_thrust_x` and `car_thrust_z` do not make a body of `car_thrust`: it has no attitude.
-    bodies = [owner for owner in placed if owners[owner].keys() & _ATTITUDES] or placed
-    if "" in placed and all(owners[owner]["x"] != owners[""]["x"] for owner in bodies):
-        bodies.append("")
+    bodies = _bodies(owners, body)
     if not bodies:
         raise table.error(f"there is no position among {table.listing()}. {_REMEDY}")
     matches = [owner for owner in bodies if owner == body] or [
@@ -156,6 +184,25 @@ def _choose_body(table: Table, body: str | None) -> tuple[str | None, dict[str, 
     others = {owner for owner in bodies if owner and owner != name}
     foreign = {index for index, heading in enumerate(table.headings) if _owner(heading, bodies) in others}
     return name or None, columns, foreign
+
+
+def _bodies(owners: Mapping[str, Mapping[str, list[int]]], wanted: str | None) -> list[str]:
+    """The names that have a position. Columns that carry no name belong to the body ""."""
+    named = {
+        owner: found
+        for owner, found in owners.items()
+        if owner == wanted
+        or found.keys() & _ATTITUDES
+        or not any(map(_NOT_A_BODY.fullmatch, re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", owner)))
+    }
+    if not any("x" in found for found in named.values()):
+        return [owner for owner, found in named.items() if found.keys() & {"z", "height"} and owner in ("", wanted)]
+    placed = [owner for owner, found in named.items() if "x" in found and found.keys() & {"y", "z", "height"}]
+    # `car_tip_x` and `car_tip_z` do not make a body of `car_tip` beside one that has an attitude.
+    bodies = [owner for owner in placed if owners[owner].keys() & _ATTITUDES] or placed
+    if "" in placed and all(owners[owner]["x"] != owners[""]["x"] for owner in bodies):
+        bodies.append("")
+    return bodies
 
 
 def _column(table: Table, body: str, quantity: str, found: list[int]) -> int:
