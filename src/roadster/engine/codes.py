@@ -1,18 +1,20 @@
 """The numbers that stand for kinds of things inside the engine, and its shared tolerances."""
 
+from roadster.engine.registry import EVENTS
+
 PLANE, BOX, ARC = range(3)
 
 # Which two features a pair holds, and the law between them.
 POINT_SURFACE, SPHERES, VERTEX_SURFACE, HULL_CORNER, EDGE_EDGE, CLEARANCE = range(6)
 SPRING, RIGID, BUMP_STOP, MEASURED = range(4)
 
-THRUST, DRIVE, BRAKE, SUCTION, FORCE, TORQUE, DEFLECT, GUST = range(8)
-ACTIONS = ("thrust", "drive", "brake", "suction", "force", "torque", "deflect", "gust")
+GUST = -1
+"""Stands for the element of a command that adds to the wind."""
 
 ADAPTIVE_5, ADAPTIVE_8, RK4, CLASSROOM = range(4)
 
-TOUCH, LIFT, TAKEOFF, TOUCHDOWN, IMPACT, SEAL, RELEASE, SCRAPE, CRASH, SATURATE = range(10)
-EVENT_KINDS = ("touch", "lift", "takeoff", "touchdown", "impact", "seal", "release", "scrape", "crash", "saturate")
+TOUCH, LIFT, TAKEOFF, TOUCHDOWN, IMPACT, SCRAPE, CRASH = range(7)
+EVENT_KINDS = ("touch", "lift", "takeoff", "touchdown", "impact", "scrape", "crash", *EVENTS)
 
 # The first entries of the table of names.
 NO_NAME, BELLY, BUMPER, SIDE, ROOF, HULL = range(6)

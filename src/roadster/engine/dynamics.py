@@ -3,12 +3,9 @@
 from roadster.engine.codes import FAR, HYSTERESIS, MEASURED, RIGID
 from roadster.engine.collision.pairs import measure
 from roadster.engine.constraints.resting import rest
-from roadster.engine.elements.aero import blow
 from roadster.engine.elements.commands import apply_commands
-from roadster.engine.elements.custom import call_custom
-from roadster.engine.elements.fans import suck
+from roadster.engine.elements.hooks import actuate, load, stored
 from roadster.engine.elements.supports import free_gap, guard_rivals, guard_touching, press
-from roadster.engine.elements.thrusters import fire_thrusters
 from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import Lanes, anywhere, dot, lanes, least, norm, where, zero
 from roadster.engine.model import Engine, Pair
@@ -54,22 +51,9 @@ def _meet_pairs(engine: Engine, watching: bool) -> None:
                 pair.gap_guard.value = where(pair.near, margin + HYSTERESIS, FAR)
 
 
-@compiled
-def _apply_extras(engine: Engine, time: Lanes, watching: bool) -> None:
-    engine.work_others.rate = zero()
-    for body in engine.bodies:
-        body.custom_force = zero()
-        for fan in body.fans:
-            suck(engine, body, fan, watching)
-        for aero in body.aeros:
-            blow(engine, body, aero)
-        for custom in body.customs:
-            call_custom(engine, body, custom, time)
-
-
 @inlined
 def _read_gauges(engine: Engine) -> None:
-    kinetic, potential, spring = lanes(0.0), lanes(0.0), lanes(0.0)
+    kinetic, potential, spring = lanes(0.0), lanes(0.0), stored(engine)
     for body in engine.bodies:
         kinetic += body.mass * dot(body.velocity.now, body.velocity.now) + dot(body.spin, body.momentum.now)
         potential += body.mass * body.position.now.z
@@ -90,20 +74,19 @@ def _read_gauges(engine: Engine) -> None:
 @separate
 def evaluate(engine: Engine, time: Lanes, watching: bool) -> None:
     """Find every rate; when `watching`, also the guards, the gauges and the energy."""
-    engine.work_pushes.rate, engine.work_contacts.rate = zero(), zero()
+    for work in engine.works:
+        work.rate = zero()
     for body in engine.bodies:
         orient(body)
         body.force, body.moment = zero(), zero()
     if len(engine.live):
         apply_commands(engine, time)
     if engine.thrusting:
-        for body in engine.bodies:
-            fire_thrusters(engine, body, time)
+        actuate(engine, time)
     _meet_pairs(engine, watching)
     if engine.has_roads and watching:
         guard_rivals(engine)
-    if engine.has_extras:
-        _apply_extras(engine, time, watching)
+    load(engine, time, watching)
     for again in range(2 if engine.resting else 1):
         if again:
             rest(engine)

@@ -1,6 +1,7 @@
-"""Search in a sorted table."""
+"""Interpolation: the search in a sorted table, and the smooth step."""
 
-from roadster.engine.jit.compiler import compiled
+from roadster.engine.jit.compiler import compiled, inlined
+from roadster.engine.jit.lanes import Lanes
 from roadster.engine.jit.layout import Table
 
 
@@ -15,3 +16,8 @@ def segment_at(rows: Table[float], origin: float, value: float) -> int:
         else:
             high = middle
     return low
+
+
+@inlined
+def smoothstep(x: Lanes) -> Lanes:
+    return x * x * (3.0 - 2.0 * x)

@@ -7,22 +7,16 @@ import numpy as np
 from roadster.engine.codes import FAR
 from roadster.orientation import quat_from_euler
 from roadster.packing import vectors
-from roadster.packing.arena import Names, Number, Record
+from roadster.packing.arena import Number, Record
 from roadster.packing.settling import attitude_matrix
-from roadster.packing.vectors import ZERO, Vector
-from roadster.scenario import Aero, Body, Control
+from roadster.packing.vectors import ZERO, Vector, or_else
+from roadster.scenario import Body, Control
 
 STATES = ("position", "velocity", "momentum", "quaternion_vector", "quaternion_scalar")
 INTEGRALS = ("turns", "thrust_impulse", "angular_impulse")
 
 # A position's error does not grow with its distance from the origin until rounding would.
 _POSITION_RELATIVE = 1e-8
-# A thrust passes its limit by at most one part in this many before it is cut.
-_SATURATION_SHARPNESS = 1e10
-
-
-def or_else(value: Number | None, otherwise: float) -> Number:
-    return otherwise if value is None else value
 
 
 def pack_motion(record: Record, body: Body, position: Vector, attitude: Vector) -> None:
@@ -50,45 +44,6 @@ def pack_motion(record: Record, body: Body, position: Vector, attitude: Vector) 
     record.start(angles=attitude, pace=0.0, airborne=0, crashed=0, scraping=0, scrapes=0.0)
     record.start(flight_time=0.0, touchdown_time=math.nan, crash_time=math.nan, crash_speed=math.nan)
     record.start(missed_time=FAR)["clearance"].start(value=FAR)
-
-
-def pack_parts(record: Record, body: Body, nominal: Body, names: Names) -> None:
-    com, nominal_com = body.mass_properties()[1], nominal.mass_properties()[1]
-    for place, (name, contact) in zip(
-        record.add_records("contacts", len(body.contacts)), body.contacts.items(), strict=True
-    ):
-        place.set(owner=record, name=names.number(name), arm_B=vectors.subtract(contact.at, com))
-        place.set(rigid=contact.stiffness is None, wheel=contact.wheel, friction=or_else(contact.friction, FAR))
-        place.set(radius=contact.radius, round=np.any(contact.radius > 0), damping=contact.damping)
-        place.set(stiffness=or_else(contact.stiffness, 1.0), restitution=or_else(contact.restitution, FAR))
-    places = record.add_records("thrusters", len(body.thrusters))
-    for place, (name, thruster), stated in zip(places, body.thrusters.items(), nominal.thrusters.values(), strict=True):
-        place.set(name=names.number(name), arm_B=vectors.subtract(thruster.at, com))
-        place.set(limit=or_else(thruster.limit, FAR), gain=thruster.gain)
-        place.set(nominal_arm_B=vectors.subtract(stated.at, nominal_com), nominal_limit=or_else(stated.limit, FAR))
-        place.set(sharpness=_SATURATION_SHARPNESS / (or_else(thruster.limit, FAR) + 1e-3)).start(saturated=0)
-        if body.control:
-            place.start(feedback_from_B=ZERO, feedback_to_B=ZERO)
-    for place, (name, fan) in zip(record.add_records("fans", len(body.fans)), body.fans.items(), strict=True):
-        place.set(name=names.number(name), arm_B=vectors.subtract(fan.at, com))
-        place.set(max_gap=fan.max_gap, facing_cosine=np.cos(fan.facing)).start(nearest=-1.0, sealed=0)
-    for place, force in zip(record.add_records("customs", len(body.forces)), body.forces.values(), strict=True):
-        place.set(in_body_frame=force.frame == "body")
-    if body.aero:
-        _pack_aero(record.add_records("aeros", 1)[0], body.aero, com)
-
-
-def _pack_aero(record: Record, aero: Aero, com: Vector) -> None:
-    areas = aero.drag_area if isinstance(aero.drag_area, tuple) else (aero.drag_area,) * 3
-    record.set(linear_drag=aero.linear_drag, drag_area_B=areas, rate_damping_B=aero.rate_damping)
-    for place, wing in zip(record.add_records("wings", len(aero.wings)), aero.wings.values(), strict=True):
-        place.set(arm_B=vectors.subtract(wing.at, com), normal_B=vectors.unit(wing.normal))
-        same = ("area", "incidence", "lift_slope", "stall", "zero_lift_drag", "induced_drag", "control_effect")
-        place.set(max_deflection=or_else(wing.max_deflection, FAR), **{name: getattr(wing, name) for name in same})
-        if wing.polar:
-            place.set(zero_lift_drag=min(wing.polar.drag, default=wing.zero_lift_drag))
-            for name, values in (("angles", wing.polar.angles), ("lifts", wing.polar.lift), ("drags", wing.polar.drag)):
-                place.add_values(name, values)
 
 
 def pack_controller(record: Record, control: Control, nominal: Body, gravity: Number) -> None:

@@ -1,50 +1,43 @@
 """Commands and gusts as the engine's one-part commands, grouped by the event that they wait for."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from roadster.elements.element import Site
+from roadster.elements.registry import orders
 from roadster.engine import codes
-from roadster.packing import vectors
 from roadster.packing.arena import Names, Record
-from roadster.scenario import Body, Command, Gust, Scenario
-
-_PART_FIELDS = {"thrust": "thruster", "drive": "contact", "brake": "contact", "suction": "fan", "deflect": "wing"}
+from roadster.packing.elements import Sites
+from roadster.scenario import Scenario
 
 Cue = tuple[str, str] | None
 """A body's name and the `after` text, or None for the start of the run."""
 
 
 class _Row(NamedTuple):
-    source: Command | Gust
+    source: Any  # a command or a gust
     owner: Record
-    body: Body | None = None
+    site: Site | None = None
     part: Record | None = None
 
 
-def parts_of(record: Record, body: Body) -> dict[str, Record]:
-    """The record of each of a body's contacts, thrusters, fans and wings."""
-    parts: dict[str, Record] = {}
-    for table in ("contacts", "thrusters", "fans"):
-        parts.update(zip(getattr(body, table), record.records(table), strict=True))
-    if body.aero:
-        parts.update(zip(body.aero.wings, record.records("aeros")[0].records("wings"), strict=True))
-    return parts
-
-
-def pack_commands(engine: Record, scenario: Scenario, names: Names) -> dict[Cue, Record]:
+def pack_commands(engine: Record, scenario: Scenario, sites: Sites, names: Names) -> dict[Cue, Record]:
     """Returns the trigger of each cue."""
     groups: dict[Cue, list[_Row]] = {None: [_Row(gust, engine["world"]) for gust in scenario.world.gusts.values()]}
     owners = dict(zip(scenario.bodies, engine.records("bodies"), strict=True))
+    for (_, holder, _), command, element, name in orders(scenario):
+        site = sites["" if element.of_scenario else name, element.name]
+        targets = (holder,) if element.of_scenario else scenario.bodies[name].targets(command)
+        parts = [site.parts[target].record for target in targets] or site.listed
+        rows = groups.setdefault((name, command.after) if command.after else None, [])
+        rows += [_Row(command, owners[name], site, part) for part in parts]
     for name, body in scenario.bodies.items():
-        parts = parts_of(owners[name], body)
-        for command in body.all_commands().values():
-            targets = [parts[part] for part in body.targets(command)]
-            rows = [_Row(command, owners[name], body, part) for part in targets] or [_Row(command, owners[name], body)]
-            groups.setdefault((name, command.after) if command.after else None, []).extend(rows)
         if body.control and body.control.after:
             groups.setdefault((name, body.control.after), [])
+    # A body's triggers must be adjacent.
+    groups = dict(sorted(groups.items(), key=lambda group: owners[group[0][0]].offset if group[0] else 0))
     triggers = dict(zip(groups, engine.add_records("triggers", len(groups)), strict=True))
     by_body: dict[str, list[Record]] = {}
     count = 0
@@ -67,10 +60,10 @@ def _pack_group(trigger: Record, rows: list[_Row], first_index: int) -> None:
         start, end = row.source.window()
         record.set(index=first_index + index, owner=row.owner, trigger=trigger, start=start, end=end, level=1.0)
         record.set(edge=np.minimum(row.source.edge, (end - start) / 2))
-        if isinstance(row.source, Gust):
-            record.set(action=codes.GUST, value=row.source.velocity)
+        if row.site:
+            _pack_action(record.set(part=row.part), row.source, row.site)
         else:
-            _pack_action(record, row.source, row)
+            record.set(element=codes.GUST, value=row.source.velocity)
     starts = [row.source.start for row in rows]
     if any(map(np.ndim, starts)):
         trigger.add_values("order", list(np.argsort(np.broadcast_arrays(*starts), axis=0, kind="stable").astype(float)))
@@ -78,15 +71,15 @@ def _pack_group(trigger: Record, rows: list[_Row], first_index: int) -> None:
         trigger.add_values("order", np.argsort(starts, kind="stable").tolist())
 
 
-def _pack_action(record: Record, command: Command, row: _Row) -> None:
-    action = command.action
+def _pack_action(record: Record, command: Any, site: Site) -> None:
+    action, element = command.action, site.element
     value = getattr(command, action)
-    record.set(action=codes.ACTIONS.index(action), in_body_frame=command.frame == "body")
-    record.set(value=value if isinstance(value, tuple) else (value, 0.0, 0.0))
-    if row.part:
-        record.set(**{_PART_FIELDS[action]: row.part})
-    if command.at is not None and row.body:
-        record.set(arm_B=vectors.subtract(command.at, row.body.mass_properties()[1]))
+    record.set(element=element.number, action=[*element.actions].index(action))
+    if isinstance(value, tuple):
+        record.set(value=value, in_body_frame=getattr(command, "frame", "") == "body")
+    else:
+        record.set(value=(value, 0.0, 0.0))
+    element.pack_command(site, record, command)
     if command.wave:
         record.set(waves=True, frequency=math.tau / command.wave.period, phase=command.wave.phase)
     if command.curve:

@@ -1,15 +1,19 @@
 """The engine's lists of tracks and signals: those that are always there, and room for its pairs'."""
 
+from roadster.elements.element import gauge
 from roadster.engine import codes
 from roadster.engine.jit.layout import LANES
+from roadster.engine.registry import WORKS
 from roadster.packing.arena import Record
-from roadster.packing.bodies import INTEGRALS, STATES
-from roadster.packing.settings import gauge_slack, has_extras
+from roadster.packing.bodies import STATES
+from roadster.packing.elements import Sites
+from roadster.packing.settings import gauge_slack
 from roadster.packing.surfaces import Piece
 from roadster.packing.vectors import ZERO
 from roadster.scenario import Scenario
 
 _WORK_UNIT = 10.0  # J/kg: the error allowed in work is that of lifting everything by the error allowed in position
+_ALWAYS_SHOWN = WORKS.index("custom") + 1  # later terms have a column only where their element is present
 _PAIRS_PER_CONTACT, _PAIRS_FOR_HULLS = 8, 1000  # near at one time, beyond which steps are shortened
 _PEAK_FLOORS = {"peak_force": 1.0, "peak_load": 1e-3, "peak_depth": 1e-4}  # m/s^2, N and m
 
@@ -27,34 +31,37 @@ def budget_pairs(engine: Record, by_owner: list[list[Piece]]) -> int:
     return planes * (contacts + hull_edges) + min(near, room) + 1
 
 
-def pack_tracks(engine: Record, scenario: Scenario, room: int) -> None:
-    bodies = engine.records("bodies")
-    total_mass = sum(body.mass_properties()[0] for body in scenario.bodies.values())
-    works = [engine[name].start(start=ZERO) for name in ("work_pushes", "work_contacts", "work_others")]
-    integrals = [work.set(unit=_WORK_UNIT * total_mass, relative=1.0) for work in works[: 2 + has_extras(scenario)]]
-    for record in bodies:
-        integrals += [record[name] for name in (INTEGRALS if record.records("thrusters") else INTEGRALS[:1])]
+def pack_tracks(engine: Record, scenario: Scenario, sites: Sites, room: int) -> None:
+    bodies, works = engine.records("bodies"), engine.add_records("works", -(-len(WORKS) // 3))
+    unit = _WORK_UNIT * sum(body.mass_properties()[0] for body in scenario.bodies.values())
+    used = {WORKS.index(work) // 3 for site in sites.values() for work in site.element.entry.works}
+    integrals = [works[place].start(start=ZERO).set(unit=unit, relative=1.0) for place in sorted(used)]
+    integrals += [body["turns"] for body in bodies]
     states = [body[name] for body in bodies for name in STATES]
+    for site in sites.values():
+        integrals += site.integrals
+        states += site.states
     start = engine.add_references("tracks", integrals + states, room + 1)
     engine.point("states", start + len(integrals), len(states))
     engine.add_references("sampled_tracks", [body[name] for body in bodies for name in ("position", "velocity")])
     engine.set(own_states=len(states))
 
 
-def pack_signals(engine: Record, scenario: Scenario, room: int) -> None:
-    bodies, slack = engine.records("bodies"), gauge_slack(scenario.run)
-    guards = [fan[name] for body in bodies for fan in body.records("fans") for name in ("reach_guard", "facing_guard")]
-    gauges = [_gauge(engine["peak_kinetic"], codes.FAR, 1.0)]  # only a scale, so read at the ends of steps
-    for record, body in zip(bodies, scenario.bodies.values(), strict=True):
-        thrusters = zip(record.records("thrusters"), body.thrusters.values(), strict=True)
-        guards += [place["guard"] for place, thruster in thrusters if thruster.limit is not None]
-        gauges += [_gauge(record[name], slack, floor) for name, floor in _PEAK_FLOORS.items()]
-        for wing in (wing for aero in record.records("aeros") for wing in aero.records("wings")):
-            gauges += [_gauge(wing[name], 1e-3, 1.0) for name in ("polar_margin", "deflection_margin")]
+def pack_signals(engine: Record, scenario: Scenario, sites: Sites, room: int) -> None:
+    guards, slack = [], gauge_slack(scenario.run)
+    gauges = [gauge(engine["peak_kinetic"], codes.FAR, 1.0)]  # only a scale, so read at the ends of steps
+    for body in engine.records("bodies"):
+        gauges += [gauge(body[name], slack, floor) for name, floor in _PEAK_FLOORS.items()]
+    for site in sites.values():
+        guards += site.guards
+        gauges += site.gauges
     engine.add_references("guards", guards, 3 * room)
     engine.add_references("gauges", gauges, room)
     engine.set(own_guards=len(guards), own_gauges=len(gauges))
 
 
-def _gauge(peak: Record, slack: float, floor: float) -> Record:
-    return peak["gauge"].set(extreme=peak["extreme"].start(value=codes.FAR), slack=slack, floor=floor)
+def work_words(engine: Record, sites: Sites, field: str) -> dict[str, int]:
+    """Where a field of its track holds each term of the ledger that a result shows."""
+    words = [word for track in engine.records("works") for word in track.words(field)]
+    used = {work for site in sites.values() for work in site.element.entry.works}
+    return {work: words[place] for place, work in enumerate(WORKS) if place < _ALWAYS_SHOWN or work in used}

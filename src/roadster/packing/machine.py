@@ -38,8 +38,8 @@ class Machine:
         self._callbacks = [
             (custom, Callback(force.function, f"The force bodies.{name}.forces.{label}"))
             for name, body in model.scenario.bodies.items()
-            if body.forces
-            for custom, (label, force) in zip(model.bodies[name].records("customs"), body.forces.items(), strict=True)
+            for label, force in body.forces.items()
+            for custom in [model.sites[name, "custom"].parts[label].record]
         ]
         for custom, callback in self._callbacks:
             self.integers[custom.word("address")] = callback.address

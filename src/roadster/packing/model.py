@@ -10,14 +10,15 @@ from roadster.engine import codes
 from roadster.engine.model import Engine
 from roadster.packing import vectors
 from roadster.packing.arena import Arena, Names, Number, Record
-from roadster.packing.bodies import or_else, pack_controller, pack_motion, pack_parts
+from roadster.packing.bodies import pack_controller, pack_motion
 from roadster.packing.commands import Cue, pack_commands
+from roadster.packing.elements import Sites, pack_elements
 from roadster.packing.hulls import pack_hull
 from roadster.packing.lists import budget_pairs, pack_signals, pack_tracks
 from roadster.packing.settings import pack_settings
 from roadster.packing.settling import settle
 from roadster.packing.surfaces import Piece, grounded, pack_surface, pieces
-from roadster.packing.vectors import ZERO
+from roadster.packing.vectors import ZERO, or_else
 from roadster.scenario import Body, Scenario
 
 _UNSETTLED = (
@@ -34,6 +35,7 @@ class Model:
     size: int  # with the scratch space that follows the template
     varied: NDArray[np.float64]  # a row for each run
     names: Names
+    sites: Sites
     triggers: dict[Cue, Record]
     pair_limit: int
     problems: dict[str, Any]  # for each fault, the runs that cannot start
@@ -51,18 +53,19 @@ def pack(scenario: Scenario, nominal: Scenario, count: int = 1, seed: Number = N
         pack_settings(engine.set(seed=or_else(seed, scenario.run.seed), ghost=ghost), scenario)
         by_owner = [grounded(list(pieces(scenario.surfaces, on_body=False)))]
         by_owner += [list(pieces(body.surfaces, on_body=True)) for body in scenario.bodies.values()]
-        problems = _pack_bodies(engine, scenario, nominal, by_owner, names)
+        problems = _pack_bodies(engine, scenario, by_owner)
+        sites = pack_elements(engine, scenario, nominal, names)
         _number_parts(engine)
         _pack_surfaces(engine, scenario, by_owner, names)
-        triggers = pack_commands(engine, scenario, names)
+        triggers = pack_commands(engine, scenario, sites, names)
         for record, (name, body) in zip(engine.records("bodies"), scenario.bodies.items(), strict=True):
             if body.control:
                 (controller,) = record.add_records("controllers", 1)
                 controller.set(trigger=triggers[(name, body.control.after) if body.control.after else None])
                 pack_controller(controller, body.control, nominal.bodies[name], nominal.world.gravity)
     pair_limit = budget_pairs(engine, by_owner)
-    pack_tracks(engine, scenario, pair_limit)
-    pack_signals(engine, scenario, pair_limit)
+    pack_tracks(engine, scenario, sites, pair_limit)
+    pack_signals(engine, scenario, sites, pair_limit)
     engine.add_values("reset_words", list(arena.resets))
     engine.add_values("reset_values", list(arena.resets.values()))
     engine.add_values("varied_words", list(arena.varied))
@@ -72,12 +75,12 @@ def pack(scenario: Scenario, nominal: Scenario, count: int = 1, seed: Number = N
     engine.table("pool", pair_limit)
     engine.point("block", 0, arena.size)
     varied = np.stack(list(arena.varied.values()), axis=1) if arena.varied else np.empty((count, 0))
-    return Model(scenario, engine, arena.template(filled), arena.size, varied, names, triggers, pair_limit, problems)
+    return Model(
+        scenario, engine, arena.template(filled), arena.size, varied, names, sites, triggers, pair_limit, problems
+    )
 
 
-def _pack_bodies(
-    engine: Record, scenario: Scenario, nominal: Scenario, by_owner: list[list[Piece]], names: Names
-) -> dict[str, Any]:
+def _pack_bodies(engine: Record, scenario: Scenario, by_owner: list[list[Piece]]) -> dict[str, Any]:
     """Returns the runs that cannot be settled."""
     problems, (ground, *carried) = {}, by_owner
     records = engine.add_records("bodies", len(scenario.bodies))
@@ -89,7 +92,6 @@ def _pack_bodies(
             if np.any(failed):
                 problems[_UNSETTLED.format(name)] = failed
         pack_motion(record, body, position, attitude)
-        pack_parts(record, body, nominal.bodies[name], names)
         _pack_extent(record, body, own, has_obstacles)
     return problems
 
@@ -113,7 +115,6 @@ def _number_parts(engine: Record) -> None:
     contacts = [contact for body in bodies for contact in body.records("contacts")]
     for index, contact in enumerate(contacts):
         contact.set(index=index)
-    engine.add_references("contacts", contacts)
     engine.add_references("sweep_order", bodies)
     engine.set(has_hulls=any(body.records("hulls") for body in bodies))
 

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
+from roadster.elements.registry import orders
 from roadster.engine import codes
 from roadster.engine.integrate.methods import HIGH_ORDER_BELOW, TABLEAUS, Rows
 from roadster.packing.arena import Number, Record
-from roadster.packing.bodies import or_else
-from roadster.packing.vectors import IDENTITY, ZERO
+from roadster.packing.vectors import IDENTITY, ZERO, or_else
 from roadster.scenario import DEFAULT_TOLERANCE, Run, Scenario
 
 SWITCH_PRECISION = 0.01
@@ -28,10 +28,6 @@ def tolerance_of(run: Run) -> Number:
 def gauge_slack(run: Run) -> float:
     """The relative precision of peaks and clearance. Below its floor the search would chase rounding noise."""
     return max(10 * float(np.min(tolerance_of(run))), 1e-7)
-
-
-def has_extras(scenario: Scenario) -> bool:
-    return any(body.fans or body.aero or body.forces for body in scenario.bodies.values())
 
 
 def _padded(rows: Rows) -> list[float]:
@@ -55,14 +51,13 @@ def pack_settings(engine: Record, scenario: Scenario) -> None:
 
     has_custom = any(body.forces for body in bodies)
     max_step = or_else(run.max_step, CUSTOM_STEP if has_custom and kind == adaptive else math.inf)
-    for command in (command for body in bodies for command in body.commands.values()):
+    for _, command, _, _ in orders(scenario):
         if command.wave and kind == adaptive:
             max_step = np.minimum(max_step, command.wave.period / _STEPS_PER_WAVE)
     engine.set(duration=run.duration, tolerance=tolerance, max_step=max_step, gauge_slack=gauge_slack(run))
     engine.set(sharpness=1 / max(SWITCH_PRECISION * tolerance, 1e-12), gravity=world.gravity, steady_wind=world.wind)
     standard = isinstance(world.air_density, str)
     engine.set(standard_air=standard, air_density=0.0 if standard else world.air_density)
-    engine.set(has_extras=has_extras(scenario))
     engine.set(has_feedback=any(body.control for body in bodies))
     engine.start(time=0.0, status=0.0, culprit=ZERO, proposal=or_else(run.step, _FIRST_STEP), cap=math.inf)
     engine.set(stride=math.inf)

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from roadster.elements.element import Element
+from roadster.elements.registry import ELEMENTS, orders
 from roadster.engine.codes import FAR
-from roadster.packing.commands import parts_of
 from roadster.results.records import Event
 from roadster.results.run import Recording
 from roadster.scenario import Command, Run
@@ -16,7 +17,8 @@ _MOST_ALIKE = 10
 
 def notices(recording: Recording, events: Sequence[Event]) -> tuple[str, ...]:
     found: list[str] = []
-    for kind in (_saturations(events), _command_notices(recording), _wing_notices(recording), _missed(recording)):
+    own = [_element_notices(recording, events, element) for element in ELEMENTS]
+    for kind in (*own, _command_notices(recording), _missed(recording)):
         alike = list(kind)
         found += alike[:_MOST_ALIKE]
         if len(alike) > _MOST_ALIKE:
@@ -24,32 +26,28 @@ def notices(recording: Recording, events: Sequence[Event]) -> tuple[str, ...]:
     return tuple(found)
 
 
-def _saturations(events: Sequence[Event]) -> Iterator[str]:
-    first: dict[tuple[str, str], float] = {}
-    for event in events:
-        if event.kind == "saturate":
-            first.setdefault((event.body, event.part), event.t)
-    for (body, part), time in first.items():
-        yield f"{body}.{part} saturates at t = {time:.3f} s: it is asked for more than its limit, and delivers less."
+def _element_notices(recording: Recording, events: Sequence[Event], element: Element) -> Iterator[str]:
+    for site in recording.plan.model.sites.values():
+        if site.element is element:
+            yield from element.notices(site, recording.outcomes.read, events)
 
 
 def _command_notices(recording: Recording) -> Iterator[str]:
     model = recording.plan.model
-    for body_name, body in model.scenario.bodies.items():
-        for name, command in body.all_commands().items():
-            yield from command.file_warnings()
-            trigger = model.triggers[(body_name, command.after) if command.after else None]
-            origin, label = float(recording.outcomes.read(trigger, "time")[0]), f"The command {body_name}.{name}"
-            if math.isinf(origin):
-                yield f"{label} never acted: there was no {command.after} event."
-                continue
-            start, end = (origin + time for time in command.window())
-            if start >= model.scenario.run.duration:
-                yield f"{label} never acted: it starts at t = {start:g} s, when the run is over."
-            elif _falls_between_steps(model.scenario.run, *_acting(command, start, end)):
-                yield f"{label} falls between two steps, so the classroom method never applies it. Shorten run.step."
-            else:
-                yield from _cut_burn(label, command, end - start, model.scenario.run.duration - start)
+    for (_, holder, name), command, _, body in orders(model.scenario):
+        yield from command.file_warnings() if isinstance(command, Command) else ()
+        trigger = model.triggers[(body, command.after) if command.after else None]
+        origin, label = float(recording.outcomes.read(trigger, "time")[0]), f"The command {holder}.{name}"
+        if math.isinf(origin):
+            yield f"{label} never acted: there was no {command.after} event."
+            continue
+        start, end = (origin + time for time in command.window())
+        if start >= model.scenario.run.duration:
+            yield f"{label} never acted: it starts at t = {start:g} s, when the run is over."
+        elif _falls_between_steps(model.scenario.run, *_acting(command, start, end)):
+            yield f"{label} falls between two steps, so the classroom method never applies it. Shorten run.step."
+        else:
+            yield from _cut_burn(label, command, end - start, model.scenario.run.duration - start)
 
 
 def _acting(command: Command, start: float, end: float) -> tuple[float, float]:
@@ -77,25 +75,6 @@ def _cut_burn(label: str, command: Command, window: float, run_left: float) -> I
             f"{label} is cut short by {cause}, {cut:g} s into a curve of {times[-1]:g} s: "
             f"{100 * share:.3g} % of its impulse is not delivered."
         )
-
-
-def _wing_notices(recording: Recording) -> Iterator[str]:
-    model = recording.plan.model
-    for name, body in model.scenario.bodies.items():
-        for label, wing in body.aero.wings.items() if body.aero else ():
-            record = parts_of(model.bodies[name], body)[label]
-            beyond, time = (float(value[0]) for value in recording.outcomes.read(record, "polar_margin.extreme", 2))
-            if wing.polar and beyond < 0:
-                yield (
-                    f"{name}.{label} flies {math.degrees(-beyond):.3g} deg beyond its polar at t = {time:.3f} s, "
-                    "where it is taken to be a flat plate."
-                )
-            beyond, time = (
-                float(value[0]) for value in recording.outcomes.read(record, "deflection_margin.extreme", 2)
-            )
-            if beyond < -1e-12:
-                excess = math.degrees(-beyond)
-                yield f"{name}.{label} is asked for {excess:.3g} deg past max_deflection at t = {time:.3f} s."
 
 
 def _missed(recording: Recording) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """What the engine copies out at the end of each run, and the metrics that follow from it, for one run or many."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -10,22 +10,16 @@ from roadster.engine import codes
 from roadster.orientation import Floats
 from roadster.packing import vectors
 from roadster.packing.arena import Record
+from roadster.packing.lists import work_words
 from roadster.packing.model import Model
 from roadster.scenario import Body
 
 STANDARD_GRAVITY = 9.81
 _LEAST_ENERGY = 0.01  # J/kg
-WORK_TRACKS = {
-    "work_pushes": ("thrust", "applied", "drive"),
-    "work_contacts": ("friction", "damping", "suction"),
-    "work_others": ("aero", "custom"),
-}
 PEAKS = {"peak_g": "peak_force", "peak_normal_load": "peak_load", "max_penetration": "peak_depth"}
 
 _ENGINE = {"status": 1, "time": 1, "steps": 1, "culprit": 3, "culprit_body": 1, "first_energy": 3, "last_energy": 3}
-_ENGINE |= {"work_impact": 1, "work_edge": 1, "peak_kinetic.extreme.value": 1} | {
-    f"{name}.start": 3 for name in WORK_TRACKS
-}
+_ENGINE |= {"work_impact": 1, "work_edge": 1, "peak_kinetic.extreme.value": 1}
 _BODY = {f"{name}.start": 3 for name in ("position", "velocity", "turns", "quaternion_vector")}
 _BODY |= {"quaternion_scalar.start": 1, "thrust_impulse.start": 1, "clearance": 2, "final_rate": 1}
 _BODY |= {f"{peak}.extreme": 2 for peak in PEAKS.values()} | {
@@ -48,7 +42,12 @@ FAILURES = {
 }
 
 
+def _works(model: Model) -> Iterable[int]:
+    return work_words(model.engine, model.sites, "start").values()
+
+
 def _wanted(model: Model) -> Iterator[int]:
+    yield from _works(model)
     for path, count in _ENGINE.items():
         yield from model.engine.words(path, count)
     for trigger in model.triggers.values():
@@ -56,8 +55,8 @@ def _wanted(model: Model) -> Iterator[int]:
     for body in model.engine.records("bodies"):
         for path, count in _BODY.items():
             yield from body.words(path, count)
-        for wing in (wing for aero in body.records("aeros") for wing in aero.records("wings")):
-            yield from (*wing.words("polar_margin.extreme", 2), *wing.words("deflection_margin.extreme", 2))
+    for site in model.sites.values():
+        yield from site.kept
 
 
 def outcome_words(model: Model) -> NDArray[np.int64]:
@@ -84,7 +83,7 @@ class Outcomes:
 
     def energy_residual(self) -> Floats:
         first, last = np.array(self.engine("first_energy", 3)), np.array(self.engine("last_energy", 3))
-        works = [work for name in WORK_TRACKS for work in self.engine(f"{name}.start", 3)]
+        works = [self._values[self._rows[word]] for word in _works(self._model)]
         works += [self.engine("work_impact"), self.engine("work_edge")]
         terms = np.abs([*works, *(last - first), first[2], self.engine("peak_kinetic.extreme.value")])
         # A body at rest has no terms but rounding, which is measured against lifting it by a millimetre or more.

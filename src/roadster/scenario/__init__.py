@@ -1,15 +1,20 @@
 """Files, units, formulas and tables, turned into a validated, immutable scenario."""
 
-from roadster.scenario.aero import Aero, Wing
+from roadster.elements.aero import Aero, Wing
+from roadster.elements.contacts import Contact
+from roadster.elements.custom import CustomForce
+from roadster.elements.fans import Fan
+from roadster.elements.thrusters import Thruster
 from roadster.scenario.body import Body
-from roadster.scenario.commands import Command, Wave
+from roadster.scenario.commands import Command
 from roadster.scenario.control import Control, Descent, Noise, Turn
 from roadster.scenario.goals import Bounds, Design, Requirement, Spread
 from roadster.scenario.loading import load
 from roadster.scenario.model import Scenario
 from roadster.scenario.parameters import Parameter
-from roadster.scenario.parts import Contact, CustomForce, Fan, Hull, PointMass, Thruster
+from roadster.scenario.parts import Hull, PointMass
 from roadster.scenario.run import DEFAULT_TOLERANCE, Run
+from roadster.scenario.timing import Wave
 from roadster.scenario.world import Arc, Box, Cavity, Gust, Plane, World
 
 __all__ = [

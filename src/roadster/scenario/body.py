@@ -7,18 +7,32 @@ import numpy as np
 from pydantic import BeforeValidator, PlainValidator, StrictBool, ValidationInfo
 from pydantic.json_schema import SkipJsonSchema
 
+from roadster.elements.aero import Aero
+from roadster.elements.contacts import Contact
+from roadster.elements.custom import CustomForce, as_custom_force
+from roadster.elements.fans import Fan
+from roadster.elements.registry import ACTIONS, BODY_ELEMENTS, ELEMENTS, PART_ELEMENTS, tables_of, with_keys
+from roadster.elements.thrusters import Thruster
+from roadster.engine.registry import EVENTS
 from roadster.scenario import inertia as inertias
 from roadster.scenario import limits
-from roadster.scenario.aero import Aero
-from roadster.scenario.commands import ACTIONS, Command, ThrustHistory, read_history
+from roadster.scenario.commands import Command, ThrustHistory, read_history
 from roadster.scenario.control import Control
 from roadster.scenario.goals import Requirement, in_metric_units, metric_dimension, require_all_fit
-from roadster.scenario.parts import Contact, CustomForce, Fan, Hull, PointMass, Thruster, as_custom_force
+from roadster.scenario.parts import Hull, PointMass
 from roadster.scenario.problems import Problem, shown, suggestion
 from roadster.scenario.quantities import ZERO, Angles, Matrix, Point, Quantity, Vector, Velocity, vector
 from roadster.scenario.section import FROZEN, Frozen, Named, Rule, Section, names
-from roadster.scenario.timing import EVENT_KINDS
 from roadster.scenario.world import Surface, check_joins
+
+# Each kind of event, with the tables whose parts can cause it.
+_CAUSES: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(("touch", "lift", "takeoff", "touchdown"), ("contacts", "hull")),
+    "impact": ("contacts", "hull", "surfaces"),
+    "scrape": ("hull", "size"),
+    "crash": ("hull", "size", "contacts"),
+    **{kind: tuple(element.key for element in ELEMENTS if kind in element.entry.events) for kind in EVENTS},
+}
 
 
 def _history(name: Any, info: ValidationInfo) -> ThrustHistory | None:
@@ -73,19 +87,10 @@ class Body(Section):
 
     def targets(self, command: Command) -> tuple[str, ...]:
         """The parts that a command goes to. There are none for a force or a torque."""
-        return command.on or tuple(self._takers(ACTIONS[command.action]))
-
-    def _takers(self, kind: str | None) -> Mapping[str, Section]:
-        if kind == "wheel":
-            return {name: contact for name, contact in self.contacts.items() if contact.wheel}
-        if kind == "wing":
-            return self.aero.wings if self.aero else {}
-        return self.thrusters if kind == "thruster" else self.fans if kind == "fan" else {}
+        return command.on or tuple(ACTIONS[command.action].takers(self))
 
     def _part_paths(self) -> Iterator[tuple[str, ...]]:
-        for table in ("contacts", "thrusters", "fans"):
-            yield from ((table, name) for name in getattr(self, table))
-        yield from (("aero", "wings", name) for name in self._takers("wing"))
+        return ((*element.path, name) for element in PART_ELEMENTS for name in element.parts(self))
 
     def _check(self) -> None:
         if self.mass is None and not self.point_masses:
@@ -95,20 +100,22 @@ class Body(Section):
         if self.settled and not self.contacts:
             raise Problem("needs supports to settle on. Add contacts, or remove it.", "settled")
         check_joins(self.surfaces)
+        for element in BODY_ELEMENTS:
+            element.check(self)
         self._check_commands()
         self._check_control()
         for metric, requirement in self.requirements.items():
             require_all_fit(requirement, metric_dimension(metric), "requirements", metric)
 
     def _check_commands(self) -> None:
-        takers = {kind: self._takers(kind) for kind in ACTIONS.values()}
+        takers = {element.noun: element.takers(self) for element in BODY_ELEMENTS if element.noun}
         history = self.thrust_history.commands if self.thrust_history else {}
         for name in self.commands.keys() & history.keys():
             raise Problem("is also the name of a row of the thrust history. Rename it.", "commands", name)
         for name, command in self.all_commands().items():
             path = ("thrust_history",) if name in history else ("commands", name)
-            kind = ACTIONS[command.action]
-            if kind is not None and not takers[kind]:
+            kind = ACTIONS[command.action].noun
+            if kind and not takers[kind]:
                 remedy = "Set wheel = true on a contact" if kind == "wheel" else f"Add a {kind} to the body"
                 raise Problem(f"has no {kind} to act on. {remedy}, or remove the command.", *path, command.action)
             for part in command.on or ():
@@ -128,14 +135,18 @@ class Body(Section):
         if self.control.descent and self.control.descent.steer and self.target is None:
             raise Problem("has nowhere to steer to. Give the body a target = [x, y].", "control", "descent", "steer")
 
-    def _check_event(self, after: str, *path: str) -> None:
+    def _check_event(self, after: str, *path: str, joined: Mapping[str, Any] | None = None) -> None:
+        """`joined` holds the scenario's own parts that act on this body, by table. Only the scenario knows them."""
         kind, colon, part = after.partition(":")
-        causes = [getattr(self, key) for key in EVENT_KINDS[kind]]
+        tables = self.__dict__ | dict(joined or {})
+        if not all(key in tables for key in _CAUSES[kind]):
+            return
+        causes = [tables[key] for key in _CAUSES[kind]]
         if not any(causes):
-            raise Problem(f"can never happen: the body has no {' or '.join(EVENT_KINDS[kind])}. Choose another.", *path)
-        tables = [cause if isinstance(cause, Mapping) else ("hull",) for cause in causes if cause]
-        if colon and not any(part in table for table in tables):
-            hint = suggestion(part, dict.fromkeys(name for table in tables for name in table))
+            raise Problem(f"can never happen: the body has no {' or '.join(_CAUSES[kind])}. Choose another.", *path)
+        named = [cause if isinstance(cause, Mapping) else ("hull",) for cause in causes if cause]
+        if colon and not any(part in table for table in named):
+            hint = suggestion(part, dict.fromkeys(name for table in named for name in table))
             raise Problem(f"names {shown(part)}, which is not a part of this body that can {kind}. {hint}", *path)
 
     def _rules(self) -> Iterator[Rule]:
@@ -160,3 +171,6 @@ class Body(Section):
             yield Rule("velocity", abs(self.velocity[1]) > 0, remedy.format("y"))
             yield Rule("rates", abs(self.rates[0]) + abs(self.rates[2]) > 0, remedy.format("roll and yaw rates"))
             yield Rule("attitude", abs(np.sin(roll)) + abs(np.sin(yaw)) > 1e-12, remedy.format("roll and yaw"))
+
+
+Body = with_keys(Body, tables_of(BODY_ELEMENTS))  # type: ignore[misc]

@@ -2,36 +2,24 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, StrictStr
 
+from roadster.elements.aero import Deflect
+from roadster.elements.applied import Force, Torque
+from roadster.elements.contacts import Brake, Drive
+from roadster.elements.fans import Suction
+from roadster.elements.registry import ACTIONS, with_keys
+from roadster.elements.thrusters import Thrust
 from roadster.errors import InputError
 from roadster.scenario.parts import Frame
 from roadster.scenario.problems import Problem, shown, suggestion
-from roadster.scenario.quantities import Duration, Quantity, Vector, vector
-from roadster.scenario.section import Frozen, Section
+from roadster.scenario.quantities import Vector, vector
+from roadster.scenario.section import Frozen
 from roadster.scenario.tables import read_thrust_history
 from roadster.scenario.tabulated import INLINE, OptionalCurve, read_file
-from roadster.scenario.timing import After, Window
-
-# Each action, and the parts that take it. None is the body itself.
-ACTIONS: dict[str, str | None] = {
-    "thrust": "thruster",
-    "drive": "wheel",
-    "brake": "wheel",
-    "suction": "fan",
-    "deflect": "wing",
-    "force": None,
-    "torque": None,
-}
-
-
-class Wave(Section):
-    """Multiplies a command by sin(2*pi*(t - start)/period + phase)."""
-
-    period: Duration
-    phase: Annotated[float, Quantity("rad")] = 0.0
+from roadster.scenario.timing import Action, After, Wave
 
 
 def _part_names(value: Any) -> Any:
@@ -40,29 +28,22 @@ def _part_names(value: Any) -> Any:
     return value
 
 
-class Command(Window):
+class Command(Action):
     """One action on a body or on its parts. Each part in `on` gets the whole value."""
 
-    thrust: Annotated[Vector | None, vector("N")] = None
-    drive: Annotated[float | None, Quantity("N")] = None
-    brake: Annotated[float | None, Quantity("N", least=0)] = None
-    suction: Annotated[float | None, Quantity("N", least=0)] = None
-    deflect: Annotated[float | None, Quantity("rad")] = None
-    force: Annotated[Vector | None, vector("N")] = None
-    torque: Annotated[Vector | None, vector("N*m")] = None
+    thrust: Thrust = None
+    drive: Drive = None
+    brake: Brake = None
+    suction: Suction = None
+    deflect: Deflect = None
+    force: Force = None
+    torque: Torque = None
     on: Annotated[tuple[StrictStr, ...] | None, BeforeValidator(_part_names)] = None
     frame: Frame = "body"
     at: Annotated[Vector | None, vector("m")] = None
     wave: Wave | None = None
     curve: OptionalCurve = None
     after: After | None = None
-
-    alternatives: ClassVar = (*Window.alternatives, tuple((action,) for action in ACTIONS))
-
-    @property
-    def action(self) -> str:
-        """The key of its action, such as "thrust"."""
-        return next(action for action in ACTIONS if self.__dict__[action] is not None)
 
     def file_warnings(self) -> Iterator[str]:
         """Where a thrust curve's file may not mean what it says."""
@@ -77,19 +58,21 @@ class Command(Window):
                 )
 
     def _check(self) -> None:
-        if all(self.__dict__[action] is None for action in ACTIONS):
-            raise Problem(f"has no action. Give one of: {', '.join(ACTIONS)}.")
         action = self.action
         if self.at is not None and action != "force":
             raise Problem(f"places only a force, not {action}. Remove it.", "at")
-        if self.frame != "body" and action not in ("thrust", "force", "torque"):
+        if self.frame != "body" and not isinstance(self.__dict__[action], tuple):
             raise Problem(f"has no meaning for {action}. Remove it.", "frame")
         if self.on is None and action == "deflect":
             raise Problem('is missing. Name the wings to deflect, as in on = ["tail"].', "on")
-        if self.on is not None and ACTIONS[action] is None:
+        if self.on is not None and not ACTIONS[action].noun:
             raise Problem(f"has no meaning for {action}, which acts on the body itself. Remove it.", "on")
         if self.on is not None and len(set(self.on)) < len(self.on):
             raise Problem("names a part twice. Name each once.", "on")
+
+
+Command = with_keys(Command, {key: (element.actions[key], None) for key, element in ACTIONS.items()})  # type: ignore[misc]
+Command.choose_one(ACTIONS)
 
 
 @dataclass(frozen=True)

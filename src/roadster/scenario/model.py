@@ -6,6 +6,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictStr, ValidationError
 
+from roadster.elements.element import Element
+from roadster.elements.registry import SCENARIO_ELEMENTS, TOTALS, orders, tables_of, with_keys
 from roadster.errors import InputError
 from roadster.scenario import limits
 from roadster.scenario.body import Body
@@ -42,7 +44,7 @@ WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com[0-9]|lpt[0-9])(\.|\Z)", re.IG
 LONGEST_NAME = 200
 
 # A body has columns or metrics such as BODY_thrust_x, which a body called BODY_thrust would repeat.
-_COLUMN_GROUPS = ("thrust", "contact", "suction", "applied", "aero", "moment", "angular_impulse", "final", "touchdown")
+_COLUMN_GROUPS = (*TOTALS, "moment", "angular_impulse", "final", "touchdown")
 # Roughly how many columns a result has, to estimate its memory.
 _SHARED_COLUMNS, _BODY_COLUMNS, _PART_COLUMNS = 15, 50, 6
 
@@ -133,6 +135,9 @@ class Scenario(Section):
         self._check_size()
         check_joins(self.surfaces)
         self._check_names()
+        for element in SCENARIO_ELEMENTS:
+            self._check_own_parts(element)
+        self._check_waits()
         self._check_objective()
         self._check_ranges()
 
@@ -156,7 +161,7 @@ class Scenario(Section):
                 raise Problem(f"could be a share of the value or a plain number. {remedy}", "scatter", name, "sd")
 
     def _check_size(self) -> None:
-        commands = [command for body in self.bodies.values() for command in body.all_commands().values()]
+        commands = [order.command for order in orders(self)]
         if len(commands) > limits.COMMANDS:
             raise Problem(f"have {len(commands):,} commands. Keep to {limits.COMMANDS:,}, or use a curve.", "bodies")
         wings = [wing for body in self.bodies.values() if body.aero for wing in body.aero.wings.values()]
@@ -182,6 +187,31 @@ class Scenario(Section):
                 if twin != place:
                     raise Problem(f"would share its columns with {twin}. Rename one.", "bodies", name, *path)
 
+    def _check_own_parts(self, element: Element) -> None:
+        """Those that belong to no one body."""
+        for name, part in element.parts(self).items():
+            if name in self.bodies:
+                raise Problem("is also the name of a body. Rename one.", element.key, name)
+            for key, body in (("body", part.body), ("to", part.to)):
+                if body is not None and body not in self.bodies:
+                    raise Problem(f"is not a body. {suggestion(body, self.bodies)}", element.key, name, key)
+            if part.to == part.body:
+                raise Problem("is the body itself. Name another, or none for the world.", element.key, name, "to")
+        element.check(self)
+
+    def _check_waits(self) -> None:
+        """A body cannot judge a wait for an event of one of those parts."""
+        waits: list[tuple[str, str | None, tuple[str, ...]]]
+        waits = [(body, command.after, (*path[:2], "commands", path[2])) for path, command, _, body in orders(self)]
+        waits += [(n, body.control.after, ("bodies", n, "control")) for n, body in self.bodies.items() if body.control]
+        for body, after, path in waits:
+            if after:
+                joined = {
+                    element.key: {name: part for name, part in element.parts(self).items() if part.body == body}
+                    for element in SCENARIO_ELEMENTS
+                }
+                self.bodies[body]._check_event(after, *path, "after", joined=joined)
+
     def _check_objective(self) -> None:
         for key in ("minimize", "maximize"):
             objective = getattr(self.design, key, None)
@@ -198,6 +228,7 @@ class Scenario(Section):
 
     def _rules(self) -> Iterator[Rule]:
         parts = sum(1 for body in self.bodies.values() for _ in body._part_paths())
+        parts += 2 * sum(len(element.parts(self)) for element in SCENARIO_ELEMENTS)
         columns = _SHARED_COLUMNS + _BODY_COLUMNS * len(self.bodies) + _PART_COLUMNS * parts
         samples = limits.RESULT_BYTES // (8 * columns)
         yield Rule(
@@ -213,6 +244,9 @@ class Scenario(Section):
                     body.control.rate * self.run.duration > limits.STEPS,
                     f"needs more than {limits.STEPS:,} updates. Lower it, or shorten the run.",
                 )
+
+
+Scenario = with_keys(Scenario, tables_of(SCENARIO_ELEMENTS))  # type: ignore[misc]
 
 
 def _named_table(table: Mapping[str, Any], key: str) -> Mapping[str, Any]:

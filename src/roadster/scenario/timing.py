@@ -1,28 +1,16 @@
 """When something acts: a window of time, counted from the start of the run or from an event."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Annotated, ClassVar
 
 from pydantic import AfterValidator, StrictStr
 
+from roadster.engine.codes import EVENT_KINDS
 from roadster.scenario.problems import Problem, suggestion
-from roadster.scenario.quantities import OptionalTime, Time
+from roadster.scenario.quantities import Duration, OptionalTime, Quantity, Time
 from roadster.scenario.section import Rule, Section
-
-# Each kind of event, with the tables of a body whose parts can cause it.
-EVENT_KINDS: dict[str, tuple[str, ...]] = {
-    "touch": ("contacts", "hull"),
-    "lift": ("contacts", "hull"),
-    "takeoff": ("contacts", "hull"),
-    "touchdown": ("contacts", "hull"),
-    "impact": ("contacts", "hull", "surfaces"),
-    "seal": ("fans",),
-    "release": ("fans",),
-    "scrape": ("hull", "size"),
-    "crash": ("hull", "size", "contacts"),
-    "saturate": ("thrusters",),
-}
+from roadster.scenario.tabulated import OptionalCurve
 
 
 def _event(text: str) -> str:
@@ -58,3 +46,40 @@ class Window(Section):
 
     def _rules(self) -> Iterator[Rule]:
         return ends_after_start(self.start, self.end)
+
+
+class Wave(Section):
+    """Multiplies a command by sin(2*pi*(t - start)/period + phase)."""
+
+    period: Duration
+    phase: Annotated[float, Quantity("rad")] = 0.0
+
+
+class Action(Window):
+    """What all commands share: exactly one of their keys is an action."""
+
+    actions: ClassVar[tuple[str, ...]] = ()
+
+    @classmethod
+    def choose_one(cls, actions: Container[str]) -> None:
+        cls.actions = tuple(key for key in cls.model_fields if key in actions)
+        cls.alternatives = (*Window.alternatives, tuple((action,) for action in cls.actions))
+
+    @property
+    def action(self) -> str:
+        """The key of its action, such as "thrust"."""
+        for action in self.actions:
+            if self.__dict__[action] is not None:
+                return action
+        raise Problem(f"has no action. Give one of: {', '.join(self.actions)}.")
+
+
+class PartCommand(Action):
+    """The base of a command that is written in a part of the scenario. Add its actions, and `choose_one` of them."""
+
+    wave: Wave | None = None
+    curve: OptionalCurve = None
+    after: After | None = None
+
+    def _check(self) -> None:
+        _ = self.action  # which refuses a command without one

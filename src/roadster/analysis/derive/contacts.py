@@ -1,4 +1,4 @@
-"""What happens across a gap: a spring support's push, a fan's pull, or a rigid impact.
+"""What happens across a gap: a spring support's push, or a rigid impact.
 
 support   N = max(0, -k gap - c d(gap)/dt) while gap < 0
 impact    M (u+ - u-) = J' impulse,  J u+ = -e J u-,  so  impulse = -(1 + e) J u- / (J inverse(M) J')
@@ -75,7 +75,7 @@ def _shared(gap: Gap, quantity: str) -> float:
     return float(min(value for side in sides if (value := getattr(side, quantity)) is not None))
 
 
-def _named_gradient(sheet: Sheet, topic: str, gap: Gap, symbol: Symbol, detail: bool = False) -> dict[Mover, Matrix]:
+def named_gradient(sheet: Sheet, topic: str, gap: Gap, symbol: Symbol, detail: bool = False) -> dict[Mover, Matrix]:
     """The gradient, with symbols for the components that are too long to repeat."""
     sheet.label(topic, gap.label)
     # An impact uses its gradient many times over.
@@ -95,7 +95,7 @@ def _rate(rows: Mapping[Mover, Matrix]) -> Expression:
     return sp.Add(*(entry * u for u, entry in _by_velocity(rows).items()))
 
 
-def _push_apart(rows: Mapping[Mover, Matrix], force: Expression) -> None:
+def push_apart(rows: Mapping[Mover, Matrix], force: Expression) -> None:
     for mover, row in rows.items():
         mover.add(force * row)
 
@@ -104,7 +104,7 @@ def _impact(sheet: Sheet, gap: Gap, symbol: Symbol) -> Constraint:
     number = _number(symbol)
     # The short text works one impact through; the others differ only in their gradients.
     detail = "impacts" in sheet.topics
-    rows = _named_gradient(sheet, "impacts", gap, symbol, detail)
+    rows = named_gradient(sheet, "impacts", gap, symbol, detail)
     response = _by_velocity({mover: mover.inverse_mass * row for mover, row in rows.items()})
     rate = sheet.define("impacts", f"Phidot_{number}", (), _rate(rows), detail=detail)
     # How much the gap's rate changes for a unit impulse.
@@ -122,11 +122,11 @@ def _supports(sheet: Sheet, point: Point, contact: Contact, gaps: dict[Gap, Symb
     stiffness = sheet.parameter("k", point.owner, contact.stiffness)
     damping = sheet.parameter("c", point.owner, contact.damping)
     for gap, symbol in gaps.items():
-        rows = _named_gradient(sheet, "loads", gap, symbol)
+        rows = named_gradient(sheet, "loads", gap, symbol)
         rate = sheet.define("loads", f"Phidot_{_number(symbol)}", (), _rate(rows))
         rivals = {other: gaps[other] for other in gaps if _joined(gap, other)}
-        push = when(sp.And(symbol < 0, _is_least(gap, symbol, rivals)), sp.Max(0, -stiffness * symbol - damping * rate))
-        _push_apart(rows, sheet.define("loads", f"N_{_number(symbol)}", (), push))
+        push = when(sp.And(symbol < 0, is_least(gap, symbol, rivals)), sp.Max(0, -stiffness * symbol - damping * rate))
+        push_apart(rows, sheet.define("loads", f"N_{_number(symbol)}", (), push))
     _add_friction(sheet, point, [gap for gap in gaps if _shared(gap, "friction") > 0])
     return [Constraint(gap.label, gap.value, _by_velocity(gap.gradient)) for gap in gaps]
 
@@ -138,7 +138,7 @@ def _joined(gap: Gap, rival: Gap) -> bool:
     return first.carrier is second.carrier and (first.shape.joins == second.name or second.shape.joins == first.name)
 
 
-def _is_least(gap: Gap, symbol: Symbol, rivals: Mapping[Gap, Symbol]) -> Expression:
+def is_least(gap: Gap, symbol: Symbol, rivals: Mapping[Gap, Symbol]) -> Expression:
     """Whether the point is over this face and no rival face is nearer. A tie goes to the first."""
     nearer = [
         sp.And(rival.over_face, other <= symbol if other.sort_key() < symbol.sort_key() else other < symbol)
@@ -165,19 +165,3 @@ def _add_friction(sheet: Sheet, point: Point, gaps: list[Gap]) -> None:
         mover.push(force, "world", point.arm - mover.R_WB.T * sunk)
         if carrier:
             carrier.push(-force, "world", carrier.R_WB.T * (point.position - sunk - carrier.position))
-
-
-def add_fan(sheet: Sheet, mover: Mover, name: str, suction: Expression, surfaces: list[Surface]) -> None:
-    """Pull towards the nearest face while the skirt is sealed."""
-    fan = mover.body.fans[name]
-    point = place_point(mover, name, fan.at)
-    reach, facing = sheet.parameter("h", point.owner, fan.max_gap), sheet.parameter("gamma", point.owner, fan.facing)
-    gaps = {
-        gap: sheet.define("loads", f"h_{number}", point.owner, gap.value, gap.label)
-        for number, gap in enumerate(gaps_to_surfaces(point, surfaces), 1)
-    }
-    for gap, symbol in gaps.items():
-        nearest = _is_least(gap, symbol, {other: gaps[other] for other in gaps if other is not gap})
-        sealed = sp.And(nearest, symbol <= reach, -mover.R_WB[:, 2].dot(gap.normal) >= sp.cos(facing))
-        rows = _named_gradient(sheet, "loads", gap, symbol)
-        _push_apart(rows, -sheet.define("loads", f"S_{_number(symbol)}", point.owner, when(sealed, suction)))

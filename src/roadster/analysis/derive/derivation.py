@@ -2,22 +2,24 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from types import MappingProxyType
 
 import sympy as sp
 
 from roadster.analysis.derive import printing
-from roadster.analysis.derive.aero import add_aero, find_wind
 from roadster.analysis.derive.bodies import Mover, PlanarMover, SpatialMover
 from roadster.analysis.derive.contacts import Constraint, add_contacts
-from roadster.analysis.derive.loads import add_commands, derived_commands
+from roadster.analysis.derive.loads import Laws, find_wind
 from roadster.analysis.derive.sheet import Equation, Expression, Sheet, Symbol
 from roadster.analysis.derive.surfaces import Surface
 from roadster.analysis.derive.topics import TOPICS
+from roadster.elements.registry import BODY_ELEMENTS, SCENARIO_ELEMENTS
+from roadster.elements.thrusters import thrust_is_input
 from roadster.errors import InputError
 from roadster.files import Outputs, replacing, write_text
-from roadster.scenario import Box, Cavity, Scenario
+from roadster.scenario import Body, Box, Cavity, Scenario
 from roadster.scenario.problems import suggestion
 
 DERIVE = Outputs("derive", ("equations.txt", "equations.tex"), {"equations.txt": b"Each equation is given in symbols"})
@@ -128,15 +130,27 @@ def derive(scenario: Scenario) -> Derivation:
     ]
     constraints = add_contacts(sheet, movers, surfaces)
     wind = find_wind(sheet, scenario.world) if any(mover.body.aero for mover in movers) else None
-    for mover in movers:
-        add_commands(sheet, mover, surfaces)
-        if mover.body.aero:
-            add_aero(sheet, mover, mover.body.aero, scenario.world, wind)
+    laws = Laws(scenario, sheet, dict(zip(scenario.bodies, movers, strict=True)), surfaces, wind)
+    for name, body in scenario.bodies.items():
+        for element in BODY_ELEMENTS:
+            if element.is_on(body):
+                element.derive(replace(laws, name=name))
+        if body.hull is not None:
+            replace(laws, name=name).add_input("hull", "world")
+    for element in SCENARIO_ELEMENTS:
+        if element.is_on(scenario):
+            element.derive(laws)
     return Derivation(scenario.name, sheet, movers, constraints)
 
 
 def _is_obstacle(shape: object) -> bool:
     return isinstance(shape, Box) and shape.obstacle
+
+
+def _derived_commands(body: Body) -> int:
+    """How many get equations. The others act through an input."""
+    inputs = ("drive", "brake", "thrust") if thrust_is_input(body) else ("drive", "brake")
+    return sum(command.action not in inputs for command in body.all_commands().values())
 
 
 def _check_size(scenario: Scenario) -> None:
@@ -147,8 +161,7 @@ def _check_size(scenario: Scenario) -> None:
     balls = [sum(bool(c.radius) and c.restitution is not None for c in body.contacts.values()) for body in bodies]
     pairs = points * max(faces, 1) + (sum(balls) ** 2 - sum(count**2 for count in balls)) // 2
     loads = len(scenario.world.gusts) + sum(
-        len(derived_commands(body)) + len(body.thrusters) + (len(body.aero.wings) if body.aero else 0)
-        for body in bodies
+        _derived_commands(body) + len(body.thrusters) + (len(body.aero.wings) if body.aero else 0) for body in bodies
     )
     for count, limit, what in (
         (len(bodies), BODY_LIMIT, "bodies"),

@@ -1,95 +1,102 @@
-"""Commands and thrusters, as functions of time and state."""
+"""What an element is given to state its law with: a body, its commands as functions of time, and its surroundings."""
 
 import math
-from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
 
 import sympy as sp
 
 from roadster.analysis.derive.bodies import Mover
-from roadster.analysis.derive.contacts import add_fan
-from roadster.analysis.derive.sheet import Expression, Matrix, Owner, Sheet, length, smoothstep, unit_interval, when
-from roadster.analysis.derive.surfaces import Surface
-from roadster.scenario import Body, Command, Gust
-
-# Past this many thrust commands a sum of them tells a reader nothing, and each nozzle's force becomes an input.
-LISTED_BURNS = 64
-
-
-def thrust_is_input(body: Body) -> bool:
-    burns = sum(command.thrust is not None for command in body.all_commands().values())
-    return body.control is not None or burns > LISTED_BURNS
-
-
-def derived_commands(body: Body) -> dict[str, Command]:
-    """The commands that get equations. The others act through an input."""
-    actions = {"force", "torque", "suction", "deflect"} | (set() if thrust_is_input(body) else {"thrust"})
-    return {name: command for name, command in body.all_commands().items() if command.action in actions}
+from roadster.analysis.derive.constraints import Gap, gaps_to_surfaces, place_point
+from roadster.analysis.derive.contacts import is_least, named_gradient, push_apart
+from roadster.analysis.derive.sheet import (
+    Expression,
+    Matrix,
+    Owner,
+    Sheet,
+    Symbol,
+    length,
+    smoothstep,
+    unit_interval,
+    when,
+)
+from roadster.analysis.derive.surfaces import Surface, unit_vector
+from roadster.scenario import Command, Gust, Scenario, World
+from roadster.scenario.quantities import Vector
 
 
-def add_commands(sheet: Sheet, mover: Mover, surfaces: list[Surface]) -> None:
-    """Load a body with its commands, and with the forces that enter as inputs."""
-    body = mover.body
-    thrusts: dict[str, Matrix] = defaultdict(lambda: sp.zeros(3, 1))
-    suctions: dict[str, Expression] = defaultdict(int)
-    for name, command in derived_commands(body).items():
-        if command.deflect is not None:
-            continue  # it acts through the air
-        owner = (*mover.owner, name)
-        signal = signal_of(sheet, command, owner)
-        if command.force is not None:
-            arm = None if command.at is None else mover.arm("r", name, command.at)
-            mover.push(sheet.vector("F", owner, command.force) * signal, command.frame, arm)
-        elif command.torque is not None:
-            mover.turn(sheet.vector("tau", owner, command.torque) * signal, command.frame)
-        elif command.thrust is not None:
-            thrust = sheet.vector("F", owner, command.thrust) * signal
-            for part in body.targets(command):
-                thrusts[part] += mover.R_WB.T * thrust if command.frame == "world" else thrust
-        elif command.suction is not None:
-            suction = sheet.parameter("S", owner, command.suction) * signal
-            for part in body.targets(command):
-                suctions[part] += suction
-    for name, thruster in body.thrusters.items():
-        if thrust_is_input(body):
-            thrust = sheet.input_vector(
-                "T", (*mover.owner, name), f"thrust delivered by {mover.name}.{name}: body axes"
-            )
-        elif name in thrusts and thruster.limit != 0:
-            thrust = _delivered(sheet, mover, name, thrusts[name])
-        else:
-            continue
-        mover.push(thrust, "body", mover.arm("r", name, thruster.at))
-    for name, suction in suctions.items():
-        add_fan(sheet, mover, name, suction, surfaces)
-    for name, custom in body.forces.items():
-        _add_input_load(sheet, mover, name, custom.frame)
-    if body.hull is not None:
-        _add_input_load(sheet, mover, "hull", "world")
+@dataclass(frozen=True)
+class Laws:
+    scenario: Scenario
+    sheet: Sheet
+    movers: dict[str, Mover]
+    surfaces: list[Surface]
+    wind: Matrix
+    name: str = ""  # of the body being loaded; none for an element of the scenario
+
+    # Elements lie below this package, so they are handed its algebra.
+    when, length, smoothstep = staticmethod(when), staticmethod(length), staticmethod(smoothstep)
+    unit_interval, unit_vector = staticmethod(unit_interval), staticmethod(unit_vector)
+
+    @property
+    def mover(self) -> Mover:
+        return self.movers[self.name]
+
+    def value(self, command: Any, stem: str, owner: Owner) -> Expression:
+        """A command's number or vector, times its signal."""
+        signal, value = signal_of(self.sheet, command, owner), getattr(command, command.action)
+        return (self.sheet.vector if isinstance(value, tuple) else self.sheet.parameter)(stem, owner, value) * signal
+
+    def commands(self, action: str, stem: str) -> Iterator[tuple[str, Command, Expression]]:
+        """The body's commands of one action: the name, the keys and the value of each."""
+        for name, command in self.mover.body.all_commands().items():
+            if command.action == action:
+                yield name, command, self.value(command, stem, (*self.mover.owner, name))
+
+    def commanded(self, action: str, stem: str) -> dict[str, Expression]:
+        """The sum of those for each part that gets any. Vectors are in body axes."""
+        sums: dict[str, Expression] = {}
+        for _, command, value in self.commands(action, stem):
+            value = self.mover.R_WB.T * value if command.frame == "world" else value
+            for part in self.mover.body.targets(command):
+                sums[part] = sums[part] + value if part in sums else value
+        return sums
+
+    def faces(self, part: str, at: Vector) -> Iterator[tuple[Gap, Symbol, Expression]]:
+        """The gap from a point of the body to each face, its symbol, and whether that face is the nearest."""
+        point = place_point(self.mover, part, at)
+        gaps = {
+            gap: self.sheet.define("loads", f"h_{number}", point.owner, gap.value, gap.label)
+            for number, gap in enumerate(gaps_to_surfaces(point, self.surfaces), 1)
+        }
+        for gap, symbol in gaps.items():
+            yield gap, symbol, is_least(gap, symbol, {other: gaps[other] for other in gaps if other is not gap})
+
+    def push_across(self, gap: Gap, symbol: Symbol, force: Expression) -> None:
+        push_apart(named_gradient(self.sheet, "loads", gap, symbol), force)
+
+    def add_input(self, name: str, frame: str) -> None:
+        """Load the body with a force and a moment that time and state alone do not decide."""
+        sheet, mover = self.sheet, self.mover
+        owner, meaning = (*mover.owner, name), f"of {mover.name}.{name}: {frame} axes"
+        forces, moments = ("xz", "y") if mover.body.planar else ("xyz", "xyz")
+        mover.push(sheet.input_vector("F", owner, f"force {meaning}", forces), frame)
+        mover.turn(sheet.input_vector("M", owner, f"moment about the centre of mass {meaning}", moments), frame)
 
 
-def _add_input_load(sheet: Sheet, mover: Mover, name: str, frame: str) -> None:
-    owner, meaning = (*mover.owner, name), f"of {mover.name}.{name}: {frame} axes"
-    forces, moments = ("xz", "y") if mover.body.planar else ("xyz", "xyz")
-    mover.push(sheet.input_vector("F", owner, f"force {meaning}", forces), frame)
-    mover.turn(sheet.input_vector("M", owner, f"moment about the centre of mass {meaning}", moments), frame)
-
-
-def _delivered(sheet: Sheet, mover: Mover, name: str, commanded: Matrix) -> Matrix:
-    thruster, owner = mover.body.thrusters[name], (*mover.owner, name)
-    thrust = sheet.define_vector("loads", "C", owner, commanded)
-    if thruster.limit is not None:
-        limit = sheet.parameter("T_max", owner, thruster.limit)
-        thrust = thrust * limit / sp.Max(limit, length(thrust))
-    if thruster.gain != 1:
-        thrust = thrust * sheet.parameter("eta", owner, thruster.gain)
-    return sheet.define_vector("loads", "T", owner, thrust)
+def find_wind(sheet: Sheet, world: World) -> Matrix:
+    wind = sheet.vector("w", (), world.wind)
+    for name, gust in world.gusts.items():
+        wind += sheet.vector("w", (name,), gust.velocity) * signal_of(sheet, gust, (name,))
+    return wind
 
 
 def signal_of(sheet: Sheet, timed: Command | Gust, owner: Owner) -> Expression:
     """What a command's value is multiplied by: its window, with any edges, wave and curve."""
     start, end = timed.window()
     clock, name = sheet.time, ".".join(owner)
-    command = timed if isinstance(timed, Command) else None
+    command = None if isinstance(timed, Gust) else timed
     if command and command.after:
         clock -= sheet.input("t_after", owner, f"time of the first {command.after} event, from which {name} counts")
     on = sheet.parameter("t_on", owner, start)

@@ -4,14 +4,14 @@ import numpy as np
 
 from roadster.analysis.motion import stacked
 from roadster.analysis.verify.findings import Evidence, bounded
+from roadster.engine.registry import WORKS
 from roadster.results import Result
-from roadster.results.outcomes import WORK_TRACKS
 from roadster.scenario import Scenario
 
 CHECK = "energy"
 BALANCED = 1e-3
 """The share of the largest term by which a balance of energy or momentum may be out."""
-_WORKS = (*(name for names in WORK_TRACKS.values() for name in names), "impact", "edge")
+_WORKS = (*WORKS, "impact", "edge")
 _LOSSES = ("work_damping", "work_impact")
 
 
@@ -23,7 +23,7 @@ def check_energy(scenario: Scenario, result: Result) -> Evidence:
         kinetic += (mass * (velocity**2).sum(axis=1) + (rates @ np.array(inertia) * rates).sum(axis=1)) / 2
         potential += mass * scenario.world.gravity * result[f"{name}_z"]
     stored = {"kinetic": kinetic, "potential": potential, "spring": result["energy_spring"]}
-    works = {f"work_{name}": result[f"work_{name}"] for name in _WORKS}
+    works = {f"work_{name}": result[f"work_{name}"] for name in _WORKS if f"work_{name}" in result.columns}
     terms = {name: values - values[0] for name, values in (stored | works).items()}
     error = np.sum([terms[name] for name in stored], axis=0) - np.sum([terms[name] for name in works], axis=0)
     # A body at rest has no terms but rounding; its energy of position sets the scale of that.

@@ -12,13 +12,14 @@ import numpy as np
 from roadster.analysis.motion import body_length, stacked
 from roadster.analysis.verify.energy import BALANCED
 from roadster.analysis.verify.findings import Evidence, bounded
+from roadster.elements.registry import BODY_ELEMENTS, SCENARIO_ELEMENTS, TOTALS
 from roadster.orientation import Floats, quat_to_matrix
 from roadster.results import Result
 from roadster.results.records import Event
 from roadster.scenario import Body, Scenario
 
 CHECK = "momentum"
-_FORCES = ("thrust", "contact", "suction", "applied", "aero")
+_AT_POINTS = ("contacts", "thrusters", "fans")
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(3)
 _INTERVALS, _ROUNDS, _SPLIT_AT_ONCE, _PIECES = 2000, 6, 400, 8
 _IN_PLANE = np.array([1.0, 0.0, 1.0, 0.0, 1.0, 0.0])
@@ -35,25 +36,26 @@ def _momenta(columns: Mapping[str, Floats], name: str, body: Body) -> Floats:
     return np.hstack([mass * stacked(columns, f"{name}_", "vx vy vz"), spin])
 
 
-def _by_parts(body: Body) -> bool:
+def _by_parts(scenario: Scenario, name: str) -> bool:
     """Whether every moment on it comes from a force that is reported at a known point."""
+    body = scenario.bodies[name]
     return not (
-        body.forces
-        or body.aero
+        any(element.is_on(body) for element in BODY_ELEMENTS if element.name not in _AT_POINTS)
+        or any(name in (part.body, part.to) for each in SCENARIO_ELEMENTS for part in each.parts(scenario).values())
         or body.surfaces
         or any(contact.radius for contact in body.contacts.values())
-        or any(command.action in ("force", "torque") for command in body.commands.values())
     )
 
 
-def _loads(columns: Mapping[str, Floats], name: str, body: Body, gravity: float) -> Floats:
+def _loads(columns: Mapping[str, Floats], name: str, scenario: Scenario) -> Floats:
+    body, gravity = scenario.bodies[name], scenario.world.gravity
     mass, com, _ = body.mass_properties()
     force = np.tile([0.0, 0.0, -mass * gravity], (len(columns["t"]), 1))
-    for kind in _FORCES:
+    for kind in TOTALS:
         if f"{name}_{kind}_x" in columns:
             force += stacked(columns, f"{name}_{kind}_", "x y z")
     moment = stacked(columns, f"{name}_moment_", "x y z")
-    if _by_parts(body):
+    if _by_parts(scenario, name):
         R, assembled = _attitude(columns, name), np.zeros_like(moment)
         points = {label: p.at for parts in (body.contacts, body.thrusters, body.fans) for label, p in parts.items()}
         for label, at in points.items():
@@ -108,7 +110,7 @@ def _balance(scenario: Scenario, result: Result, name: str) -> tuple[Floats, Flo
     for remaining in reversed(range(_ROUNDS)):
         edges, widths = result.at(t), np.diff(t)
         inner = result.at(np.sort((t[:-1, None] + widths[:, None] * (_NODES + 1) / 2).ravel()).clip(0, end))
-        momenta, loads = _momenta(edges, name, body) * free, _loads(inner, name, body, scenario.world.gravity)
+        momenta, loads = _momenta(edges, name, body) * free, _loads(inner, name, scenario)
         changes = np.diff(momenta, axis=0)
         impulses = np.einsum("nkj,k->nj", loads.reshape(-1, 3, 6), _WEIGHTS / 2) * widths[:, None]
         centres = stacked(edges, f"{name}_", "x y z")
@@ -133,7 +135,7 @@ def check_momentum(scenario: Scenario, result: Result, name: str) -> Evidence:
     t, changes, impulses, sizes = _balance(scenario, result, name)
     changes, impulses = (np.cumsum(np.vstack([np.zeros(6), steps]), axis=0) for steps in (changes, impulses))
     errors = np.linalg.norm((changes - impulses).reshape(-1, 2, 3), axis=2).max(axis=0)
-    source = "moments summed as r x F over its parts" if _by_parts(scenario.bodies[name]) else ""
+    source = "moments summed as r x F over its parts" if _by_parts(scenario, name) else ""
     findings = [
         bounded(CHECK, name, "linear momentum less impulse", errors[0], BALANCED * sizes[0], "N*s"),
         bounded(CHECK, name, "angular momentum less impulse", errors[1], BALANCED * sizes[1], "N*m*s", source),

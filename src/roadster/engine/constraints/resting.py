@@ -24,10 +24,10 @@ from roadster.engine.jit.lanes import (
     mask,
     most,
     norm,
-    vec,
     where,
     zero,
 )
+from roadster.engine.ledger import DRIVE_WORK, FRICTION_WORK, add_work
 from roadster.engine.model import Body, Engine, Pair
 from roadster.engine.rigid_body import angular_acceleration_B, point_velocity, push
 
@@ -114,8 +114,8 @@ def _book_work(engine: Engine, pair: Pair) -> None:
     if pair.rolls:
         forward = rolling_direction(pair)
         driving = delivered_drive(pair.force, forward, pair.drive, pair.brake) * dot(forward, pair.velocity)
-    engine.work_pushes.rate += where(pair.touching, vec(0.0, 0.0, driving), 0.0)
-    engine.work_contacts.rate += where(pair.touching, vec(total - driving, 0.0, 0.0), 0.0)
+    add_work(engine, DRIVE_WORK, where(pair.touching, driving, 0.0))
+    add_work(engine, FRICTION_WORK, where(pair.touching, total - driving, 0.0))
 
 
 @separate

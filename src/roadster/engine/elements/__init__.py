@@ -1,1 +1,1 @@
-"""The force laws, one to a file."""
+"""The force laws, one to a file. `hooks` says how the engine calls them."""

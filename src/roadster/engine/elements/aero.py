@@ -8,11 +8,12 @@ U is the wing's velocity in the plane of its chord and its normal; flow along th
 past the end of a polar, the coefficients blend into a flat plate's: CL = sin 2a, CD = CD0 + 2 sin^2 a.
 """
 
+from __future__ import annotations
+
 import math
 
 from roadster.engine.atmosphere import standard_density
-from roadster.engine.elements.commands import smoothstep
-from roadster.engine.jit.compiler import compiled, separate
+from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import (
     Lanes,
     Vec3,
@@ -32,15 +33,62 @@ from roadster.engine.jit.lanes import (
     vec,
     where,
 )
-from roadster.engine.jit.layout import LANES
-from roadster.engine.lookup import segment_at
-from roadster.engine.model import Aero, Body, Engine, Wing
+from roadster.engine.jit.layout import LANES, Ref, Struct, Table
+from roadster.engine.ledger import add_work, term
+from roadster.engine.lookup import segment_at, smoothstep
+from roadster.engine.model import Body, Command, Engine, Peak
 from roadster.engine.rigid_body import power
 
 STALL_WIDTH = math.radians(10)
 """The angle over which attached flow gives way to the flat plate's."""
 
 _density_at = compiled(standard_density)
+WORK = term("aero")
+
+
+class Wing(Struct):
+    arm_B: Vec3
+    normal_B: Vec3
+    area: Lanes
+    incidence: Lanes
+    lift_slope: Lanes
+    stall: Lanes
+    zero_lift_drag: Lanes
+    induced_drag: Lanes
+    control_effect: Lanes
+    max_deflection: Lanes
+    angles: Table[float]  # a polar, or empty
+    lifts: Table[float]
+    drags: Table[float]
+    polar_margin: Peak  # negative beyond the table
+    deflection_margin: Peak  # negative at the stop
+
+    commanded: Lanes
+    deflection: Lanes
+    angle_of_attack: Lanes
+    force: Vec3
+
+
+class Aero(Struct):
+    owner: Ref[Body]
+    linear_drag: Lanes
+    drag_area_B: Vec3
+    rate_damping_B: Vec3
+    wings: Table[Wing]
+
+    air_velocity_B: Vec3  # of the body through the air
+    force: Vec3
+
+
+@inlined
+def clear(engine: Engine, aero: Aero) -> None:
+    for wing in aero.wings:
+        wing.commanded = lanes(0.0)
+
+
+@inlined
+def obey(engine: Engine, wing: Wing, command: Command, value: Vec3) -> None:
+    wing.commanded += value.x
 
 
 @compiled
@@ -82,8 +130,8 @@ def _wing_force_B(wing: Wing, velocity_B: Vec3, density: Lanes) -> Vec3:
 
 
 @separate
-def blow(engine: Engine, body: Body, aero: Aero) -> None:
-    density = engine.air_density
+def load(engine: Engine, aero: Aero, time: Lanes, watching: bool) -> None:
+    body, density = aero.owner, engine.air_density
     if engine.standard_air:
         for lane in range(LANES):
             density = where(only(lane), _density_at(body.position.now.z[lane]), density)
@@ -99,4 +147,4 @@ def blow(engine: Engine, body: Body, aero: Aero) -> None:
     aero.air_velocity_B, aero.force, moment = velocity_B, body.R @ force_B, body.R @ moment_B
     body.force += aero.force
     body.moment += moment
-    engine.work_others.rate += vec(power(body, aero.force, moment), 0.0, 0.0)
+    add_work(engine, WORK, power(body, aero.force, moment))

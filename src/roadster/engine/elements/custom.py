@@ -1,18 +1,35 @@
 """Users' own forces, called one lane at a time through a C function."""
 
+from __future__ import annotations
+
 from roadster.engine.codes import CUSTOM_FAILED, GOING
 from roadster.engine.events import put_vector
-from roadster.engine.jit.compiler import compiled
-from roadster.engine.jit.lanes import Lanes, mask, only, vec, where, zero
-from roadster.engine.jit.layout import LANES
+from roadster.engine.jit.compiler import separate
+from roadster.engine.jit.lanes import Lanes, Vec3, mask, only, vec, where, zero
+from roadster.engine.jit.layout import LANES, Ref, Struct, Table, inline
 from roadster.engine.jit.records import call_address
-from roadster.engine.model import Body, Custom, Engine
+from roadster.engine.ledger import add_work, term
+from roadster.engine.model import Body, Engine
 from roadster.engine.rigid_body import power
 
+WORK = term("custom")
 
-@compiled
-def call_custom(engine: Engine, body: Body, custom: Custom, time: Lanes) -> None:
-    words, force, moment = custom.exchange, zero(), zero()
+
+class Custom(Struct):
+    """A user's function, called with time, position, velocity, quaternion, rates and R; it appends force and moment."""
+
+    owner: Ref[Body]
+    address: int
+    in_body_frame: bool
+
+    exchange: Table[float] = inline(32)
+    failed: bool
+    force: Vec3
+
+
+@separate
+def load(engine: Engine, custom: Custom, time: Lanes, watching: bool) -> None:
+    body, words, force, moment = custom.owner, custom.exchange, zero(), zero()
     alike = engine.mirrored and not engine.sampling
     for lane in range(1 if alike else LANES):
         if engine.busy[lane] and engine.halt == GOING:
@@ -32,7 +49,7 @@ def call_custom(engine: Engine, body: Body, custom: Custom, time: Lanes) -> None
             moment = where(chosen, vec(words[26], words[27], words[28]), moment)
     if custom.in_body_frame:
         force, moment = body.R @ force, body.R @ moment
-    body.custom_force += force
+    custom.force = force
     body.force += force
     body.moment += moment
-    engine.work_others.rate += vec(0.0, power(body, force, moment), 0.0)
+    add_work(engine, WORK, power(body, force, moment))

@@ -33,10 +33,10 @@ from roadster.engine.jit.lanes import (
     most,
     norm,
     sign,
-    vec,
     where,
     zero,
 )
+from roadster.engine.ledger import DAMPING_WORK, DRIVE_WORK, FRICTION_WORK, add_work
 from roadster.engine.model import Engine, Pair
 from roadster.engine.rigid_body import push
 
@@ -106,8 +106,9 @@ def press(engine: Engine, pair: Pair) -> tuple[Lanes, Lanes]:
     if pair.both_move:
         push(pair.other, -force, other_arm(pair))
     if pair.rolls:
-        engine.work_pushes.rate += vec(0.0, 0.0, dot(driving, velocity))
-    engine.work_contacts.rate += vec(dot(grip, velocity), where(bearing, (load - elastic) * outward, 0.0), 0.0)
+        add_work(engine, DRIVE_WORK, dot(driving, velocity))
+    add_work(engine, FRICTION_WORK, dot(grip, velocity))
+    add_work(engine, DAMPING_WORK, where(bearing, (load - elastic) * outward, 0.0))
     return thrust, size - limit
 
 

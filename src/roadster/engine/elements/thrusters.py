@@ -1,11 +1,40 @@
 """Thrusters: the commands and the controller's order add, the limit cuts their size, and the gain scales the rest."""
 
-from roadster.engine.codes import HYSTERESIS
+from __future__ import annotations
+
+from roadster.engine.codes import EVENT_KINDS, HYSTERESIS
 from roadster.engine.elements.friction import slip_scale
+from roadster.engine.events import happen
 from roadster.engine.jit.compiler import compiled, inlined
-from roadster.engine.jit.lanes import Lanes, Vec3, anywhere, cross, exp, lanes, norm, vec, where, zero
-from roadster.engine.model import Body, Controller, Engine, Thruster
+from roadster.engine.jit.lanes import Lanes, Mask, Vec3, anywhere, cross, exp, lanes, mask, norm, vec, where, zero
+from roadster.engine.jit.layout import Struct
+from roadster.engine.ledger import add_work, term
+from roadster.engine.model import Body, Command, Controller, Engine, Signal
 from roadster.engine.rigid_body import power
+
+SATURATE, WORK = EVENT_KINDS.index("saturate"), term("thrust")
+
+
+class Thruster(Struct):
+    name: int
+    arm_B: Vec3
+    limit: Lanes
+    sharpness: Lanes  # turns a force into its guard
+    gain: Lanes
+    nominal_arm_B: Vec3  # what a controller believes
+    nominal_limit: Lanes
+
+    scheduled_B: Vec3
+    feedback_from_B: Vec3  # the lag runs from here
+    feedback_to_B: Vec3  # toward the controller's last order
+    share: Lanes  # of the controller's demand
+    steering_B: Vec3
+    lifting_B: Vec3
+    commanded: Lanes
+    force_B: Vec3
+    force: Vec3  # filled for samples only
+    saturated: Mask
+    guard: Signal
 
 
 @inlined
@@ -19,8 +48,19 @@ def feedback_B(thruster: Thruster, progress: Lanes) -> Vec3:
     return thruster.feedback_from_B + (thruster.feedback_to_B - thruster.feedback_from_B) * progress
 
 
+@inlined
+def clear(engine: Engine, body: Body) -> None:
+    for thruster in body.thrusters:
+        thruster.scheduled_B = zero()
+
+
+@inlined
+def obey(engine: Engine, thruster: Thruster, command: Command, value: Vec3) -> None:
+    thruster.scheduled_B += value if command.in_body_frame else command.owner.R.T @ value
+
+
 @compiled
-def fire_thrusters(engine: Engine, body: Body, time: Lanes) -> None:
+def actuate(engine: Engine, body: Body, time: Lanes) -> None:
     steered = len(body.controllers) > 0
     progress = lag_progress(body.controllers[0], time) if steered else lanes(0.0)
     force_B, moment_B, total = zero(), zero(), lanes(0.0)
@@ -43,4 +83,23 @@ def fire_thrusters(engine: Engine, body: Body, time: Lanes) -> None:
     body.moment += moment
     body.thrust_impulse.rate = vec(total, 0.0, 0.0)
     body.angular_impulse.rate = moment
-    engine.work_pushes.rate += vec(power(body, force, moment), 0.0, 0.0)
+    add_work(engine, WORK, power(body, force, moment))
+
+
+@compiled
+def switch(engine: Engine, body: Body) -> Mask:
+    changed = mask(False)
+    for thruster in body.thrusters:
+        flipped = engine.busy & (thruster.guard.value < 0.0)
+        if anywhere(flipped):
+            thruster.saturated ^= flipped
+            arm = body.R @ thruster.arm_B
+            happen(engine, flipped & thruster.saturated, SATURATE, body, thruster.name, 0, zero(), arm, zero())
+            changed |= flipped
+    return changed
+
+
+@compiled
+def observe(engine: Engine, body: Body) -> None:
+    for thruster in body.thrusters:
+        thruster.force = body.R @ thruster.force_B

@@ -75,7 +75,7 @@ def restart(engine: Engine) -> None:
     spring = engine.spring
     if anywhere(engine.fresh):
         _refuse_overlaps(engine)
-        engine.first_energy = where(engine.fresh, vec(engine.kinetic, engine.potential, 0.0), engine.first_energy)
+        engine.first_energy = where(engine.fresh, vec(engine.kinetic, engine.potential, spring), engine.first_energy)
     if len(engine.rigid_pairs):
         resolve_rigid(engine)
         list_pairs(engine)

@@ -6,8 +6,8 @@ from roadster.engine.codes import FAR, POINT_SURFACE
 from roadster.engine.collision.pairs import hull_to_box
 from roadster.engine.collision.surfaces import surface_gap
 from roadster.engine.dynamics import evaluate
-from roadster.engine.elements.fans import skirt_gap
 from roadster.engine.elements.friction import rolling_direction
+from roadster.engine.elements.hooks import observe
 from roadster.engine.integrate.stepper import interpolate, rewind
 from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import (
@@ -63,17 +63,12 @@ def _observe_gaps(engine: Engine, body: Body) -> None:
     for contact in body.contacts:
         contact.gap, contact.load, contact.force, contact.traction = lanes(FAR), lanes(0.0), zero(), zero()
         contact.rolling = lanes(0.0)
-    for fan in body.fans:
-        fan.gap = lanes(FAR)
     for surface in engine.surfaces:
         if surface.owner.index == body.index:
             continue
         for contact in body.contacts:
             gap = surface_gap(surface, body.position.now + body.R @ contact.arm_B, zero())[0]
             contact.gap = least(gap - contact.radius, contact.gap)
-        for fan in body.fans:
-            gap, _, inside = skirt_gap(body, fan, surface, body.position.now + body.R @ fan.arm_B)
-            fan.gap = least(where(inside >= 0.0, gap, FAR), fan.gap)
         if surface.obstacle and len(body.hulls):
             body.obstacle_distance = least(hull_to_box(body, surface, mask(True))[0], body.obstacle_distance)
 
@@ -86,6 +81,7 @@ def _observe(engine: Engine) -> None:
         body.acceleration_B = angular_acceleration_B(body, body.momentum.rate)
         body.contact_force, body.hull_load = zero(), lanes(0.0)
         _observe_gaps(engine, body)
+    observe(engine)
     for pair in engine.pairs:
         load, force = where(pair.touching, pair.load, 0.0), where(pair.touching, pair.force, 0.0)
         pair.body.contact_force += force

@@ -9,11 +9,8 @@ from roadster.engine.codes import (
     LIFT,
     MEASURED,
     PLANE,
-    RELEASE,
     RIGID,
-    SATURATE,
     SCRAPE,
-    SEAL,
     SPRING,
     TAKEOFF,
     TOUCH,
@@ -22,11 +19,12 @@ from roadster.engine.collision.pairs import contact_centre, other_arm, relative_
 from roadster.engine.collision.surfaces import nearest_face
 from roadster.engine.collision.watchlist import let_go
 from roadster.engine.constraints.impacts import CLOSED
+from roadster.engine.elements.hooks import switch as switch_elements
 from roadster.engine.elements.supports import edge_overlap, free_gap
 from roadster.engine.events import crash, happen, happen_at, meet
 from roadster.engine.jit.compiler import compiled
 from roadster.engine.jit.lanes import Mask, across, anywhere, dot, least, mask, most, norm, vec, where, zero
-from roadster.engine.model import Body, Engine, Fan, Pair
+from roadster.engine.model import Engine, Pair
 
 AT_THE_FACE = 1e-4
 """Metres. A support that comes over a face's edge no deeper than this, or than it already is in a joined surface, has
@@ -132,21 +130,6 @@ def _switch_rigid(engine: Engine, pair: Pair) -> Mask:
 
 
 @compiled
-def _switch_fan(engine: Engine, body: Body, fan: Fan) -> Mask:
-    moved = engine.busy & ((fan.reach_guard.value < 0.0) | engine.fresh) & ~(fan.candidate == fan.nearest)
-    turned = engine.busy & ~moved & (fan.facing_guard.value < 0.0)
-    held, fan.nearest = fan.nearest, where(moved, fan.candidate, fan.nearest)
-    sealed = (fan.sealed ^ turned) & (fan.nearest >= 0.0)
-    flipped, fan.sealed = (sealed ^ fan.sealed) & ~engine.fresh, sealed
-    if anywhere(flipped):
-        for surface in engine.surfaces:
-            here, arm = flipped & (held == surface.index), body.R @ fan.arm_B
-            happen(engine, here & sealed, SEAL, body, fan.name, surface.name, zero(), arm, fan.normal)
-            happen(engine, here & ~sealed, RELEASE, body, fan.name, surface.name, zero(), arm, fan.normal)
-    return moved | turned
-
-
-@compiled
 def switch(engine: Engine) -> Mask:
     """Act on every guard that is negative in the last evaluation. Returns the lanes in which a mode changed."""
     changed = mask(False)
@@ -161,17 +144,7 @@ def switch(engine: Engine) -> Mask:
             changed |= struck
         else:
             changed |= _switch_compliant(engine, pair)
-    for body in engine.bodies:
-        for fan in body.fans:
-            changed |= _switch_fan(engine, body, fan)
-        for thruster in body.thrusters:
-            flipped = engine.busy & (thruster.guard.value < 0.0)
-            if anywhere(flipped):
-                thruster.saturated ^= flipped
-                arm = body.R @ thruster.arm_B
-                happen(engine, flipped & thruster.saturated, SATURATE, body, thruster.name, 0, zero(), arm, zero())
-                changed |= flipped
-    return changed
+    return changed | switch_elements(engine)
 
 
 @compiled

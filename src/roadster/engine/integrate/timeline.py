@@ -2,7 +2,7 @@
 
 import math
 
-from roadster.engine.codes import BRAKE, CLASSROOM, CRASH
+from roadster.engine.codes import CLASSROOM, CRASH
 from roadster.engine.elements.commands import clear_commands
 from roadster.engine.jit.compiler import compiled
 from roadster.engine.jit.lanes import Lanes, Mask, anywhere, lanes, least, only, where
@@ -76,8 +76,7 @@ def _find_piece(engine: Engine, command: Command, time: Lanes) -> Mask:
     if len(command.times):
         until = least(until, _follow_curve(command, active, time))
     engine.next_break = where(engine.busy, least(until, engine.next_break), engine.next_break)
-    if command.action == BRAKE:
-        command.contact.braking |= active
+    command.active = active
     return active
 
 
@@ -90,9 +89,6 @@ def schedule(engine: Engine) -> None:
     engine.next_break = where(engine.busy, engine.duration, engine.next_break)
     for trigger in engine.triggers:
         _start_due(engine, trigger, time)
-    for body in engine.bodies:
-        for contact in body.contacts:
-            contact.braking = body.crashed
     kept = 0
     for command in engine.live:
         command.live = anywhere(_find_piece(engine, command, time))

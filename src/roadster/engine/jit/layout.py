@@ -16,6 +16,8 @@ if not TYPE_CHECKING:
 Item = TypeVar("Item")
 Ref: TypeAlias = Annotated[Item, "stored elsewhere"]
 """A field that points at a record instead of containing it."""
+AnyRecord: TypeAlias = Any
+"""A record whose kind only the function that it is passed to knows."""
 
 _WORDS = {"int": 1, "bool": 1, "float": 1, "Lanes": LANES, "Mask": LANES, "Vec3": 3 * LANES, "Mat3": 9 * LANES}
 
@@ -50,10 +52,11 @@ class Struct:
     fields: ClassVar[dict[str, Field]]
     words: ClassVar[int]
 
-    def __init_subclass__(cls) -> None:
-        cls.fields, offset = {}, 0
+    def __init_subclass__(cls, more: dict[str, str] | None = None) -> None:
+        """`more` holds further fields, as they would be annotated."""
+        cls.fields, offset, kinds = {}, 0, (more or {}) | cls.__annotations__
         # Single words go last, so that every vector stays aligned to a register.
-        for name, kind in sorted(cls.__annotations__.items(), key=lambda pair: cls._span(*pair) % LANES > 0):
+        for name, kind in sorted(kinds.items(), key=lambda pair: cls._span(*pair) % LANES > 0):
             cls.fields[name] = Field(kind, offset, getattr(cls, name, 0))
             offset += cls._span(name, kind)
         cls.words = aligned(offset)

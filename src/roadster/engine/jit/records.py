@@ -9,8 +9,16 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.imputils import RefType, iternext_impl
+from numba.core.typeconv import Conversion
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
-from numba.extending import lower_builtin, lower_getattr_generic, lower_setattr_generic, models, register_model
+from numba.extending import (
+    lower_builtin,
+    lower_cast,
+    lower_getattr_generic,
+    lower_setattr_generic,
+    models,
+    register_model,
+)
 
 from roadster.engine.jit.lanes import MASK, NUMBA_TYPES, SimdType, define, parts
 from roadster.engine.jit.layout import LANES, Struct, item_of, words_of
@@ -22,7 +30,11 @@ _PLAIN = {"int": types.int64, "bool": types.boolean, "float": types.float64, "No
 
 
 class RecordType(types.Type):
-    pass
+    def can_convert_to(self, context, other):
+        return Conversion.safe if self.name == "AnyRecord" and isinstance(other, RecordType) else None
+
+
+lower_cast(RecordType, RecordType)(lambda context, builder, given, wanted, pointer: pointer)
 
 
 class TableType(types.IterableType):

@@ -6,32 +6,27 @@ In each record the packer fills the fields above the blank line. The engine fill
 from roadster.engine.model.body import Body
 from roadster.engine.model.engine import Engine
 from roadster.engine.model.pair import Pair
-from roadster.engine.model.parts import Aero, Contact, Controller, Custom, Fan, Thruster, Wing
+from roadster.engine.model.parts import Contact, Controller
 from roadster.engine.model.shapes import Edge, Face, Hull, Surface
 from roadster.engine.model.signals import Extreme, Method, Peak, Signal, Track
 from roadster.engine.model.timing import Command, Event, Trigger
 
 __all__ = [
-    "Aero",
     "Body",
     "Command",
     "Contact",
     "Controller",
-    "Custom",
     "Edge",
     "Engine",
     "Event",
     "Extreme",
     "Face",
-    "Fan",
     "Hull",
     "Method",
     "Pair",
     "Peak",
     "Signal",
     "Surface",
-    "Thruster",
     "Track",
     "Trigger",
-    "Wing",
 ]

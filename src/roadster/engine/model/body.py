@@ -8,8 +8,9 @@ from roadster.engine.jit.layout import Struct, Table
 from roadster.engine.model.signals import Extreme, Peak, Track
 
 if TYPE_CHECKING:
+    from roadster.engine.elements.thrusters import Thruster
     from roadster.engine.jit.lanes import Lanes, Mask, Mat3, Vec3
-    from roadster.engine.model.parts import Aero, Contact, Controller, Custom, Fan, Thruster
+    from roadster.engine.model.parts import Contact, Controller
     from roadster.engine.model.shapes import Hull, Surface
     from roadster.engine.model.timing import Trigger
 
@@ -34,11 +35,8 @@ class Body(Struct):
     angular_impulse: Track
     contacts: Table[Contact]
     thrusters: Table[Thruster]
-    fans: Table[Fan]
-    hulls: Table[Hull]  # these three hold one item or none
-    aeros: Table[Aero]
+    hulls: Table[Hull]  # these two hold one item or none
     controllers: Table[Controller]
-    customs: Table[Custom]
     surfaces: Table[Surface]
     triggers: Table[Trigger]
     peak_force: Peak  # specific force
@@ -52,8 +50,6 @@ class Body(Struct):
     spin: Vec3
     force: Vec3  # all but gravity
     moment: Vec3
-    applied: Vec3
-    custom_force: Vec3
     mobility: Mat3  # inverse inertia in world axes
     kick: Vec3  # response to the rigid contacts' forces or impulses
     twist: Vec3

@@ -8,6 +8,7 @@ from roadster.engine.jit.layout import Ref, Struct, Table
 from roadster.engine.model.body import Body
 from roadster.engine.model.shapes import Surface
 from roadster.engine.model.signals import Method, Peak, Track
+from roadster.engine.registry import ELEMENTS
 
 if TYPE_CHECKING:
     from roadster.engine.jit.lanes import Lanes, Mask, Vec3
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from roadster.engine.model.timing import Command, Event, Trigger
 
 
-class Engine(Struct):
+class Engine(Struct, more={entry.name: f"Table[Ref[{entry.record}]]" for entry in ELEMENTS}):
     method: Method
     duration: Lanes
     tolerance: Lanes
@@ -33,7 +34,6 @@ class Engine(Struct):
     culls: bool
     has_roads: bool
     has_hulls: bool
-    has_extras: bool  # fans, aerodynamics or users' forces
     has_feedback: bool
     step_limit: float
     pair_budget: float  # pairs that a lane may want, besides those with planes
@@ -45,9 +45,7 @@ class Engine(Struct):
     contacts: Table[Ref[Contact]]
     sweep_order: Table[Ref[Body]]
     boundless: Table[Ref[Surface]]
-    work_pushes: Track  # thrust, applied, drive
-    work_contacts: Track  # friction, damping, suction
-    work_others: Track  # aerodynamic, users', spare
+    works: Table[Track]  # the ledger
     peak_kinetic: Peak
     tracks: Table[Ref[Track]]
     states: Table[Ref[Track]]  # the tail of `tracks`: those that forces depend on

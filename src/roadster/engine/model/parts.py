@@ -1,11 +1,10 @@
-"""The parts of a body."""
+"""The parts of a body that the whole engine knows. Each element declares its own."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from roadster.engine.jit.layout import Ref, Struct, Table, inline
-from roadster.engine.model.signals import Peak, Signal
+from roadster.engine.jit.layout import Ref, Struct
 
 if TYPE_CHECKING:
     from roadster.engine.jit.lanes import Lanes, Mask, Mat3, Vec3
@@ -35,87 +34,6 @@ class Contact(Struct):
     force: Vec3
     traction: Vec3
     rolling: Lanes
-
-
-class Thruster(Struct):
-    name: int
-    arm_B: Vec3
-    limit: Lanes
-    sharpness: Lanes  # turns a force into its guard
-    gain: Lanes
-    nominal_arm_B: Vec3  # what a controller believes
-    nominal_limit: Lanes
-
-    scheduled_B: Vec3
-    feedback_from_B: Vec3  # the lag runs from here
-    feedback_to_B: Vec3  # toward the controller's last order
-    share: Lanes  # of the controller's demand
-    steering_B: Vec3
-    lifting_B: Vec3
-    commanded: Lanes
-    force_B: Vec3
-    saturated: Mask
-    guard: Signal
-
-
-class Fan(Struct):
-    name: int
-    arm_B: Vec3
-    max_gap: Lanes
-    facing_cosine: Lanes
-
-    commanded: Lanes
-    nearest: Lanes  # index of the surface within reach of the skirt, or -1
-    candidate: Lanes  # what `nearest` should be now
-    sealed: Mask
-    normal: Vec3
-    force: Vec3
-    gap: Lanes  # filled for samples only
-    reach_guard: Signal
-    facing_guard: Signal
-
-
-class Wing(Struct):
-    arm_B: Vec3
-    normal_B: Vec3
-    area: Lanes
-    incidence: Lanes
-    lift_slope: Lanes
-    stall: Lanes
-    zero_lift_drag: Lanes
-    induced_drag: Lanes
-    control_effect: Lanes
-    max_deflection: Lanes
-    angles: Table[float]  # a polar, or empty
-    lifts: Table[float]
-    drags: Table[float]
-    polar_margin: Peak  # negative beyond the table
-    deflection_margin: Peak  # negative at the stop
-
-    commanded: Lanes
-    deflection: Lanes
-    angle_of_attack: Lanes
-    force: Vec3
-
-
-class Aero(Struct):
-    linear_drag: Lanes
-    drag_area_B: Vec3
-    rate_damping_B: Vec3
-    wings: Table[Wing]
-
-    air_velocity_B: Vec3  # of the body through the air
-    force: Vec3
-
-
-class Custom(Struct):
-    """A user's function, called with time, position, velocity, quaternion, rates and R; it appends force and moment."""
-
-    address: int
-    in_body_frame: bool
-
-    exchange: Table[float] = inline(32)
-    failed: bool
 
 
 class Controller(Struct):

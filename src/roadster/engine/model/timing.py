@@ -4,28 +4,25 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from roadster.engine.jit.layout import Ref, Struct, Table, inline
+from roadster.engine.jit.layout import AnyRecord, Ref, Struct, Table, inline
 
 if TYPE_CHECKING:
-    from roadster.engine.jit.lanes import Lanes, Vec3
+    from roadster.engine.jit.lanes import Lanes, Mask, Vec3
     from roadster.engine.model.body import Body
-    from roadster.engine.model.parts import Contact, Fan, Thruster, Wing
 
 
 class Command(Struct):
     """One action on one part."""
 
     index: int
-    action: int
+    element: int  # its place in the registry
+    action: int  # its place among that element's
     in_body_frame: bool
     owner: Ref[Body]
     trigger: Ref[Trigger]
-    thruster: Ref[Thruster]
-    contact: Ref[Contact]
-    fan: Ref[Fan]
-    wing: Ref[Wing]
+    part: Ref[AnyRecord]
     value: Vec3  # a number is its x
-    arm_B: Vec3
+    detail: Vec3  # whatever else the action needs, such as a force's arm
     start: Lanes
     end: Lanes
     edge: Lanes
@@ -36,6 +33,7 @@ class Command(Struct):
     levels: Table[float]
 
     live: bool
+    active: Mask
     began: Lanes
     ramp: Lanes  # between two breakpoints the smoothstep's argument is ramp + ramp_rate * (t - ramp_time)
     ramp_rate: Lanes

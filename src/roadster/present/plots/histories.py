@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from roadster.engine import registry
 from roadster.orientation import Floats, quat_to_matrix
 from roadster.present.scene import TimePlot
 from roadster.present.scene.side_plots import scaled
@@ -16,7 +17,8 @@ if TYPE_CHECKING:
 
 STANDARD_GRAVITY = 9.81  # the g of `peak_g`
 ANGLES = ("roll", "pitch", "yaw")
-WORKS = ("thrust", "drive", "friction", "damping", "suction", "applied", "aero", "custom", "impact", "edge")
+_FIRST_WORKS = ("thrust", "drive", "friction", "damping", "suction", "applied", "aero", "custom", "impact", "edge")
+WORKS = tuple(dict.fromkeys(_FIRST_WORKS + registry.WORKS))
 
 
 class Histories:

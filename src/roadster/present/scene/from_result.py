@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
+from roadster.elements.registry import ELEMENTS, TOTALS
 from roadster.errors import InputError
 from roadster.orientation import Floats
 from roadster.present.scene import Actor, Arrow, Cue, Prop, Scene, world_meshes
 from roadster.present.scene.body_meshes import body_meshes, hull_mesh
 from roadster.present.scene.meshes import box
 from roadster.present.scene.side_plots import headline_signals
-from roadster.present.style import BODY_COLORS, STRUCTURE
+from roadster.present.style import BODY_COLORS, FORCE_COLORS, STRUCTURE
 
 if TYPE_CHECKING:
     from roadster.results import Event, Result
@@ -113,25 +114,23 @@ def _arrows(result: Result, actor: Actor) -> Iterator[Arrow]:
     def point(at: tuple[float, ...]) -> Floats:
         return np.asarray(actor.position + actor.rotation @ np.subtract(at, com))
 
-    wings = body.aero.wings if body.aero else {}
-    tables: dict[str, Mapping[str, Any]] = {"contact": body.contacts, "suction": body.fans, "aero": wings}
-    for kind, parts in (tables | {"thrust": body.thrusters}).items():
-        forces = {part: result.vector(f"{name}_{part}_", "fx fy fz") for part in parts}
-        yield from (Arrow(kind, name, part, point(tuple(parts[part].at)), force) for part, force in forces.items())
-        if kind in ("contact", "aero") and f"{name}_{kind}_x" in columns:
-            # What no named part carries: the load on a hull or on the body's own surfaces, or its drag.
-            total = result.vector(f"{name}_{kind}_", "x y z")
-            rest = total - sum(forces.values())
-            if np.abs(rest).max() > 1e-9 * np.abs(total).max():
-                yield Arrow(kind, name, "body", actor.position, rest)
+    for total in sorted(TOTALS, key=lambda total: total == "thrust"):  # Flames are drawn over the rest.
+        if f"{name}_{total}_x" not in columns:
+            continue
+        rest = whole = result.vector(f"{name}_{total}_", "x y z")
+        kind, rest_label, rest_at = total if total in FORCE_COLORS else "applied", "body", None
+        elements = [element for element in ELEMENTS if element.total == total]
+        for label, prefix, at, own in (each for element in elements for each in element.arrows(result.scenario, name)):
+            if not prefix:
+                rest_label, rest_at = label, at
+                continue
+            force = result.vector(prefix, "x y z")
+            rest = rest if own else rest - force
+            yield Arrow(own or kind, name, label, point(tuple(at or com)), force)
+        if np.abs(rest).max() > 1e-9 * np.abs(whole).max():  # such as the load on a hull, or a body's drag
+            yield Arrow(kind, name, rest_label, point(tuple(rest_at or com)), rest)
     weight = np.broadcast_to([0.0, 0.0, -mass * result.scenario.world.gravity], actor.position.shape)
     yield Arrow("gravity", name, "weight", actor.position, weight)
-    if f"{name}_applied_x" in columns:
-        places = {tuple(command.at or com) for command in body.all_commands().values() if command.action == "force"}
-        origin = point(places.pop()) if len(places) == 1 else actor.position
-        yield Arrow("applied", name, "applied", origin, result.vector(f"{name}_applied_", "x y z"))
-    if len(body.thrusters) > 1 and f"{name}_thrust_x" in columns:
-        yield Arrow("resultant", name, "total thrust", actor.position, result.vector(f"{name}_thrust_", "x y z"))
 
 
 def _force_scale(arrows: Sequence[Arrow], actors: Sequence[Actor], intact: NDArray[np.bool_]) -> float:
