@@ -30,7 +30,9 @@ def install(extra: str) -> None:
     pip = [PYTHON, "-m", "pip", "--disable-pip-version-check", "--quiet"]
     if not PYTHON.exists() or subprocess.run([*pip, "--version"], capture_output=True).returncode:
         # A copy of uv's or mise's Python cannot find its library. Windows needs a privilege for links.
-        venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt", clear=True)
+        for earlier in ENVIRONMENT.glob("bin/python*"):
+            earlier.unlink()
+        venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
     if subprocess.call([*pip, "install", "--editable", f".[{extra}]"], cwd=ROOT):
         sys.exit("The installation failed; pip's message is above. Run the same command again to retry.")
     stamp.write_text(state)
