@@ -120,10 +120,16 @@ def test_guided_examples_survive_two_per_cent_of_scatter(name):
     (body,) = roadster.load(name).bodies.values()
     assert body.hull
     assert not body.planar
+    assert all(body.control.noise.model_dump().values())
     assert body.requirements["touchdown_speed"].max <= 2
     assert body.requirements["touchdown_tilt"].max <= math.radians(5.001)
     assert body.requirements["touchdown_rate"].max <= math.radians(30.001)
     assert scattered(name, 200).passed.mean() >= 0.99
+
+
+def test_the_guided_jump_is_held_to_all_that_the_open_loop_one_is():
+    guided, plain = (roadster.load(name).bodies["car"] for name in ("jump-guided", "jump"))
+    assert (guided.requirements, guided.target) == (plain.requirements, plain.target)
 
 
 def test_the_open_loop_roll_does_not():
