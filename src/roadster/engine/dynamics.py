@@ -6,6 +6,7 @@ from roadster.engine.constraints.resting import rest
 from roadster.engine.elements.commands import apply_commands
 from roadster.engine.elements.hooks import actuate, load, stored
 from roadster.engine.elements.supports import free_gap, guard_rivals, guard_touching, press
+from roadster.engine.interrupts import spend
 from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import Lanes, anywhere, dot, lanes, least, norm, where, zero
 from roadster.engine.model import Engine, Pair
@@ -76,6 +77,7 @@ def evaluate(engine: Engine, time: Lanes, watching: bool) -> None:
     """Find every rate; when `watching`, also the guards, the gauges and the energy."""
     for work in engine.works:
         work.rate = zero()
+    spend(engine, 50 * (len(engine.bodies) + len(engine.pairs)))
     for body in engine.bodies:
         orient(body)
         body.force, body.moment = zero(), zero()

@@ -13,6 +13,7 @@ from roadster.engine.jit.layout import LANES
 from roadster.engine.model import Engine, Event
 from roadster.orientation import Floats
 from roadster.packing.custom import Callback
+from roadster.packing.implicit import make_systems
 from roadster.packing.model import Model
 
 _CACHE_LINE = 64
@@ -76,11 +77,17 @@ class Machine:
     def events(self) -> Floats:
         return np.concatenate(self._events) if self._events else self._log[:0]
 
-    def call(self, operation: int, passes: int = 1) -> int:
+    def call(self, operation: int, passes: int = 1, listener: Callable[[], None] | None = None) -> int:
+        """The engine calls `listener` now and then during a long pass. What that raises ends the run."""
+        self.integers[_OFFSETS["listener"]] = id(listener) if listener else 0
         status = self._kernel(self._address, operation, passes)
         if logged := self.count("event_count"):
             self._events.append(self._log[:logged].copy())
             self.integers[_OFFSETS["event_count"]] = 0
+        if status == codes.NEEDS_SYSTEMS:
+            tracks = len(self.referenced("tracks")) + self.model.pair_limit
+            self._attach(systems=make_systems(1 if self.count("mirrored") else LANES, tracks))
+            return self.call(operation, passes, listener)
         if status == codes.CUSTOM_FAILED:
             custom, callback = next(pair for pair in self._callbacks if self.integers[pair[0].word("failed")])
             callback.reraise(self.words[custom.word("exchange") :])
@@ -88,12 +95,16 @@ class Machine:
 
     def finish(self, progress: Callable[[float], object] | None = None) -> None:
         """Take every run to its end."""
-        passes = 2 if self._callbacks else max(2, 2_000_000 // len(self.model.template))
-        while True:
-            began = time.perf_counter()
-            if self.call(codes.ADVANCE, passes) == codes.DONE:
-                return
-            passes = max(1, min(8 * passes, int(passes * _SLICE / (time.perf_counter() - began + 1e-6))))
+
+        def report() -> None:
             if progress:
                 runs, share = len(self.outcomes), self.lanes("time")[0] / self.lanes("duration")[0]
                 progress(self.count("finished_runs") / runs if runs > 1 else float(share))
+
+        passes = 2 if self._callbacks else max(2, 2_000_000 // len(self.model.template))
+        while True:
+            began = time.perf_counter()
+            if self.call(codes.ADVANCE, passes, report) == codes.DONE:
+                return
+            passes = max(1, min(8 * passes, int(passes * _SLICE / (time.perf_counter() - began + 1e-6))))
+            report()

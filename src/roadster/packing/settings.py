@@ -6,13 +6,16 @@ import numpy as np
 
 from roadster.elements.registry import orders
 from roadster.engine import codes
-from roadster.engine.integrate.methods import HIGH_ORDER_BELOW, TABLEAUS, Rows
+from roadster.engine.integrate.methods import FIRST_REVIEW, HIGH_ORDER_BELOW, TABLEAUS, Rows
 from roadster.packing.arena import Number, Record
 from roadster.packing.vectors import IDENTITY, ZERO, or_else
 from roadster.scenario import DEFAULT_TOLERANCE, Run, Scenario
 
 SWITCH_PRECISION = 0.01
 """Switches are located within this many metres for each unit of tolerance, and never closer than a picometre."""
+
+SAG_PRECISION = 1e-3
+"""And within this part of what a body's weight sinks its supports, or switching would keep it rattling."""
 
 CUSTOM_STEP = 0.01
 """The longest step, in seconds, beside a user's force: the engine cannot know where that switches on."""
@@ -30,6 +33,14 @@ def gauge_slack(run: Run) -> float:
     return max(10 * float(np.min(tolerance_of(run))), 1e-7)
 
 
+def _switch_distance(scenario: Scenario, tolerance: float) -> Number:
+    distance = SWITCH_PRECISION * tolerance
+    for body in scenario.bodies.values():
+        if springs := [contact.stiffness for contact in body.contacts.values() if contact.stiffness is not None]:
+            distance = np.minimum(distance, SAG_PRECISION * 9.81 * body.mass_properties()[0] / sum(springs))
+    return np.maximum(distance, 1e-12)
+
+
 def _padded(rows: Rows) -> list[float]:
     return [weight for row in rows for weight in (*row, *(0.0,) * (16 - len(row)))]
 
@@ -38,9 +49,12 @@ def pack_settings(engine: Record, scenario: Scenario) -> None:
     run, world, bodies = scenario.run, scenario.world, scenario.bodies.values()
     tolerance = float(np.min(tolerance_of(run)))  # A batch holds one tolerance and one step.
     adaptive = codes.ADAPTIVE_8 if tolerance < HIGH_ORDER_BELOW else codes.ADAPTIVE_5
-    kind = {"adaptive": adaptive, "rk4": codes.RK4, "classroom": codes.CLASSROOM}[run.method]
+    kind = {"rk4": codes.RK4, "classroom": codes.CLASSROOM}.get(run.method, adaptive)
     tableau, method = TABLEAUS[kind], engine["method"]
     method.set(kind=kind, stages=tableau.stages, all_stages=len(tableau.weights), step=np.min(or_else(run.step, 0.0)))
+    method.set(always_implicit=run.method == "implicit", stability=tableau.stability)
+    engine["stiffness"].start(unbroken=0, suspected=0, review_at=FIRST_REVIEW, wait=FIRST_REVIEW, stake=0.0)
+    engine["stiffness"].start(implicit_steps=0.0, fastest=0.0)
     method.add_values("nodes", [math.fsum(row) for row in tableau.weights])
     for name, rows in (
         ("weights", tableau.weights),
@@ -55,7 +69,7 @@ def pack_settings(engine: Record, scenario: Scenario) -> None:
         if command.wave and kind == adaptive:
             max_step = np.minimum(max_step, command.wave.period / _STEPS_PER_WAVE)
     engine.set(duration=run.duration, tolerance=tolerance, max_step=max_step, gauge_slack=gauge_slack(run))
-    engine.set(sharpness=1 / max(SWITCH_PRECISION * tolerance, 1e-12), gravity=world.gravity, steady_wind=world.wind)
+    engine.set(sharpness=1 / _switch_distance(scenario, tolerance), gravity=world.gravity, steady_wind=world.wind)
     standard = isinstance(world.air_density, str)
     engine.set(standard_air=standard, air_density=0.0 if standard else world.air_density)
     engine.set(has_feedback=any(body.control for body in bodies))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from roadster.engine import codes
+from roadster.engine.model.implicit import MOST_UNKNOWNS
 from roadster.orientation import Floats
 from roadster.packing import vectors
 from roadster.packing.arena import Record
@@ -20,6 +21,7 @@ PEAKS = {"peak_g": "peak_force", "peak_normal_load": "peak_load", "max_penetrati
 
 _ENGINE = {"status": 1, "time": 1, "steps": 1, "culprit": 3, "culprit_body": 1, "first_energy": 3, "last_energy": 3}
 _ENGINE |= {"work_impact": 1, "work_edge": 1, "peak_kinetic.extreme.value": 1}
+_ENGINE |= {"stiffness.implicit_steps": 1}
 _BODY = {f"{name}.start": 3 for name in ("position", "velocity", "turns", "quaternion_vector")}
 _BODY |= {"quaternion_scalar.start": 1, "thrust_impulse.start": 1, "clearance": 2, "final_rate": 1}
 _BODY |= {f"{peak}.extreme": 2 for peak in PEAKS.values()} | {
@@ -39,6 +41,8 @@ FAILURES = {
     codes.CHATTER: "contacts switch without end while time stands still. Look for a body wedged between rigid surfaces",
     codes.STARTS_INSIDE: "a body starts inside a rigid surface",
     codes.TOO_MANY_PAIRS: "too many parts are close together at once. Use fewer contacts, or hulls of fewer points",
+    codes.TOO_LARGE_FOR_IMPLICIT: f"the implicit method takes a state of at most {MOST_UNKNOWNS} numbers: 15 for each "
+    'body, and 3 for each spring that touches. Set run.method = "adaptive"',
 }
 
 

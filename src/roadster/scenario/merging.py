@@ -6,7 +6,7 @@ from typing import Any, get_args, get_origin
 
 from roadster.scenario.parameters import Parameter, as_table
 from roadster.scenario.problems import Problem, suggestion
-from roadster.scenario.run import ADAPTIVE_KEYS, Run
+from roadster.scenario.run import ADAPTIVE_KEYS, ADAPTIVE_METHODS, Run
 from roadster.scenario.section import Section, keys_of, source
 from roadster.scenario.world import SHAPES, BaseSurface
 
@@ -76,7 +76,7 @@ def _displaced(kind: type[Section], base: Mapping[str, Any], changes: Mapping[st
             yield from (key for group in groups if given.isdisjoint(group) for key in group)
     if kind is Run:
         method = str(changes.get("method"))
-        if "tolerance" in given or method == "adaptive":
+        if method in ADAPTIVE_METHODS or ("tolerance" in given and base.get("method") != "implicit"):
             yield from ("method", "step")
         if "step" in given or method in ("rk4", "classroom"):
             yield from ADAPTIVE_KEYS

@@ -12,6 +12,7 @@ from roadster.scenario.quantities import Duration, OptionalDuration, Quantity
 from roadster.scenario.section import Rule, Section
 
 DEFAULT_TOLERANCE = 1e-6
+ADAPTIVE_METHODS = ("adaptive", "implicit")
 ADAPTIVE_KEYS = ("tolerance", "max_step")
 
 
@@ -27,14 +28,14 @@ class Run(Section):
 
     duration: Duration
     sample: Duration = 0.001
-    method: Literal["adaptive", "rk4", "classroom"] = "adaptive"
+    method: Literal["adaptive", "implicit", "rk4", "classroom"] = "adaptive"
     tolerance: Annotated[float | None, Quantity(least=1e-14, most=1e-2)] = None
     step: OptionalDuration = None
     max_step: OptionalDuration = None
     seed: Annotated[int, BeforeValidator(_seed)] = 0
 
     def _check(self) -> None:
-        if self.method == "adaptive":
+        if self.method in ADAPTIVE_METHODS:
             if self.step is not None:
                 raise Problem('serves only a fixed-step method. Set method = "rk4", or use max_step.', "step")
             return

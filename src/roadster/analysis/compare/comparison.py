@@ -29,7 +29,7 @@ def _result(source: Source, exact: bool = False) -> Result:
     if not exact and not isinstance(source, Scenario) and Path(source, "summary.json").is_file():
         return open_run(source)
     scenario = source if isinstance(source, Scenario) else load(source)
-    if exact and scenario.run.method == "adaptive":
+    if exact and scenario.run.step is None:
         scenario = with_solver(scenario, tolerance=min(1e-10, scenario.run.tolerance or DEFAULT_TOLERANCE))
     return simulate(scenario)
 

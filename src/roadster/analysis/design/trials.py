@@ -27,7 +27,7 @@ _RUNS_PER_THREAD = 256  # fewer would spend their time packing, which holds the 
 
 def at_tolerance(scenario: Scenario, tolerance: float) -> Scenario:
     """A fixed-step method has no tolerance, and is left as it is."""
-    return scenario.changed({"run.tolerance": tolerance}) if scenario.run.method == "adaptive" else scenario
+    return scenario.changed({"run.tolerance": tolerance}) if scenario.run.step is None else scenario
 
 
 def own_tolerance(scenario: Scenario) -> float:

@@ -30,7 +30,7 @@ def _ladder(scenario: Scenario, result: Result, solve: Solver) -> dict[float, Re
     run, runs = scenario.run, {}
     mean = run.duration / max(result.steps, 50)
     first = run.step or max(2.0 ** math.floor(math.log2(mean * 500)) / 1000, run.duration / 50_000)
-    method = "rk4" if run.method == "adaptive" else run.method
+    method = "rk4" if run.step is None else run.method
     for rung in range(_RUNGS + _SPARE_RUNGS):
         try:
             runs[first / 2**rung] = solve(with_solver(scenario, method=method, step=first / 2**rung))

@@ -29,7 +29,8 @@ class Sensitivity(NamedTuple):
 
 def tight(scenario: Scenario, factor: float = 1.0, **settings: float) -> Scenario:
     tolerance = max(1e-14, min(TIGHT, (scenario.run.tolerance or 1.0) / 10)) * factor
-    return with_solver(scenario, method="adaptive", tolerance=tolerance, **settings)
+    method = scenario.run.method if scenario.run.step is None else "adaptive"
+    return with_solver(scenario, method=method, tolerance=tolerance, **settings)
 
 
 def separation(scenario: Scenario, first: Result, second: Result) -> Floats:

@@ -21,6 +21,7 @@ from roadster.engine.collision.hulls import edge_distance, highest_face, nearest
 from roadster.engine.collision.pairs import corner_B
 from roadster.engine.collision.surfaces import solid_gap
 from roadster.engine.collision.watchlist import prune, watch
+from roadster.engine.interrupts import spend
 from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import Lanes, Mask, Vec3, anywhere, dot, lanes, least, mask, most, norm, vec, where, zero
 from roadster.engine.jit.layout import LANES
@@ -163,6 +164,7 @@ def _sweep(engine: Engine) -> None:
             other = order[later]
             if other.sweep_low > body.sweep_high:
                 break
+            spend(engine, 20 + 5 * len(body.contacts) * len(other.contacts))
             if body.index < other.index:
                 _watch_neighbours(engine, body, other)
             else:

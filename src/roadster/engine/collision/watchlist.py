@@ -165,7 +165,7 @@ def list_pairs(engine: Engine) -> None:
             engine.guards[guards], engine.guards[guards + 1] = pair.grip_guard, pair.brake_guard
             guards += 2 if pair.rolls or pair.law == RIGID else 1
             engine.resting |= pair.law == RIGID
-            engine.states[states] = pair.stretch
+            engine.states[states], pair.stretch.idle = pair.stretch, ~pair.touching
             states += pair.law != RIGID
     engine.tracks = resized(engine.tracks, len(engine.tracks) - len(engine.states) + states)
     engine.states, engine.rigid_pairs = resized(engine.states, states), resized(engine.rigid_pairs, rigid)

@@ -12,6 +12,7 @@ whenever the change grows).
 from roadster.engine.codes import FAR
 from roadster.engine.collision.pairs import other_arm
 from roadster.engine.elements.friction import brake_demand, rolling_direction, turning_within, with_forward, within
+from roadster.engine.interrupts import spend
 from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import (
     Lanes,
@@ -146,6 +147,7 @@ def solve_contacts(engine: Engine, going: Mask, evenly: Mask) -> None:
             body.crowd += where(pair.solving & (body.index >= 0), 1.0, 0.0)
     before = lanes(0.0)
     for sweep in range(_MOST_SWEEPS):
+        spend(engine, 100 * len(pairs))
         for pair in pairs:
             for body in (pair.body, pair.other):
                 body.last_kick, body.last_twist = body.kick, body.twist

@@ -11,6 +11,7 @@ from roadster.engine.codes import (
     EVALUATE,
     EVENT_DRAIN,
     GOING,
+    NEEDS_SYSTEMS,
     OVERFLOW,
     RESTART,
     RK4,
@@ -24,6 +25,7 @@ from roadster.engine.integrate.restart import restart
 from roadster.engine.integrate.sampling import follow_angles, record
 from roadster.engine.integrate.step_limits import longest_step, past_next_switch
 from roadster.engine.integrate.stepper import commit, rewind, squared_error, step_factor, take_step
+from roadster.engine.integrate.stiffness import choose_method
 from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import (
     Lanes,
@@ -82,9 +84,11 @@ def _load_runs(engine: Engine) -> None:
     engine.running |= loaded
     engine.fresh |= loaded
     engine.stale |= loaded
+    engine.stiffness.implicit |= loaded & engine.method.always_implicit
     for pair in engine.pairs:
         forget(pair, loaded)
         furnish(engine, pair)
+        pair.stretch.idle |= loaded
     for surface in engine.world.surfaces:
         surface.origin, surface.axes = surface.origin_B, surface.axes_B
 
@@ -104,6 +108,7 @@ def _retire(engine: Engine, finished: Mask) -> None:
                 engine.outcomes[first + index] = engine.block[engine.outcome_words[index] + lane]
             engine.finished_runs += 1
     engine.running &= ~finished
+    engine.stiffness.implicit &= ~finished
     for pair in engine.pairs:
         forget(pair, finished)
 
@@ -208,6 +213,8 @@ def _step(engine: Engine) -> None:
     for pair in engine.rigid_pairs:
         engine.stale |= accepted & pair.touching  # Their drift is removed after every step.
     _check_health(engine, accepted, elapsed)
+    if engine.method.kind < RK4:
+        choose_method(engine, where(accepted, elapsed, 0.0), event)
 
 
 @compiled
@@ -223,10 +230,13 @@ def _prepare(engine: Engine) -> None:
 def enter(address: int, operation: int, passes: int) -> int:
     """Take up to a number of steps and say whether the runs are done, or serve an outside integrator."""
     engine = record_at(address)
+    engine.spent = 0
     if operation == EVALUATE:
         evaluate(engine, engine.probe_time, True)
         return engine.halt
     for _ in range(passes):
+        if (engine.method.always_implicit or anywhere(engine.stiffness.implicit)) and not len(engine.systems):
+            return NEEDS_SYSTEMS
         if operation != RESTART and _should_load(engine):
             _load_runs(engine)
         _prepare(engine)

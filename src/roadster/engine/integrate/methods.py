@@ -13,12 +13,17 @@ Rows = tuple[tuple[float, ...], ...]
 HIGH_ORDER_BELOW = 1e-8
 """Under this tolerance the eighth-order pair takes less time than the fifth-order one."""
 
+FIRST_REVIEW = 32.0
+"""Attempted steps after which a long run first asks whether it is stiff."""
+
 
 class Tableau(NamedTuple):
     stages: int
     weights: Rows
     errors: Rows = ()
     dense: Rows = ()
+    stability: float = 0.0
+    """The longest stable step, times the rate of a mode that decays."""
 
 
 # fmt: off
@@ -86,8 +91,8 @@ _DENSE_8 = (
 # fmt: on
 
 TABLEAUS = {
-    ADAPTIVE_5: Tableau(6, _WEIGHTS_5, _ERRORS_5, _DENSE_5),
-    ADAPTIVE_8: Tableau(12, _WEIGHTS_8, _ERRORS_8, _DENSE_8),
+    ADAPTIVE_5: Tableau(6, _WEIGHTS_5, _ERRORS_5, _DENSE_5, 3.3),
+    ADAPTIVE_8: Tableau(12, _WEIGHTS_8, _ERRORS_8, _DENSE_8, 6.3),
     RK4: Tableau(4, ((), (1 / 2,), (0, 1 / 2), (0, 0, 1), (1 / 6, 1 / 3, 1 / 3, 1 / 6))),
     CLASSROOM: Tableau(1, ((), (1,))),
 }

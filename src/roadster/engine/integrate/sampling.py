@@ -9,6 +9,7 @@ from roadster.engine.dynamics import evaluate
 from roadster.engine.elements.friction import rolling_direction
 from roadster.engine.elements.hooks import observe
 from roadster.engine.integrate.stepper import interpolate, rewind
+from roadster.engine.interrupts import spend
 from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import (
     Lanes,
@@ -125,6 +126,7 @@ def record(engine: Engine, until: float, at_end: bool) -> None:
                 samples[slot + lane] = words[word + lane]
             slot += stride
         count += taken
+        spend(engine, 20 * len(engine.sample_words))
     engine.sample_count = count
 
 

@@ -1,7 +1,12 @@
-"""One explicit Runge-Kutta step for all lanes, its error, and the state anywhere inside it."""
+"""One step for all lanes, its error, and the state anywhere inside it.
+
+The step is an explicit Runge-Kutta one, except in the lanes that `stiffness` has handed to `radau`.
+"""
 
 from roadster.engine.codes import ADAPTIVE_8, CLASSROOM
 from roadster.engine.dynamics import evaluate
+from roadster.engine.integrate.dense import dense_change
+from roadster.engine.integrate.radau import implicit_interpolant, implicit_step
 from roadster.engine.jit.compiler import compiled, inlined
 from roadster.engine.jit.lanes import Lanes, Mask, Vec3, anywhere, dot, lanes, mask, most, sqrt, where, zero
 from roadster.engine.jit.layout import Ref, Table
@@ -21,13 +26,15 @@ def _combine(track: Track, weights: Table[float], row: int, count: int) -> Vec3:
 
 @compiled
 def _take_stages(engine: Engine, first: int, last: int) -> None:
-    method = engine.method
-    for stage in range(first, last):
+    method, busy, implicit = engine.method, engine.busy, engine.stiffness.implicit
+    engine.busy, step = engine.running & ~implicit, where(implicit, 0.0, engine.step)
+    for stage in range(first, last if anywhere(engine.busy) else first):
         for track in engine.states:
-            track.now = track.start + _combine(track, method.weights, stage, stage) * engine.step
-        evaluate(engine, engine.time + method.nodes[stage] * engine.step, False)
+            track.now = track.start + _combine(track, method.weights, stage, stage) * step
+        evaluate(engine, engine.time + method.nodes[stage] * step, False)
         for track in engine.tracks:
             track.slopes[stage] = track.rate
+    engine.busy = busy
 
 
 @compiled
@@ -44,6 +51,8 @@ def take_step(engine: Engine) -> None:
     for track in engine.tracks:
         track.now = track.start + _combine(track, method.weights, method.stages, method.stages) * engine.step
         track.end = track.now
+    if anywhere(engine.stiffness.implicit):
+        implicit_step(engine)
     for body in engine.bodies:
         normalise(body, mask(True))
         body.quaternion_scalar.end, body.quaternion_vector.end = body.quaternion_scalar.now, body.quaternion_vector.now
@@ -63,29 +72,31 @@ def squared_error(engine: Engine) -> Lanes:
         squared = squared / (track.unit * track.unit + track.relative * dot(track.end, track.end))
         worst, sanity = most(worst, squared), sanity + squared
     scale = engine.step / engine.tolerance
-    return worst * scale * scale + (sanity - sanity)  # NaN if any track's is
+    explicit = worst * scale * scale + (sanity - sanity)  # NaN if any track's is
+    return where(engine.stiffness.implicit, engine.stiffness.squared_error, explicit)
 
 
 @inlined
 def step_factor(engine: Engine, squared: Lanes) -> Lanes:
     """By how much the step could have been longer. Square roots approximate the power, and are much faster."""
     eighth = sqrt(sqrt(sqrt(squared + 1e-300)))
-    return 0.9 / sqrt(eighth) if engine.method.kind == ADAPTIVE_8 else 0.9 * sqrt(sqrt(eighth)) / eighth
+    explicit = 0.9 / sqrt(eighth) if engine.method.kind == ADAPTIVE_8 else 0.9 * sqrt(sqrt(eighth)) / eighth
+    return where(engine.stiffness.implicit, engine.stiffness.factor, explicit)
 
 
 @compiled
 def _prepare_interpolant(engine: Engine) -> None:
     method, step = engine.method, engine.step
-    engine.interpolating, busy = True, engine.busy
-    engine.busy = engine.running
+    engine.interpolating, method.terms = True, 3 + len(method.dense_weights) // _ROW
     _take_stages(engine, method.stages + 1, method.all_stages)
-    engine.busy = busy
     for track in engine.tracks:
         change = track.end - track.start
         track.dense[0], track.dense[1] = change, track.slopes[0] * step - change
         track.dense[2] = change * 2.0 - (track.slopes[0] + track.slopes[method.stages]) * step
-        for row in range(len(method.dense_weights) // _ROW):
+        for row in range(method.terms - 3):
             track.dense[3 + row] = _combine(track, method.dense_weights, row, method.all_stages) * step
+    if anywhere(engine.stiffness.implicit):
+        implicit_interpolant(engine)
 
 
 @compiled
@@ -119,12 +130,8 @@ def interpolate(engine: Engine, tracks: Table[Ref[Track]], fraction: Lanes) -> N
         return
     if not engine.interpolating:
         _prepare_interpolant(engine)
-    rest, terms = 1.0 - fraction, 3 + len(engine.method.dense_weights) // _ROW
     for track in tracks:
-        total = zero()
-        for term in range(terms - 1, -1, -1):
-            total = (total + track.dense[term]) * (rest if term & 1 else fraction)
-        track.now = track.start + total
+        track.now = track.start + dense_change(track.dense, engine.method.terms, fraction)
 
 
 @compiled

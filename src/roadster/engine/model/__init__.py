@@ -5,6 +5,7 @@ In each record the packer fills the fields above the blank line. The engine fill
 
 from roadster.engine.model.body import Body
 from roadster.engine.model.engine import Engine
+from roadster.engine.model.implicit import Strand, System
 from roadster.engine.model.pair import Pair
 from roadster.engine.model.parts import Contact, Controller
 from roadster.engine.model.shapes import Edge, Face, Hull, Surface
@@ -26,7 +27,9 @@ __all__ = [
     "Pair",
     "Peak",
     "Signal",
+    "Strand",
     "Surface",
+    "System",
     "Track",
     "Trigger",
 ]

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from roadster.engine.jit.layout import Ref, Struct, Table
 from roadster.engine.model.body import Body
+from roadster.engine.model.implicit import Stiffness, System
 from roadster.engine.model.shapes import Surface
 from roadster.engine.model.signals import Method, Peak, Track
 from roadster.engine.registry import ELEMENTS
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
 
 class Engine(Struct, more={entry.name: f"Table[Ref[{entry.record}]]" for entry in ELEMENTS}):
     method: Method
+    stiffness: Stiffness
+    systems: Table[System]  # none until a run turns stiff
+    listener: int  # the address of a Python function to call during a long pass, or zero
     duration: Lanes
     tolerance: Lanes
     max_step: Lanes
@@ -83,6 +87,7 @@ class Engine(Struct, more={entry.name: f"Table[Ref[{entry.record}]]" for entry i
     next_run: int
     waited: int  # steps for which a lane has stood free
     finished_runs: int
+    spent: int  # nanoseconds since Python's last turn, roughly
     halt: int  # a status that stops every lane
     resting: bool  # some rigid contact is closed
     interpolating: bool  # the step's interpolant is ready

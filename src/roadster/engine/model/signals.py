@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from roadster.engine.jit.layout import Ref, Struct, Table, inline
 
 if TYPE_CHECKING:
-    from roadster.engine.jit.lanes import Lanes, Vec3
+    from roadster.engine.jit.lanes import Lanes, Mask, Vec3
 
 
 class Track(Struct):
@@ -17,6 +17,7 @@ class Track(Struct):
     unit: Lanes  # the size below which its error is measured absolutely
     relative: float  # how much of its own size adds to that
 
+    idle: Mask  # it is listed only because another lane needs it
     now: Vec3  # where forces are being evaluated
     rate: Vec3  # the derivative there
     end: Vec3
@@ -65,3 +66,7 @@ class Method(Struct):
     error_weights: Table[float]  # two rows of 16
     dense_weights: Table[float]  # 16 to a row
     step: float  # of the fixed-step methods
+    always_implicit: bool
+    stability: float  # the explicit step's bound, times the rate of the fastest mode
+
+    terms: int  # of `Track.dense` that the step's interpolant uses

@@ -65,7 +65,7 @@ def _assumptions(chapters: Sequence[Chapter]) -> Iterator[str]:
     if any(body.fans for body in bodies):
         yield "Suction acts only while a skirt is near a surface and faces it."
     run = scenarios[0].run
-    method = f"adaptive Runge-Kutta steps to a tolerance of {run.tolerance or DEFAULT_TOLERANCE:g}"
+    method = f"{run.method} Runge-Kutta steps to a tolerance of {run.tolerance or DEFAULT_TOLERANCE:g}"
     method = method if run.step is None else f"the {run.method} method at a step of {run.step:g} s"
     whose = "" if len({(s.run.step, s.run.tolerance) for s in scenarios}) == 1 else f" for {chapters[0].name}"
     yield f"No motion is prescribed: it is integrated by {method}{whose}."
