@@ -1,9 +1,12 @@
-"""Quaternions, rotation matrices and 3-2-1 angles, in NumPy alone.
+"""Rotation algebra outside the engine: quaternions, rotation matrices and 3-2-1 angles.
 
 The world is forward/left/up and a body is forward/right/down. A matrix maps body vectors into the world.
 Quaternions are scalar-first and multiply as Hamilton's do, so upright is [0, 1, 0, 0]: half a turn about x.
-Every function broadcasts over leading axes.
+
+SciPy is slow to import, so what a run needs is in NumPy alone, and the rest imports SciPy when it is called.
 """
+
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -81,19 +84,8 @@ def quat_to_matrix(q: ArrayLike) -> Floats:
     return np.stack([np.stack(row, axis=-1) for row in rows], axis=-2)
 
 
-def quat_from_matrix(matrix: ArrayLike) -> Floats:
-    """One of the two unit quaternions of a body-to-world matrix."""
-    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = np.moveaxis(_checked(matrix, "matrix", 3, 3), (-2, -1), (0, 1))
-    # Row i is 4 q_i q. The row with the largest q_i loses the fewest digits (Shepperd's method).
-    rows = (
-        (1 + xx + yy + zz, zy - yz, xz - zx, yx - xy),
-        (zy - yz, 1 + xx - yy - zz, xy + yx, xz + zx),
-        (xz - zx, xy + yx, 1 - xx + yy - zz, yz + zy),
-        (yx - xy, xz + zx, yz + zy, 1 - xx - yy + zz),
-    )
-    outer = np.stack([np.stack(row, axis=-1) for row in rows], axis=-2)
-    best = np.diagonal(outer, axis1=-2, axis2=-1).argmax(axis=-1)
-    return quat_normalize(np.take_along_axis(outer, best[..., None, None], axis=-2)[..., 0, :])
+def matrix_from_euler(roll: ArrayLike, pitch: ArrayLike, yaw: ArrayLike) -> Floats:
+    return quat_to_matrix(quat_from_euler(roll, pitch, yaw))
 
 
 def euler_from_matrix(matrix: ArrayLike) -> Floats:
@@ -119,3 +111,66 @@ def quat_slerp(a: ArrayLike, b: ArrayLike, fraction: ArrayLike) -> Floats:
         (1 - share) * np.sinc((1 - share) * angle) * start
         + share * np.sinc(share * angle) * np.where(cosine < 0, -end, end)
     )
+
+
+def angle_between(first: Floats, second: Floats) -> Floats:
+    """The turn that takes one unit quaternion to another. The chord keeps its digits where the cosine would not."""
+    chord = np.minimum(np.linalg.norm(first - second, axis=-1), np.linalg.norm(first + second, axis=-1))
+    return np.asarray(4 * np.arcsin(np.minimum(chord / 2, 1.0)))
+
+
+def _to_scipy(q: Floats) -> Any:
+    from scipy.spatial.transform import Rotation
+
+    return Rotation.from_quat(np.roll(q, -1, axis=-1))
+
+
+def _from_scipy(rotation: Any) -> Floats:
+    return np.roll(rotation.as_quat(), 1, axis=-1)
+
+
+def quat_from_matrix(matrix: Floats) -> Floats:
+    """One of the two unit quaternions of a body-to-world matrix, or of each in a row of them."""
+    from scipy.spatial.transform import Rotation
+
+    return _from_scipy(Rotation.from_matrix(matrix))
+
+
+def quat_spline(t: Floats, q: Floats, times: Floats) -> tuple[Floats, Floats]:
+    """The quaternions and body rates at other times, from a smooth curve through a history."""
+    from scipy.spatial.transform import RotationSpline
+
+    spline = RotationSpline(t, _to_scipy(q))
+    return _from_scipy(spline(times)), spline(times, 1)
+
+
+def running_angles(q: Floats) -> Floats:
+    """The angle turned so far about each body axis. Unlike 3-2-1 angles, these pass smoothly through vertical."""
+    steps = (_to_scipy(q[:-1]).inv() * _to_scipy(q[1:])).as_rotvec()
+    return np.vstack([np.zeros(3), np.cumsum(steps, axis=0)])
+
+
+def quat_history(start: Floats, turns: Floats) -> Floats:
+    """A quaternion, and what it becomes after each of a row of rotation vectors in world axes."""
+    size = np.linalg.norm(turns, axis=1, keepdims=True)
+    history = np.vstack([start, np.hstack([np.cos(size / 2), turns * np.sinc(size / (2 * np.pi)) / 2])])
+    for shift in 2 ** np.arange(int(np.log2(len(history))) + 1):  # A running product, by doubling.
+        history[shift:] = quat_multiply(history[shift:], history[:-shift])
+    return history
+
+
+# The rest take one vector and check nothing, for loops in which the functions above would take most of the time.
+
+
+def cross(a: Floats, b: Floats) -> Floats:
+    return np.array([a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]])
+
+
+def rotated(q: Floats, vector: Floats, inverse: bool = False) -> Floats:
+    """A body vector in world axes, or with `inverse` a world vector in body axes."""
+    scalar = -q[0] if inverse else q[0]
+    return np.asarray(vector + 2 * cross(q[1:], cross(q[1:], vector) + scalar * vector) / (q @ q))
+
+
+def one_quat_rate(q: Floats, omega_body: Floats) -> Floats:
+    return np.array([-q[1:] @ omega_body, *(q[0] * omega_body + cross(q[1:], omega_body))]) / 2

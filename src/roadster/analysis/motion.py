@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from roadster.orientation import Floats
+from roadster.orientation import Floats, quat_to_matrix
 from roadster.results import Result
 from roadster.scenario import Body, Scenario
 
@@ -21,10 +21,14 @@ def pose(columns: Columns, body: str) -> tuple[Floats, Floats]:
     return stacked(columns, f"{body}_", "x y z"), stacked(columns, f"{body}_", "qw qx qy qz")
 
 
-def angle_between(first: Floats, second: Floats) -> Floats:
-    """The turn that takes one unit quaternion to another. The chord keeps its digits where the cosine would not."""
-    chord = np.minimum(np.linalg.norm(first - second, axis=-1), np.linalg.norm(first + second, axis=-1))
-    return np.asarray(4 * np.arcsin(np.minimum(chord / 2, 1.0)))
+def rotation(columns: Columns, body: str) -> Floats:
+    """A body's body-to-world matrices."""
+    return quat_to_matrix(stacked(columns, f"{body}_", "qw qx qy qz"))
+
+
+def turning_axis(columns: Columns, body: str) -> str:
+    """The axis about which a body turns furthest. Pitch wins a tie."""
+    return max(("pitch", "roll", "yaw"), key=lambda axis: np.ptp(columns[f"{body}_{axis}_turns"]).round(3))
 
 
 def body_length(body: Body) -> float:

@@ -11,8 +11,8 @@ from roadster.lab.bench import Bench
 from roadster.orientation import Floats
 from roadster.present import style
 from roadster.present.style import FORCE_COLORS, tint
+from roadster.results.outcomes import STANDARD_GRAVITY
 
-GRAVITY = 9.81
 _DEGREES = np.arange(181.0)
 _CENTRE, _RADIUS = np.array([105.0, 135.0]), 95.0  # of the sketch, in pixels
 
@@ -37,7 +37,7 @@ class RampCalculator:
         angle, speed, suction, radius, height = (control.value for control in self._controls)
         angles = np.radians([angle, *_DEGREES])
         try:
-            load, *along = needed_normal_load(1 / GRAVITY, radius, height, speed, angles, suction, GRAVITY)
+            load, *along = needed_normal_load(1 / STANDARD_GRAVITY, radius, height, speed, angles, suction)
         except InputError as error:
             self._answer.content = markup.note(str(error))
             return

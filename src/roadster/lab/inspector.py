@@ -6,10 +6,10 @@ from roadster.lab import markup
 from roadster.lab.bench import Bench, Panel
 from roadster.orientation import Floats
 from roadster.present.render3d.viser_scene import ViserScene
+from roadster.results.outcomes import STANDARD_GRAVITY
 from roadster.results.verdict import shown
 from roadster.scenario import Body
 
-G = 9.81  # the unit "g", as in the metric peak_g
 _OWN = "(as typed)"
 _PEAKS = {"peak_g": "Peak specific force", "max_penetration": "Largest penetration", "thrust_impulse": "Thrust impulse"}
 
@@ -96,7 +96,7 @@ class Inspector(Panel):
         state = [
             ("COM height", f"{_figure(height)} m"),
             ("COM speed", f"{_figure(speed)} m/s"),
-            ("COM specific force", f"{_figure(specific_force / G)} g"),
+            ("COM specific force", f"{_figure(specific_force / STANDARD_GRAVITY)} g"),
             ("Total normal load", f"{_figure(load / 1e3)} kN" if self._heavy else f"{_figure(load)} N"),
         ]
         self._state.content = markup.table("state", (f"At {self._bench.trial.frames.t[frame]:g} s", ""), state)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roadster.orientation import Floats, quat_from_euler, quat_to_matrix
+from roadster.orientation import Floats, matrix_from_euler
 from roadster.results import Result
 from roadster.results.records import Event
 from roadster.scenario import Arc, Body, Command, Scenario
@@ -113,7 +113,7 @@ class Subject:
         return [self._schedule(after, blocks) for after, blocks in groups.items()]
 
     def _schedule(self, after: str | None, blocks: Sequence[Block]) -> Schedule:
-        R = quat_to_matrix(quat_from_euler(*self.body.attitude))
+        R = matrix_from_euler(*self.body.attitude)
         values = np.array([block.command.thrust or block.command.torque for block in blocks])
         values *= np.array([[block.scale] for block in blocks])
         values = np.where([[block.command.frame == "world"] for block in blocks], values @ R, values)

@@ -9,9 +9,9 @@ import numpy as np
 
 from roadster.analysis.compare.conventions import Mistake
 from roadster.analysis.compare.poses import Pose, Poses, poses_at
-from roadster.analysis.motion import stacked, with_solver
+from roadster.analysis.motion import rotation, stacked, with_solver
 from roadster.errors import InputError, SolverError
-from roadster.orientation import Floats, quat_from_euler, quat_multiply, quat_to_matrix
+from roadster.orientation import Floats, cross, quat_from_euler, quat_history
 from roadster.packing.custom import State
 from roadster.results import Result, simulate
 from roadster.scenario import Body, Command, Plane, Scenario
@@ -47,11 +47,6 @@ class _Interpreted:
         if self._calls > _MOST_CALLS:
             raise _TooLongError
         return self._law(t, state)
-
-
-def cross(a: Floats, b: Floats) -> Floats:
-    """NumPy's takes twenty times as long for one pair."""
-    return np.array([a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]])
 
 
 def bare(scenario: Scenario) -> Scenario:
@@ -155,8 +150,7 @@ def _misturned(scenario: Scenario, name: str, turn: Callable[[Floats], Floats]) 
     others = {f"bodies.{name}.{p}.{c.action}": [0, 0, 0] for p, c, _ in _pushes(body) if c.frame == "world"}
     run = simulate(with_solver(scenario, sample=scenario.run.duration / _SAMPLES).changed(others))
     world = sum(stacked(run, f"{name}_{kind}_", "x y z") for kind in ("thrust", "applied") if f"{name}_{kind}_x" in run)
-    times, forces = run["t"], np.einsum("nij,ni->jn", quat_to_matrix(stacked(run, f"{name}_", "qw qx qy qz")), world)
-    forces = np.ascontiguousarray(forces)
+    times, forces = run["t"], np.ascontiguousarray(np.einsum("nij,ni->jn", rotation(run, name), world))
     return _with_law(lambda t, s: ((turn(s.R) - s.R) @ [np.interp(t, times, row) for row in forces], _NONE))
 
 
@@ -196,14 +190,7 @@ def _wrong_kinematics(truth: Result, euler: bool, t: Floats) -> Poses:
     for name in truth.scenario.bodies:
         turns = np.diff(stacked(columns, f"{name}_", "roll_turns pitch_turns yaw_turns"), axis=0) * 2 * np.pi
         angles = stacked(columns, f"{name}_", "roll pitch yaw")[0] + np.vstack([_NONE, np.cumsum(turns, axis=0)])
-        history = quat_from_euler(*angles.T)
-        if not euler:
-            size = np.linalg.norm(turns, axis=1, keepdims=True)
-            steps = np.hstack([np.cos(size / 2), turns * np.sinc(size / (2 * np.pi)) / 2])
-            steps = np.vstack([history[:1], steps])
-            for shift in 2 ** np.arange(int(np.log2(len(steps))) + 1):  # A running product, by doubling.
-                steps[shift:] = quat_multiply(steps[shift:], steps[:-shift])
-            history = steps
+        history = quat_from_euler(*angles.T) if euler else quat_history(quat_from_euler(*angles[0]), turns)
         poses[name] = Pose(None, history[np.searchsorted(fine, t)])
     return poses
 

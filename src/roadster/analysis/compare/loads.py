@@ -2,16 +2,11 @@
 
 import numpy as np
 
-from roadster.analysis.compare.faults import cross
-from roadster.orientation import Floats
+from roadster.orientation import Floats, cross, one_quat_rate, rotated
 from roadster.results.dynamics import Dynamics
 from roadster.scenario import Scenario
 
 POSITION, VELOCITY, QUATERNION, RATES = slice(0, 3), slice(3, 6), slice(6, 10), slice(10, 13)
-
-
-def _turned(scalar: float, vector: Floats, value: Floats) -> Floats:
-    return np.asarray(value + 2 * cross(vector, cross(vector, value) + scalar * value))
 
 
 class Loads:
@@ -20,9 +15,8 @@ class Loads:
     def __init__(self, scenario: Scenario) -> None:
         self._dynamics, self._names = Dynamics(scenario), list(scenario.bodies)
         self._y = self._dynamics.begin()[0]
-        self._planar = [body.planar for body in scenario.bodies.values()]
-        tensors = [np.array(body.mass_properties()[2]) for body in scenario.bodies.values()]
-        self.inertias = [np.diag(np.diag(J)) if flat else J for J, flat in zip(tensors, self._planar, strict=True)]
+        tensors = [(np.array(body.mass_properties()[2]), body.planar) for body in scenario.bodies.values()]
+        self.inertias = [np.diag(np.diag(tensor)) if planar else tensor for tensor, planar in tensors]
         self._inverses = [np.linalg.inv(inertia) for inertia in self.inertias]
 
     def __call__(self, t: float, state: Floats) -> Floats:
@@ -33,7 +27,7 @@ class Loads:
             y[dynamics.index(name, "position")], y[dynamics.index(name, "velocity")] = row[POSITION], row[VELOCITY]
             y[dynamics.index(name, "quaternion_scalar")] = quaternion[0]
             y[dynamics.index(name, "quaternion_vector")] = quaternion[1:]
-            y[dynamics.index(name, "momentum")] = _turned(quaternion[0], quaternion[1:], inertia @ row[RATES])
+            y[dynamics.index(name, "momentum")] = rotated(quaternion, inertia @ row[RATES])
         self._y = dynamics.restart(t, y)[0]
         rates = dynamics.derivative(t, self._y)
         return np.array(
@@ -44,12 +38,8 @@ class Loads:
         """The rate of the state, with only its velocities' and body rates' parts filled in."""
         change = np.zeros_like(state)
         for index, (row, (acceleration, moment)) in enumerate(zip(state, self(t, state), strict=True)):
-            quaternion = row[QUATERNION] / np.sqrt(row[QUATERNION] @ row[QUATERNION])
-            gyroscopic = cross(row[RATES], self.inertias[index] @ row[RATES])
-            change[index, VELOCITY] = acceleration
-            change[index, RATES] = self._inverses[index] @ (
-                _turned(quaternion[0], -quaternion[1:], moment) - gyroscopic
-            )
+            net = rotated(row[QUATERNION], moment, inverse=True) - cross(row[RATES], self.inertias[index] @ row[RATES])
+            change[index, VELOCITY], change[index, RATES] = acceleration, self._inverses[index] @ net
         return change
 
 
@@ -57,6 +47,5 @@ def kinematics(state: Floats) -> Floats:
     """The rate of the state, with only its positions' and quaternions' parts filled in."""
     change = np.zeros_like(state)
     for row, out in zip(state, change, strict=True):
-        scalar, vector, half = row[6], row[7:10], row[RATES] / 2
-        out[POSITION], out[6], out[7:10] = row[VELOCITY], -vector @ half, scalar * half + cross(vector, half)
+        out[POSITION], out[QUATERNION] = row[VELOCITY], one_quat_rate(row[QUATERNION], row[RATES])
     return change

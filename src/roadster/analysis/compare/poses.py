@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roadster.analysis.motion import angle_between, pose
-from roadster.orientation import Floats, quat_slerp
+from roadster.analysis.motion import pose
+from roadster.orientation import Floats, angle_between, quat_slerp
 from roadster.results import Result
 
 

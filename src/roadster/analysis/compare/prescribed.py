@@ -8,14 +8,13 @@ error does not carry forward. Bounces are left out, because their loads depend o
 import numpy as np
 from numpy.typing import NDArray
 from scipy.interpolate import CubicSpline
-from scipy.spatial.transform import Rotation, RotationSpline
 
 from roadster.analysis.compare.conventions import Mistake
 from roadster.analysis.compare.faults import bare
 from roadster.analysis.compare.loads import QUATERNION, RATES, Loads
 from roadster.analysis.compare.poses import Pose, Poses, Tolerance
-from roadster.analysis.motion import angle_between, body_length
-from roadster.orientation import Floats, quat_to_matrix
+from roadster.analysis.motion import body_length
+from roadster.orientation import Floats, angle_between, quat_spline, quat_to_matrix
 from roadster.scenario import Scenario
 
 Flags = NDArray[np.bool_]
@@ -30,8 +29,7 @@ def states_along(t: Floats, history: Pose, times: Floats) -> Floats:
     """Position, velocity, quaternion and body rates, from splines through a history."""
     assert history.quaternion is not None
     path = CubicSpline(t, history.position)
-    turns = RotationSpline(t, Rotation.from_quat(np.roll(history.quaternion, -1, 1)))
-    return np.hstack([path(times), path(times, 1), np.roll(turns(times).as_quat(), 1, axis=1), turns(times, 1)])
+    return np.hstack([path(times), path(times, 1), *quat_spline(t, history.quaternion, times)])
 
 
 def _weighted(values: Floats, widths: Floats) -> Floats:

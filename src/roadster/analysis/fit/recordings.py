@@ -8,10 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from roadster.analysis.motion import angle_between, pose
+from roadster.analysis.motion import pose
 from roadster.engine import codes
 from roadster.errors import InputError, SolverError
-from roadster.orientation import Floats, euler_from_matrix, quat_from_euler, quat_normalize, quat_to_matrix
+from roadster.orientation import (
+    Floats,
+    angle_between,
+    euler_from_matrix,
+    quat_from_euler,
+    quat_normalize,
+    quat_to_matrix,
+)
 from roadster.packing.machine import Machine
 from roadster.packing.model import pack
 from roadster.results import simulate

@@ -8,7 +8,7 @@ from roadster.analysis.motion import body_length
 from roadster.analysis.verify.findings import Evidence, Finding, Solver, bounded, compared, not_applicable
 from roadster.analysis.verify.heave import Heave
 from roadster.analysis.verify.lone_body import AGREEMENT, arms, on_bench, springs
-from roadster.orientation import Floats, quat_from_euler, quat_to_matrix
+from roadster.orientation import Floats, matrix_from_euler
 from roadster.results import Result
 from roadster.scenario import Aero, Body, Scenario
 
@@ -65,7 +65,7 @@ def _on_rigid(body: Body, name: str, gravity: float, height: float, solve: Solve
     mass, _, inertia = body.mass_properties()
     roll, pitch = 0.0 if body.planar else _TILT[0], _TILT[1]
     label, arm = min(zip(body.contacts, arms(body, body.contacts, roll, pitch), strict=True), key=lambda c: c[1][2])
-    lever = quat_to_matrix(quat_from_euler(roll, pitch, 0.0)).T @ np.cross(arm, (0, 0, 1))
+    lever = matrix_from_euler(roll, pitch, 0.0).T @ np.cross(arm, (0, 0, 1))
     turning = lever[1] ** 2 / inertia[1][1] if body.planar else lever @ np.linalg.solve(inertia, lever)
     contact, fall, start = body.contacts[label], math.sqrt(2 * height / gravity), height - float(arm[2])
     restitution = contact.restitution or 0.0

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from roadster.orientation import Floats, quat_from_euler, quat_to_matrix
+from roadster.orientation import Floats, matrix_from_euler
 from roadster.scenario import Body, Contact, Plane, Run, Scenario, World
 
 BENCH_TOLERANCE = 1e-11
@@ -23,7 +23,7 @@ def arms(body: Body, contacts: Mapping[str, Contact], roll: float = 0.0, pitch: 
     """World vectors from the centre of mass to the lowest point of each contact."""
     offsets = np.array([contact.at for contact in contacts.values()]) - body.mass_properties()[1]
     radii = np.array([(0.0, 0.0, contact.radius) for contact in contacts.values()])
-    return np.asarray(offsets @ quat_to_matrix(quat_from_euler(roll, pitch, 0.0)).T - radii)
+    return np.asarray(offsets @ matrix_from_euler(roll, pitch, 0.0).T - radii)
 
 
 def _by_value(contact: Contact) -> Contact:

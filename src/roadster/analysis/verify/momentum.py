@@ -9,11 +9,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from roadster.analysis.motion import body_length, stacked
+from roadster.analysis.motion import body_length, rotation, stacked
 from roadster.analysis.verify.energy import BALANCED
 from roadster.analysis.verify.findings import Evidence, bounded
 from roadster.elements.registry import BODY_ELEMENTS, SCENARIO_ELEMENTS, TOTALS
-from roadster.orientation import Floats, quat_to_matrix
+from roadster.orientation import Floats
 from roadster.results import Result
 from roadster.results.records import Event
 from roadster.scenario import Body, Scenario
@@ -25,14 +25,10 @@ _INTERVALS, _ROUNDS, _SPLIT_AT_ONCE, _PIECES = 2000, 6, 400, 8
 _IN_PLANE = np.array([1.0, 0.0, 1.0, 0.0, 1.0, 0.0])
 
 
-def _attitude(columns: Mapping[str, Floats], name: str) -> Floats:
-    return quat_to_matrix(stacked(columns, f"{name}_", "qw qx qy qz"))
-
-
 def _momenta(columns: Mapping[str, Floats], name: str, body: Body) -> Floats:
     """Linear, then angular about the centre of mass, in world axes."""
     mass, _, inertia = body.mass_properties()
-    spin = np.einsum("nij,nj->ni", _attitude(columns, name), stacked(columns, f"{name}_", "p q r") @ np.array(inertia))
+    spin = np.einsum("nij,nj->ni", rotation(columns, name), stacked(columns, f"{name}_", "p q r") @ np.array(inertia))
     return np.hstack([mass * stacked(columns, f"{name}_", "vx vy vz"), spin])
 
 
@@ -56,7 +52,7 @@ def _loads(columns: Mapping[str, Floats], name: str, scenario: Scenario) -> Floa
             force += stacked(columns, f"{name}_{kind}_", "x y z")
     moment = stacked(columns, f"{name}_moment_", "x y z")
     if _by_parts(scenario, name):
-        R, assembled = _attitude(columns, name), np.zeros_like(moment)
+        R, assembled = rotation(columns, name), np.zeros_like(moment)
         points = {label: p.at for parts in (body.contacts, body.thrusters, body.fans) for label, p in parts.items()}
         for label, at in points.items():
             assembled += np.cross(R @ np.subtract(at, com), stacked(columns, f"{name}_{label}_", "fx fy fz"))

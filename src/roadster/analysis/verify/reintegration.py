@@ -7,11 +7,11 @@ import numpy as np
 from scipy.integrate import DOP853
 from scipy.optimize import brentq
 
-from roadster.analysis.motion import angle_between, extent, pose
+from roadster.analysis.motion import extent, pose
 from roadster.analysis.verify.findings import Evidence, bounded
 from roadster.analysis.verify.refinement import CONVERGED
 from roadster.analysis.verify.sensitivity import tight
-from roadster.orientation import Floats, quat_normalize
+from roadster.orientation import Floats, angle_between, quat_normalize
 from roadster.results import Result
 from roadster.results.dynamics import Dynamics
 from roadster.scenario import Scenario

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roadster.analysis.motion import angle_between, extent, pose, with_solver
+from roadster.analysis.motion import extent, pose, with_solver
 from roadster.analysis.verify.findings import Evidence, Finding, Solver
-from roadster.orientation import Floats
+from roadster.orientation import Floats, angle_between
 from roadster.results import Result
 from roadster.scenario import DEFAULT_TOLERANCE, Scenario
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from roadster.analysis.motion import turning_axis
 from roadster.present import style
 from roadster.present.plots import charts
 from roadster.present.render2d.projection import SIDE, Stage
@@ -60,7 +61,7 @@ def _draw_histories(place: SubFigure, results: dict[str, Result]) -> None:
     last = list(results.values())[-1]
     bodies = last.scenario.bodies
     body = next((name for name, own in bodies.items() if own.requirements), next(iter(bodies)))
-    axis = max(("pitch", "roll", "yaw"), key=lambda axis: np.ptp(last[f"{body}_{axis}_turns"]).round(3))
+    axis = turning_axis(last, body)
     jets = [f"{body}_{part}_thrust" for part in bodies[body].thrusters]
     panels = [
         ("Height", "m", [f"{body}_z"]),

@@ -7,15 +7,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from roadster.analysis.motion import rotation
 from roadster.engine import registry
-from roadster.orientation import Floats, quat_to_matrix
+from roadster.orientation import Floats
 from roadster.present.scene import TimePlot
 from roadster.present.scene.side_plots import scaled
+from roadster.results.outcomes import STANDARD_GRAVITY
 
 if TYPE_CHECKING:
     from roadster.results import Result
 
-STANDARD_GRAVITY = 9.81  # the g of `peak_g`
 ANGLES = ("roll", "pitch", "yaw")
 _FIRST_WORKS = ("thrust", "drive", "friction", "damping", "suction", "applied", "aero", "custom", "impact", "edge")
 WORKS = tuple(dict.fromkeys(_FIRST_WORKS + registry.WORKS))
@@ -56,9 +57,6 @@ class Histories:
             return _panel(label, unit, self._curves(dict(pairs)))
         return [plot for name, ending in pairs for plot in _panel(f"{label}, {name}", unit, self._curves({"": ending}))]
 
-    def _rotation(self, body: str) -> Floats:
-        return quat_to_matrix(self.result.vector(f"{body}_", "qw qx qy qz"))
-
     def _limits(self, metric: str) -> list[float]:
         """The bounds that requirements put on a metric."""
         checks = [check for check in self.result.requirements if check.metric == metric]
@@ -68,10 +66,9 @@ class Histories:
         """Signed, so that a couple shows as curves on opposite sides of zero."""
         thrusts = {}
         for name, body in self.bodies.items():
-            rotation = self._rotation(name) if body.thrusters else np.eye(3)
             for part in body.thrusters:
                 world = self.result.vector(f"{name}_{part}_", "fx fy fz")
-                thrusts[self._name(name, part)] = np.einsum("nij,ni->nj", rotation, world)
+                thrusts[self._name(name, part)] = np.einsum("nij,ni->nj", rotation(self.result, name), world)
         largest = max((np.abs(thrust).max() for thrust in thrusts.values()), default=0.0)
         plots = []
         for direction, axis, sign in (("up", 2, -1), ("forward", 0, 1), ("right", 1, 1)):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from roadster.analysis.motion import turning_axis
 from roadster.orientation import Floats, quat_to_matrix
 from roadster.present import style
 from roadster.present.report.chapters import Chapter, rounded
@@ -120,7 +121,7 @@ def loads(chapter: Chapter) -> Iterator[str]:
 def rotation(chapter: Chapter) -> Iterator[str]:
     """How far it turns, and the angular impulse that starts and stops the turn."""
     result, name = chapter.result, chapter.subject
-    axis = max(("roll", "pitch", "yaw"), key=lambda axis: float(np.ptp(result[f"{name}_{axis}_turns"])))
+    axis = turning_axis(result, name)
     rate = np.degrees(np.linalg.norm(result.vector(f"{name}_", "p q r"), axis=1).max())
     yield f"It makes {abs(chapter.value(f'{axis}_turns') or 0):.3f} turns in {axis}, at up to {three(rate)} deg/s."
     if chapter.body.thrusters and np.ptp(impulse := result.vector(f"{name}_angular_impulse_", "x y z")) > 1e-6:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from roadster.analysis.motion import turning_axis
 from roadster.orientation import Floats
 from roadster.present import style
 from roadster.present.plots import charts
@@ -126,7 +127,7 @@ def air(chapter: Chapter) -> list[TimePlot]:
 def attempts_figure(failed: Chapter, mended: Chapter) -> Figure:
     """Height, turn and rate of a failed run and of its improvement."""
     figure, both = style.new_figure(size=HALF_SIZE), {failed: style.FAIL, mended: style.PASS}
-    axis = max(ANGLES, key=lambda axis: float(np.ptp(mended.result[f"{mended.subject}_{axis}_turns"])))
+    axis = turning_axis(mended.result, mended.subject)
     rate = "pqr"[ANGLES.index(axis)]
     rows = [("Height [m]", "z", 1.0), (f"{axis.capitalize()} [turns]", f"{axis}_turns", 1.0)]
     rows.append((f"{axis.capitalize()} rate [deg/s]", rate, 180 / np.pi))

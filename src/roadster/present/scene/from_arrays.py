@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from roadster.errors import InputError
-from roadster.orientation import Floats, quat_from_euler, quat_to_matrix
+from roadster.orientation import Floats, quat_from_euler, running_angles
 from roadster.present.scene import Actor, Prop, Scene, TimePlot, array_checks, vehicle_meshes, world_meshes
 from roadster.present.scene.side_plots import scaled
 from roadster.present.style import BODY_COLORS
@@ -47,25 +47,15 @@ def spatial_motion(
         raise InputError("attitude has 4 columns. If they are quaternions, pass roadster_ramp.quat_to_matrix(q).")
     if mode == "matrix" or (mode is None and given.ndim == 3):
         quaternion = array_checks.rotations(array_checks.history(given, "attitude", len(times), 3, 3))
-        turning = scaled("Rotation", "turns", dict(zip(("roll", "pitch", "yaw"), _turns(quaternion).T, strict=True)))
+        label, unit, angles = "Rotation", "turns", running_angles(quaternion) / (2 * np.pi)
     else:
-        angles = array_checks.radians(
-            array_checks.history(given, "attitude", len(times), 3), times, "attitude", angle_unit
-        )
+        written = array_checks.history(given, "attitude", len(times), 3)
+        label, unit, angles = "Attitude", "rad", array_checks.radians(written, times, "attitude", angle_unit)
         quaternion = quat_from_euler(*angles.T)
-        turning = scaled("Attitude", "rad", dict(zip(("roll", "pitch", "yaw"), angles.T, strict=True)))
+    turning = scaled(label, unit, dict(zip(("roll", "pitch", "yaw"), angles.T, strict=True)))
     x, y, z = places.T
     plots = [scaled("x", "m", {"x": x}), scaled("Position", "m", {"y": y, "z": z}), turning]
     return Motion(times, places, quaternion, plots, planar=False)
-
-
-def _turns(quaternion: Floats) -> Floats:
-    """Running turns about the body axes. Unlike Euler angles, they pass smoothly through vertical."""
-    from scipy.spatial.transform import Rotation
-
-    matrices = quat_to_matrix(quaternion)
-    steps = Rotation.from_matrix(matrices[:-1].transpose(0, 2, 1) @ matrices[1:]).as_rotvec()
-    return np.concatenate([np.zeros((1, 3)), np.cumsum(steps, axis=0) / (2 * np.pi)])
 
 
 def _obstacles(obstacles: ArrayLike | None, ground_level: float) -> list[Prop]:
