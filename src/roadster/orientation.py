@@ -126,7 +126,7 @@ def _to_scipy(q: Floats) -> Any:
 
 
 def _from_scipy(rotation: Any) -> Floats:
-    return np.roll(rotation.as_quat(), 1, axis=-1)
+    return np.roll(np.asarray(rotation.as_quat()), 1, axis=-1)
 
 
 def quat_from_matrix(matrix: Floats) -> Floats:

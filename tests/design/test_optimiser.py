@@ -3,7 +3,12 @@
 import numpy as np
 import pytest
 
-from roadster.analysis.optimiser import Scores, search
+from roadster.analysis.optimiser import Landscape, Scores, evolve, polish
+
+
+def search(cost, lower, upper, start=None):
+    landscape = Landscape(cost, lower, upper)
+    return polish(landscape, evolve(landscape, np.random.default_rng(0), start).point)
 
 
 def test_it_follows_a_curved_valley():

@@ -21,6 +21,7 @@ from playwright.sync_api import expect, sync_playwright
 import roadster
 from roadster.lab.uploads import UPLOAD_LIMIT
 from roadster.present.render3d.replay import write_replay
+from roadster.present.scene.from_result import scene_from_result
 from roadster.scenario.tables import read_thrust_history
 from roadster_2d import animate2D
 
@@ -202,7 +203,9 @@ def scrub(page, seconds, arrived):
 def test_a_replay_plays_and_scrubs_with_no_network(browser, tmp_path, source):
     path, t = tmp_path / "replay.html", np.linspace(0, 3, 50)
     if source == "a run":
-        write_replay(roadster.simulate(roadster.load("drop", {"drop_height": 5, "run.duration": 2})), path)
+        write_replay(
+            scene_from_result(roadster.simulate(roadster.load("drop", {"drop_height": 5, "run.duration": 2}))), path
+        )
     else:
         animate2D(t, 0 * t, np.maximum(0.6, 5.6 - 9.81 * t**2 / 2), 0 * t).save(path)
     page, addresses, errors = watched_page(browser, viewport={"width": 480, "height": 400}, offline=True)

@@ -209,26 +209,3 @@ class _Differences:
             slopes = np.ascontiguousarray((values[above] - values[below]).T / np.diag(cube[above] - cube[below]))
             self._known[key] = float(values[0, 0]), values[0, 1:], slopes[0], slopes[1:]
         return self._known[key]
-
-
-def search(
-    cost: Cost,
-    lower: ArrayLike,
-    upper: ArrayLike,
-    start: ArrayLike | None = None,
-    seed: int = 0,
-    generations: int = 100,
-    progress: Callable[[float], object] | None = None,
-) -> Found:
-    """The least cost within the bounds: one population, then a polish of its best. One seed gives one answer."""
-    batches, expected = 0, generations + 40
-
-    def counted(points: Floats) -> Floats | Scores:
-        nonlocal batches
-        batches += 1
-        if progress:
-            progress(min(batches / expected, 0.99))
-        return cost(points)
-
-    landscape = Landscape(counted, lower, upper)
-    return polish(landscape, evolve(landscape, np.random.default_rng(seed), start, generations).point)

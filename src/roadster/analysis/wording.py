@@ -1,4 +1,4 @@
-"""Numbers and tables as designs and studies print them."""
+"""Numbers and tables as commands and slides word them."""
 
 from collections.abc import Sequence
 
@@ -22,3 +22,12 @@ def percent(share: float) -> str:
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def three(value: float) -> str:
+    """Three significant figures, never with an exponent unless tiny."""
+    return f"{float(f'{value:.3g}'):,.0f}" if abs(value) >= 999.5 else f"{value:.3g}"
+
+
+def kilo(value: float, unit: str) -> str:
+    return f"{three(value / 1e3)} k{unit}" if abs(value) >= 1e3 else f"{three(value)} {unit}"

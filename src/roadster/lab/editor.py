@@ -106,17 +106,10 @@ class HistoryEditor(Panel):
         self._chosen = index = max(0, min(index, len(self._rows) - 1))
         first = max(0, min(index - ROWS_SHOWN // 2, len(self._rows) - ROWS_SHOWN))
         page = list(enumerate(self._rows))[first : first + ROWS_SHOWN]
-        cells = [
-            (
-                str(at + 1),
-                f"{row.start:g}",
-                f"{row.end:g}",
-                row.mount,
-                row.frame,
-                *(f"{f / KILO:.4g}" for f in row.force),
-            )
-            for at, row in page
-        ]
+        cells = []
+        for at, row in page:
+            forces = (f"{part / KILO:.4g}" for part in row.force)
+            cells.append((str(at + 1), f"{row.start:g}", f"{row.end:g}", row.mount, row.frame, *forces))
         marks = [f"{'chosen' * (at == index)} {'failed' * self._too_strong(row)}" for at, row in page]
         heading = ("Row", "Start", "End", "Mount", "Frame", "Fx", "Fy", "Fz")
         self._table.content = markup.table("history", heading, cells, marks) if cells else ""

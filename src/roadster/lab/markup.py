@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from html import escape
 
 from roadster.present import style
+from roadster.present.markup import table_row
 from roadster.present.style import Color, tint
 from roadster.results import Result
 from roadster.results.verdict import bounds_text, crash_text, first_failure, shown, value_text
@@ -40,10 +41,8 @@ def banner(name: str, heading: str, text: str, color: Color) -> str:
 
 def table(name: str, heading: Sequence[str], rows: Iterable[Sequence[str]], marks: Sequence[str] = ()) -> str:
     """`marks` gives each row's class: "", "failed" or "chosen"."""
-    lines = ["<tr>" + "".join(f"<th>{escape(cell)}</th>" for cell in heading) + "</tr>"] if heading else []
-    for index, row in enumerate(rows):
-        cells = "".join(f"<td>{escape(cell)}</td>" for cell in row)
-        lines.append(f'<tr class="{marks[index] if marks else ""}">{cells}</tr>')
+    lines = [table_row(heading, "th")] if heading else []
+    lines += [table_row(row, mark=marks[index] if marks else "") for index, row in enumerate(rows)]
     return f'<div id="{name}" class="lab"><table>{"".join(lines)}</table></div>'
 
 

@@ -7,8 +7,7 @@ import numpy as np
 from roadster.lab.bench import Bench, Panel
 from roadster.lab.trial import Trial
 from roadster.orientation import Floats
-from roadster.present.scene import TimePlot
-from roadster.present.scene.side_plots import scaled
+from roadster.present.scene import TimePlot, scaled
 from roadster.present.style import SERIES_COLORS, tint
 
 HEIGHT = 112  # pixels

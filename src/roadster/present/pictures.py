@@ -9,12 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from roadster.present.plots.charts import history_figure
-from roadster.present.plots.run_figures import figures
 from roadster.present.render2d.animation import Progress, write_animation
 from roadster.present.render2d.animation import require_video as require_video
 from roadster.present.render2d.strobe import strobe_figure
 from roadster.present.scene import Scene
-from roadster.present.scene.from_result import scene_from_result
 from roadster.present.style import save_figure
 
 if TYPE_CHECKING:
@@ -27,6 +25,10 @@ def write_pictures(
     result: Result, folder: str | os.PathLike[str], video: bool = False, progress: Progress | None = None
 ) -> list[Path]:
     """Write figures/NAME.png and .svg, animation.gif (or .mp4) and replay.html. `progress` gets the fraction done."""
+    # Here, because drawing a table needs no engine.
+    from roadster.present.plots.run_figures import figures
+    from roadster.present.scene.from_result import scene_from_result
+
     scene = scene_from_result(result)
     return _write(scene, figures(result, scene), Path(folder), video, progress)
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from roadster.analysis.wording import kilo
 from roadster.orientation import Floats, matrix_from_euler
 from roadster.results import Result
 from roadster.results.records import Event
@@ -137,7 +138,7 @@ class Subject:
 
     def force_text(self, force: float) -> str:
         """A force, and its share of the weight where there is one."""
-        text = f"{figure(force / 1000)} kN" if abs(force) >= 1000 else f"{figure(force)} N"
+        text = kilo(force, "N")
         return f"{text} ({force / self.weight:.2f} of its weight)" if self.weight > 0 and force else text
 
 

@@ -30,11 +30,8 @@ def objective_of(scenario: Scenario) -> tuple[str, str, float] | None:
 
 
 def has_obstacles(scenario: Scenario) -> bool:
-    surfaces = [
-        *scenario.surfaces.values(),
-        *(own for body in scenario.bodies.values() for own in body.surfaces.values()),
-    ]
-    return any(getattr(surface, "obstacle", False) for surface in surfaces)
+    tables = [scenario.surfaces, *(body.surfaces for body in scenario.bodies.values())]
+    return any(getattr(surface, "obstacle", False) for table in tables for surface in table.values())
 
 
 def may_use_obstacles(scenario: Scenario) -> bool:
@@ -49,13 +46,8 @@ def bound_scale(bounds: Requirement) -> float:
 
 def slacks(scenario: Scenario, batch: Batch, ghost: bool) -> Floats:
     """A row for each run and a column for each condition, which holds where it is positive."""
-    columns = np.column_stack(
-        [
-            column
-            for name, body in scenario.bodies.items()
-            for column in _body_slacks(scenario, name, body, batch, ghost)
-        ]
-    )
+    bodies = (_body_slacks(scenario, name, body, batch, ghost) for name, body in scenario.bodies.items())
+    columns = np.column_stack([column for own in bodies for column in own])
     unfinished = np.any([np.zeros(len(columns), dtype=bool), *batch.failures.values()], axis=0)
     columns[unfinished] = -_UNFINISHED
     return np.nan_to_num(columns, nan=-_UNFINISHED)

@@ -89,10 +89,8 @@ def fit(
 
     `vary` names the parameters. Each is searched between its own `min` and `max`, unless `vary` maps it to a pair.
     """
-    scenario, random = (
-        as_scenario(scenario).nominal(),
-        np.random.default_rng(whole_number("seed", seed, 0, LARGEST_SEED)),
-    )
+    scenario = as_scenario(scenario).nominal()
+    random = np.random.default_rng(whole_number("seed", seed, 0, LARGEST_SEED))
     body, ranges = recorded_body(scenario, body), _ranges(scenario, vary)
     recorded, length = read_recordings(scenario, body, recordings), body_length(scenario.bodies[body])
     before, batches = Score(tuple(each.mismatch() for each in recorded)), 0

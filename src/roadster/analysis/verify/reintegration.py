@@ -60,7 +60,7 @@ def _steps(dynamics: Dynamics, duration: float) -> Iterator[tuple[float, Any]]:
         y, until = dynamics.restart(t, solver.y if switch is None else dense(t))
 
 
-def replay(scenario: Scenario, times: Floats) -> dict[str, Floats]:
+def reintegrate(scenario: Scenario, times: Floats) -> dict[str, Floats]:
     """Each body's position and quaternion, at as many of the times as the replay reaches."""
     dynamics, done = Dynamics(tight(scenario, 10, duration=float(times[-1]))), 0
     poses = {name: np.empty((len(times), 7)) for name in scenario.bodies}
@@ -77,7 +77,7 @@ def replay(scenario: Scenario, times: Floats) -> dict[str, Floats]:
 def check_reintegration(scenario: Scenario, result: Result, horizon: float | None) -> Evidence:
     wanted = np.linspace(0, horizon or result["t"][-1], 501)
     findings, curves, columns = [], {}, result.at(wanted)
-    for name, rows in replay(scenario, wanted).items():
+    for name, rows in reintegrate(scenario, wanted).items():
         t, (position, quaternion) = wanted[: len(rows)], (values[: len(rows)] for values in pose(columns, name))
         if len(rows) < 2:
             findings.append(bounded(CHECK, name, "position", np.nan, 0.0, "m", "SciPy could not integrate this run"))

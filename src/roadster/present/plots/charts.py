@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -27,6 +27,7 @@ EVENT_LINES = {
 }
 MOST_EVENT_LINES = 4  # of one kind; more become ticks along the top
 MOST_LEGEND_ENTRIES = 8
+SMALL_SIZE = (9.6, 4.0)  # inches
 
 
 def thinned(t: Floats, values: Floats, buckets: int = 1000) -> tuple[Floats, Floats]:
@@ -49,24 +50,29 @@ def calm_axis(axes: Axes, unit: str) -> None:
         axes.set_ylim(high - half, high + half)
 
 
-def _distinct(signal: TimePlot) -> dict[str, Floats]:
-    """Curves that coincide, such as those of left and right wheels, as one curve under all their names."""
-    curves = signal.series
-    if not 1 < len(curves) <= 2 * MOST_LEGEND_ENTRIES:
-        return dict(curves)
+def coinciding(curves: Mapping[str, Floats]) -> list[list[str]]:
+    """The names of the curves, grouped where they coincide, as those of left and right wheels often do."""
     near = 1e-3 * max(np.nanmax(np.abs(values), initial=0.0) for values in curves.values())
     groups: dict[str, list[str]] = {}
     for name, values in curves.items():
         twins = (first for first in groups if np.allclose(values, curves[first], rtol=0, atol=near, equal_nan=True))
         groups.setdefault(next(twins, name), []).append(name)
+    return list(groups.values())
+
+
+def _distinct(curves: Mapping[str, Floats]) -> Mapping[str, Floats]:
+    """Curves that coincide become one, under all their names."""
+    if not 1 < len(curves) <= 2 * MOST_LEGEND_ENTRIES:
+        return curves
+    groups = coinciding(curves)
     if len(groups) == 1 and len(curves) > 3:
         return {f"all {len(curves)} alike": next(iter(curves.values()))}
-    return {", ".join(names): curves[first] for first, names in groups.items()}
+    return {", ".join(names): curves[names[0]] for names in groups}
 
 
 def plot_signal(axes: Axes, t: Floats, signal: TimePlot, legend_size: float = 10) -> None:
     """One panel, with its heading, unit and legend above it."""
-    curves = _distinct(signal)
+    curves = _distinct(signal.series)
     few = len(curves) <= MOST_LEGEND_ENTRIES
     lines = [axes.plot(*thinned(t, values), linewidth=1.8 if few else 0.9)[0] for values in curves.values()]
     for line, name in zip(lines, curves, strict=True):
@@ -139,11 +145,13 @@ def time_panels(figure: Figure, count: int, columns: int) -> list[Axes]:
 
 
 @style.styled()
-def history_figure(title: str, t: Floats, signals: Sequence[TimePlot], cues: Sequence[Cue] = ()) -> Figure:
-    """A slide of signals against time."""
-    figure = style.new_figure(title)
+def history_figure(
+    title: str, t: Floats, signals: Sequence[TimePlot], cues: Sequence[Cue] = (), small: bool = False
+) -> Figure:
+    """A slide of signals against time. A `small` one has larger text once it is stretched to fill the slide."""
+    figure = style.new_figure(title, SMALL_SIZE if small else style.SLIDE_SIZE)
     panels = time_panels(figure, len(signals), 1 if len(signals) <= 3 else 2 if len(signals) <= 8 else 3)
     for axes, signal in zip(panels, signals, strict=True):
-        plot_signal(axes, t, signal)
+        plot_signal(axes, t, signal, 11 if small else 10)
     mark_events(panels, cues, figure)
     return figure

@@ -1,20 +1,15 @@
 """The figures of a comparison."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from roadster.analysis.compare import Comparison
 from roadster.present import style
 from roadster.present.plots.charts import calm_axis, thinned, time_panels
 from roadster.present.plots.verify_figures import logarithmic
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-    from matplotlib.lines import Line2D
 
 _UNITS = dict.fromkeys("xyz", "m") | dict.fromkeys(("roll", "pitch", "yaw"), "rad") | {"speed": "m/s"}
 _GAPS = ("position", "attitude")
@@ -60,10 +55,8 @@ def paths_figure(comparison: Comparison, body: str) -> Figure:
     """The path from the side, and from above if it leaves the plane."""
     curves = {name: pair.clip(-_HUGE, _HUGE) for name, pair in comparison.curves[body].items()}
     views = {"z": "From the side"} | ({"y": "From above"} if np.ptp(curves.get("y", 0.0)) > 1e-3 else {})
-    figure, every = (
-        style.new_figure(f"{body}: paths of the centre of mass"),
-        slice(None, None, len(comparison.t) // 4000 + 1),
-    )
+    figure = style.new_figure(f"{body}: paths of the centre of mass")
+    every = slice(None, None, len(comparison.t) // 4000 + 1)
     for axes, (up, title) in zip(figure.subplots(len(views), squeeze=False)[:, 0], views.items(), strict=True):
         x, y = curves["x"][:, every], curves[up][:, every]
         lines = axes.plot(x[0], y[0], linewidth=2.6) + axes.plot(x[1], y[1], "--")

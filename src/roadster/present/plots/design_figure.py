@@ -1,27 +1,21 @@
 """A design's first guess beside its result."""
 
-from __future__ import annotations
-
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure, SubFigure
 
+from roadster.analysis.design import Designed
 from roadster.analysis.motion import turning_axis
 from roadster.present import style
 from roadster.present.plots import charts
 from roadster.present.render2d.projection import SIDE, Stage
 from roadster.present.render2d.strobe import draw_poses, during_manoeuvre, spread_poses, view_limits
+from roadster.present.scene import scaled
 from roadster.present.scene.from_result import scene_from_result
-from roadster.present.scene.side_plots import scaled
+from roadster.results import Result
 from roadster.results.verdict import first_failure
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure, SubFigure
-
-    from roadster.analysis.design import Designed
-    from roadster.results import Result
 
 
 @style.styled()

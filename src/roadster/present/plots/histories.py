@@ -1,21 +1,15 @@
 """The plots against time that a run calls for. Each method gives one slide's panels, or none."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from roadster.analysis.motion import rotation
 from roadster.engine import registry
 from roadster.orientation import Floats
-from roadster.present.scene import TimePlot
-from roadster.present.scene.side_plots import scaled
+from roadster.present.scene import TimePlot, scaled
+from roadster.results import Result
 from roadster.results.outcomes import STANDARD_GRAVITY
-
-if TYPE_CHECKING:
-    from roadster.results import Result
 
 ANGLES = ("roll", "pitch", "yaw")
 _FIRST_WORKS = ("thrust", "drive", "friction", "damping", "suction", "applied", "aero", "custom", "impact", "edge")

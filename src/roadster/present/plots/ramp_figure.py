@@ -1,23 +1,17 @@
 """The ramp's force balance as a figure, with a run's own load drawn over it."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from roadster.analysis.ramp_balance import needed_normal_load
 from roadster.orientation import Floats
 from roadster.present import style
 from roadster.present.plots.charts import thinned
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from roadster.results import Result
-    from roadster.scenario import Arc
+from roadster.results import Result
+from roadster.scenario import Arc
 
 
 class Climb:

@@ -1,12 +1,11 @@
 """Slide-ready figures of a run, chosen from what its scenario contains."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from roadster.present import style
 from roadster.present.plots import charts
@@ -16,12 +15,7 @@ from roadster.present.render2d.strobe import strobe_figure
 from roadster.present.scene import Scene
 from roadster.present.scene.camera import travel
 from roadster.present.scene.from_result import scene_from_result
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-    from roadster.results import Result
+from roadster.results import Result
 
 HISTORIES = {
     "inputs": ("inputs", Histories.inputs),
@@ -45,7 +39,7 @@ def figures(result: Result, scene: Scene | None = None) -> dict[str, Callable[[]
     chosen: dict[str, Callable[[], Figure]] = {"strobe": partial(strobe_figure, scene)}
     if not scene.planar:
         chosen["strobe-3d"] = partial(strobe_figure, scene, oblique=True)
-    if travel(scene) > max(actor.radius for actor in scene.actors) and _moves_sideways(scene):
+    if travel(scene) > scene.radius and _moves_sideways(scene):
         chosen["path"] = partial(path_figure, result, scene)
     histories = Histories(result)
     turns = any(np.abs(actor.rotation - actor.rotation[0]).max() > 1e-9 for actor in scene.actors)
@@ -72,15 +66,10 @@ def _draw_paths(axes: Axes, scene: Scene, up: int) -> None:
         axes.lines[-1].set_label(f" {style.plain(actor.name, 22)}" if few else None)
     starts = np.array([actor.position[0] for actor in scene.actors])
     axes.plot(starts[:, 0], starts[:, up], "o", color=style.tint(style.INK), fillstyle="none", label="start")
+    paths = {actor.name: actor.position for actor in scene.actors}
     for kind, marker in _EVENT_MARKERS.items():
-        times = {
-            actor: [cue.t for cue in scene.cues if (cue.kind, cue.body) == (kind, actor.name)] for actor in scene.actors
-        }
-        places = [
-            [np.interp(t, scene.t, actor.position[:, axis]) for axis in (0, up)]
-            for actor in times
-            for t in times[actor]
-        ]
+        cues = [(paths[cue.body], cue.t) for cue in scene.cues if cue.kind == kind]
+        places = [[np.interp(t, scene.t, path[:, axis]) for axis in (0, up)] for path, t in cues]
         if 0 < len(places) <= 12:
             axes.plot(*np.transpose(places), marker, color=style.tint(charts.EVENT_LINES[kind][0]), label=kind)
     for prop in scene.props:

@@ -1,28 +1,25 @@
 """A study's figures. Each draws counts or a bounded sample, so a million runs cost no more than a thousand."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
 
+from roadster.analysis.study import Study
 from roadster.analysis.study.statistics import varies
 from roadster.analysis.study.summary import headline_metrics, rate_text
 from roadster.analysis.wording import percent
 from roadster.orientation import Floats
 from roadster.present import style
-from roadster.present.scene.side_plots import scaled
+from roadster.present.scene import scaled
 from roadster.scenario.metrics import METRICS
 from roadster.scenario.variation import vary
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-    from roadster.analysis.study import Study
 
 # Blue against red, because red against green is lost on one reader in twenty.
 PASSED, FAILED = style.tint(style.SERIES_COLORS[0]), style.tint(style.FAIL)
@@ -61,8 +58,6 @@ def _metric(study: Study, body: str, metric: str) -> tuple[Floats, tuple[float, 
 
 
 def _key(figure: Figure, *more: tuple[str, str]) -> None:
-    from matplotlib.lines import Line2D
-
     marks = [Line2D([], [], color=color, marker="s", markersize=9, linestyle="") for color in (PASSED, FAILED)]
     ink = style.tint(style.INK)
     marks += [Line2D([], [], color=ink, ls="--" if mark == "--" else "", marker=mark.strip("-")) for _, mark in more]
@@ -87,8 +82,6 @@ def histogram_figure(study: Study) -> Figure:
 
 
 def _draw_histogram(axes: Axes, values: Floats, passed: Floats, bounds: tuple[float, ...]) -> None:
-    from matplotlib.ticker import MaxNLocator
-
     known = ~np.isnan(values)
     notes = [] if known.all() else [f"{len(values) - known.sum():,} with no value"]
     if known.any():
@@ -144,8 +137,6 @@ def _outcomes(study: Study) -> dict[str, str]:
 
 def _shade(axes: Axes, shares: Floats, colors: list[str], labelled: bool) -> None:
     """Cells from 0 to 100 %, with their numbers where there is room."""
-    from matplotlib.colors import LinearSegmentedColormap
-
     palette = LinearSegmentedColormap.from_list("shares", colors)
     image = axes.imshow(100 * shares, cmap=palette, vmin=0, vmax=100, aspect="auto", interpolation="nearest")
     axes.figure.colorbar(image, ax=axes, format="{x:.0f} %", pad=0.02)

@@ -1,21 +1,17 @@
 """The figures of a verification."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter
 
 from roadster.analysis.verify import Verification
 from roadster.analysis.verify.findings import Finding
 from roadster.orientation import Floats
 from roadster.present import style
 from roadster.present.plots.charts import calm_axis, thinned
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 Curves = Mapping[str, Floats]
 
@@ -32,8 +28,6 @@ def _panel(axes: Axes, title: str, across: str = "Time [s]", legend: bool = True
 
 def logarithmic(axes: Axes) -> None:
     """Make the vertical axis logarithmic, with labels that need no mathtext."""
-    from matplotlib.ticker import NullFormatter
-
     axes.set_yscale("log")
     low, high = axes.get_ylim()
     axes.set_ylim(min(low, high / 30), max(high, low * 3))

@@ -167,6 +167,12 @@ class Stage:
         order = _far_to_near(np.array([box for _, box in solid_layers]), self.view) if solid_layers else []
         return behind + [solid_layers[index][0] for index in order]
 
+    def polygons(self, samples: Sequence[int]) -> tuple[list[Floats], Floats]:
+        """The same as single polygons, with their colours from 0 to 1 as Matplotlib takes them."""
+        layers = self.layers(samples)
+        polygons = [patches.points[first:end] for patches in layers for first, end in patches.spans]
+        return polygons, np.array([color for patches in layers for color in patches.colors]) / 255
+
     def arrows(self, sample: int) -> list[tuple[str, Floats, Floats]]:
         """Kind, tail and tip in the picture. Like forces that one point of the picture hides are added up."""
         sums: dict[tuple[object, ...], tuple[str, Floats, Floats]] = {}

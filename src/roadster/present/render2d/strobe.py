@@ -65,7 +65,7 @@ def view_limits(stage: Stage, samples: Sequence[int]) -> Floats:
     """The low and high corners of a window that holds the paths, the arrows, the near ground and any ramp."""
     scene, project = stage.scene, stage.view.project
     points = [patches.points for patches in stage.backdrop]
-    radius = max(actor.radius for actor in scene.actors)
+    radius = scene.radius
     for actor in scene.actors:
         path, reach = project(actor.position), scene.reach(actor) * (0.9 if actor.hollow else 1.0)
         points += [path - reach, path + reach]
@@ -120,9 +120,7 @@ def draw_poses(axes: Axes, stage: Stage, samples: Sequence[int], limits: Floats,
 
     axes.set(xlim=limits[:, 0], ylim=limits[:, 1], aspect="equal")
     _draw_ground(axes, stage, limits)
-    layers = stage.layers(samples)
-    polygons = [patches.points[first:end] for patches in layers for first, end in patches.spans]
-    colors = [style.tint(color) for patches in layers for color in patches.colors]
+    polygons, colors = stage.polygons(samples)
     # A hairline of the same colour closes the seams between neighbouring polygons.
     solids = PolyCollection(polygons, facecolors=colors, edgecolors=colors, linewidths=0.3, zorder=2, in_layout=False)
     axes.add_collection(solids, autolim=False)
@@ -148,7 +146,7 @@ def _draw_key(figure: Figure, scene: Scene) -> None:
             entries[kind] = Line2D([], [], color=style.tint(color), linestyle="--" if kind == "resultant" else "-")
     if scene.crash is not None:
         entries["crash"] = Line2D([], [], color=style.tint(style.FAIL), marker="X", linestyle="")
-    scale, length = "", round_step(0.25 * max(actor.radius for actor in scene.actors))
+    scale, length = "", round_step(0.25 * scene.radius)
     if scene.force_scale:
         scale = f"{length:g} m of arrow is {style.newtons(length / scene.force_scale)}"
     caption = "; ".join(filter(None, [style.plain(scene.note), scale]))

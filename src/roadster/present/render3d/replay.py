@@ -1,23 +1,17 @@
 """Write a motion as one web page that plays in 3D and needs no network."""
 
-from __future__ import annotations
-
 import os
 from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from roadster.files import write_text
 from roadster.present import style
+from roadster.present.render3d.recorder import Recorder
 from roadster.present.render3d.viser_scene import ViserScene
 from roadster.present.scene import Scene
 from roadster.present.scene.camera import FRAMES_PER_SECOND, playback, round_step
-from roadster.present.scene.from_result import scene_from_result
-
-if TYPE_CHECKING:
-    from roadster.results import Result
 
 SMOOTHING = 2  # frames for each of a film's, so that half speed still looks fluid
 MOST_POSES = 20_000  # frames times bodies: a crowd gets fewer frames, and not a huge file
@@ -38,7 +32,7 @@ def legend_html(scene: Scene) -> str:
         for kind in dict.fromkeys(arrow.kind for arrow in scene.arrows)
     ]
     if entries and scene.force_scale > 0:
-        metres = round_step(0.3 * max(actor.radius for actor in scene.actors))
+        metres = round_step(0.3 * scene.radius)
         force = style.newtons(float(f"{metres / scene.force_scale:.3g}"))
         entries.append(f'<span style="white-space:nowrap">({metres:g} m of arrow is {force})</span>')
     return " &nbsp;".join(entries)
@@ -53,11 +47,8 @@ def _card(scene: Scene, pace: str) -> str:
     return f'<div id="caption" style="{_CARD}">{"<br>".join(filter(None, lines))}</div>'
 
 
-def write_replay(motion: Result | Scene, path: str | os.PathLike[str]) -> Path:
+def write_replay(scene: Scene, path: str | os.PathLike[str]) -> Path:
     """Write the page, and return its path."""
-    from roadster.present.render3d.recorder import Recorder
-
-    scene = motion if isinstance(motion, Scene) else scene_from_result(motion)
     film, pace = playback(scene.t)
     seconds = (len(film) - 1) / FRAMES_PER_SECOND
     count = min(SMOOTHING * (len(film) - 1), max(10, MOST_POSES // len(scene.actors))) + 1

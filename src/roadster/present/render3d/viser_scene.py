@@ -4,14 +4,13 @@ The camera follows by sliding the world under it, so the viewer keeps their own 
 that every body has about the same drawn size, which keeps shadows and clipping right for a die and an airplane.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from viser import SceneApi
 
 from roadster.orientation import Floats, quat_from_matrix
 from roadster.present import style
@@ -20,9 +19,6 @@ from roadster.present.scene import Actor, Arrow, Prop, Scene
 from roadster.present.scene.camera import aim, enlarged, outruns_camera, round_step
 from roadster.present.scene.meshes import Mesh, all_vertices, basis, face_normal
 from roadster.present.style import Color
-
-if TYPE_CHECKING:
-    from viser import SceneApi
 
 BODY_RADIUS = 2.5  # the drawn radius of the largest body; all lengths below are in these drawn units
 FIELD_OF_VIEW = np.radians(35)
@@ -40,8 +36,8 @@ VEIL = 0.6  # the opacity of a body that is seen through
 
 
 @dataclass(frozen=True, eq=False)
-class Solid:
-    """Triangles of one colour."""
+class Triangles:
+    """Of one colour, as viser takes them."""
 
     vertices: Floats
     triangles: np.ndarray[Any, Any]
@@ -49,16 +45,16 @@ class Solid:
     opacity: float = 1.0
 
 
-def solids(meshes: Iterable[Mesh]) -> list[Solid]:
+def solids(meshes: Iterable[Mesh]) -> list[Triangles]:
     """Join the meshes that share a colour, since each solid costs the browser a draw call."""
     groups: dict[tuple[Color, float], list[Floats]] = {}
     for mesh in meshes:
         groups.setdefault((mesh.color, mesh.opacity), []).extend(mesh.faces)
     joined = [Mesh(tuple(faces), *paint) for paint, faces in groups.items() if faces]
-    return [Solid(mesh.vertices, mesh.triangles, mesh.color, mesh.opacity) for mesh in joined]
+    return [Triangles(mesh.vertices, mesh.triangles, mesh.color, mesh.opacity) for mesh in joined]
 
 
-def _fitted(triangles: Floats, actor: Actor) -> Solid:
+def _fitted(triangles: Floats, actor: Actor) -> Triangles:
     """A model at the size of the body's own drawing, keeping its proportions and standing where that stands."""
     own, corners = all_vertices(actor.meshes), triangles.reshape(-1, 3)
     corners = corners * np.ptp(own, axis=0).max() / np.ptp(corners, axis=0).max()
@@ -67,7 +63,7 @@ def _fitted(triangles: Floats, actor: Actor) -> Solid:
         low, high = points.min(axis=0), points.max(axis=0)
         return np.append((low + high)[:2] / 2, high[2])
 
-    return Solid(corners + foot(own) - foot(corners), np.arange(len(corners)).reshape(-1, 3), style.BODY_COLORS[0])
+    return Triangles(corners + foot(own) - foot(corners), np.arange(len(corners)).reshape(-1, 3), style.BODY_COLORS[0])
 
 
 def _segments(points: Floats) -> Floats:
@@ -98,7 +94,7 @@ class ViserScene:
         whole_path = outruns_camera(frames)
         self.frames = frames = enlarged(frames) if whole_path else frames
         self.ghost = enlarged(ghost) if ghost and whole_path else ghost
-        self.zoom = BODY_RADIUS / max(actor.radius for actor in frames.actors)
+        self.zoom = BODY_RADIUS / frames.radius
         # Nearly from the side for a planar motion, unless the outside of a ramp would then hide the body.
         sideways = frames.planar and all(prop.kind != "ramp" for prop in frames.props)
         view = View.from_angles(-78, 11) if sideways else oblique_view(frames)
@@ -147,7 +143,7 @@ class ViserScene:
         self._wanted.add(name)
         return self._nodes[name][1]
 
-    def _solids(self, name: str, parts: Iterable[Solid], **settings: Any) -> None:
+    def _solids(self, name: str, parts: Iterable[Triangles], **settings: Any) -> None:
         for index, solid in enumerate(parts):
             opaque = solid.opacity == 1
             paint = {"color": solid.color, "opacity": None if opaque else solid.opacity, "cast_shadow": opaque}

@@ -66,23 +66,16 @@ def _studies(recipe: Recipe, chapters: Sequence[Chapter], progress: Progress) ->
 
 
 def _summary(chapters: Sequence[Chapter]) -> Slide:
-    rows = [
-        (
-            chapter.heading,
-            facts.outcome(chapter),
-            "FAILS" if not chapter.result.passed else "passes" if chapter.result.requirements else "no requirements",
-        )
-        for chapter in chapters
-    ]
+    rows = []
+    for chapter in chapters:
+        verdict = "passes" if chapter.result.requirements else "no requirements"
+        rows.append((chapter.heading, facts.outcome(chapter), verdict if chapter.result.passed else "FAILS"))
     judged = [chapter for chapter in chapters if chapter.result.requirements or not chapter.result.passed]
-    passes = sum(chapter.result.passed for chapter in judged)
-    title = f"Summary: {passes} of {len(judged)} runs meet their requirements" if len(judged) > 1 else "Summary"
-    script = [
-        f"In summary, {passes} of {len(judged)} runs meet their requirements."
-        if len(judged) > 1
-        else f"In summary, {chapters[0].name} {facts.outcome(chapters[0])}."
-    ]
-    script.append("One command makes every figure again from the bundle. Thank you.")
+    title, gist = "Summary", f"{chapters[0].name} {facts.outcome(chapters[0])}"
+    if len(judged) > 1:
+        gist = f"{sum(chapter.result.passed for chapter in judged)} of {len(judged)} runs meet their requirements"
+        title = f"Summary: {gist}"
+    script = [f"In summary, {gist}.", "One command makes every figure again from the bundle. Thank you."]
     caption = "To make every figure again, run this in the folder bundle: roadster report . --out reproduced"
     return Slide(title, [table(("Run", "Outcome", "Verdict"), rows, MOST_SCENARIOS)], caption, script)
 

@@ -1,15 +1,17 @@
 """The runs of a report, and how they relate: which is a variant of which, and which mends a failure."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
 from roadster.analysis.compare.variants import changed_settings
 from roadster.analysis.verify import Verification
 from roadster.present import style
+from roadster.present.report.content import Picture
 from roadster.present.scene import Scene
 from roadster.present.scene.from_result import scene_from_result
 from roadster.results import Result
@@ -67,6 +69,13 @@ class Chapter:
     def shown(self, metric: str) -> str:
         value, limits = self.value(metric), limits_of(self.scenario, self.subject, metric)
         return shown(metric, value if limits else rounded(value), *limits).replace("*", "·")
+
+    def whose(self, body: str) -> str:
+        """The body's name and a space, where there are several to tell apart."""
+        return f"{style.plain(body, 12)} " if len(self.scenario.bodies) > 1 else ""
+
+    def figure(self, key: str, description: str, draw: Callable[..., Any], *arguments: Any) -> Picture:
+        return Picture(f"{self.key}-{key}", description, partial(draw, *arguments))
 
     def times(self, kind: str) -> list[float]:
         return [event.t for event in self.result.events if (event.kind, event.body) == (kind, self.subject)]

@@ -1,16 +1,12 @@
 """What a report says, apart from how a deck or a page lays it out. Every text is plain text."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+from matplotlib.figure import Figure
 
 from roadster.present.scene import Scene
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 MOST_ROWS = 10
 """Of a table on one slide, under its heading."""
@@ -18,7 +14,7 @@ MOST_ROWS = 10
 
 @dataclass(eq=False)
 class Picture:
-    """A figure, an animation of a scene, or an equation's LaTeX. `gallery.render` draws it and sets `path`."""
+    """A figure, an animation of a scene, or an equation's LaTeX. `picture_files.render` draws it and sets `path`."""
 
     name: str
     description: str

@@ -1,25 +1,22 @@
 """The drawings of a model: its frames and geometry, and a free-body diagram taken from a run."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.figure import Figure
 
+from roadster.analysis.wording import kilo
 from roadster.orientation import UPRIGHT, Floats
 from roadster.present import style
 from roadster.present.render2d.projection import SIDE, Stage
 from roadster.present.report.chapters import Chapter
-from roadster.present.report.facts import kilo
 from roadster.present.report.slide_plots import HALF_SIZE
 from roadster.present.scene import Scene
 from roadster.present.scene.meshes import all_vertices
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 SYMBOLS = {"gravity": "mg", "thrust": "T", "contact": "N + f", "suction": "S", "aero": "A", "applied": "F"}
 _MOST_LABELS = 8
@@ -41,12 +38,9 @@ def _arrow(axes: Axes, tail: Any, tip: Any, color: style.Color, label: str, widt
 
 def _paint(axes: Axes, scene: Scene, alpha: float) -> Stage:
     """The bodies of a scene of one sample, from the side, under a veil so that marks show on them."""
-    from matplotlib.collections import PolyCollection
-
     stage = Stage(replace(scene, props=()), SIDE)
-    layers = stage.layers([0])
-    polygons = [patches.points[first:end] for patches in layers for first, end in patches.spans]
-    colors = 1 - alpha * (1 - np.array([color for patches in layers for color in patches.colors]) / 255)
+    polygons, colors = stage.polygons([0])
+    colors = 1 - alpha * (1 - colors)
     axes.add_collection(PolyCollection(polygons, facecolors=colors, edgecolors=colors, linewidths=0.3))
     axes.set_aspect("equal")
     return stage
@@ -118,7 +112,7 @@ def free_body_figure(scene: Scene, time: float) -> Figure:
     arrows = [(kind, tail, tip - tail) for kind, tail, tip in _paint(axes, moment, 0.45).arrows(0)]
     largest = max((float(np.linalg.norm(force)) for *_, force in arrows), default=0.0)
     arrows = sorted((a for a in arrows if np.linalg.norm(a[2]) > 0.01 * largest), key=lambda a: -np.linalg.norm(a[2]))
-    radius = max(actor.radius for actor in moment.actors)
+    radius = moment.radius
     for rank, (kind, tail, force) in enumerate(arrows):
         label = f"{SYMBOLS[kind]}\n{kilo(float(np.linalg.norm(force)), 'N')}" if rank < _MOST_LABELS else ""
         shaft = force * 0.9 * radius / largest

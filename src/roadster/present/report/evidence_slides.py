@@ -1,20 +1,19 @@
 """The slides of evidence: the checks of `verify`, and the study."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 import numpy as np
 
 from roadster.analysis.study import Study
 from roadster.analysis.study.statistics import landmarks
 from roadster.analysis.verify.findings import Finding
-from roadster.analysis.wording import percent
+from roadster.analysis.wording import percent, three
 from roadster.present import style
 from roadster.present.plots import verify_figures
 from roadster.present.plots.study_figures import study_figures
 from roadster.present.report import facts
 from roadster.present.report.chapters import Chapter
-from roadster.present.report.content import Picture, Slide, Table, table
+from roadster.present.report.content import Slide, Table, table
 from roadster.results.verdict import shown
 
 _BALANCES = {"refinement": "Step", "energy": "Energy", "momentum": "Momentum", "SciPy replay": "SciPy"}
@@ -36,30 +35,19 @@ def _closed_forms(chapter: Chapter) -> Iterator[Slide]:
     subject = "free drop and static equilibrium" if _of(chapter, "static equilibrium") else "free drop"
     worst = max(item.error or 0.0 for item in findings if item.unit == "m")
     line = f"Heights differ from the closed forms by at most {worst:.1g} m."
-    rows = [
-        (
-            item.quantity,
-            _with_unit(item.value, item.unit),
-            _with_unit(item.expected, item.unit),
-            f"{item.error:.1g} {item.unit}" + " FAILS" * (item.status == "failed"),
-        )
-        for item in findings
-        if item.value is not None
-    ]
+    rows = []
+    for item in findings:
+        if item.value is not None:
+            error = f"{item.error:.1g} {item.unit}" + " FAILS" * (item.status == "failed")
+            rows.append((item.quantity, _with_unit(item.value, item.unit), _with_unit(item.expected, item.unit), error))
     title = f"Check: {subject} against closed forms"
     script = [f"To check the solver, we compare the {subject} with closed forms.", line]
-    figure = Picture(
-        f"{chapter.key}-closed-forms",
-        "Simulated and exact heights",
-        partial(verify_figures.closed_forms_figure, chapter.verification),
-    )
+    draw = verify_figures.closed_forms_figure
+    figure = chapter.figure("closed-forms", "Simulated and exact heights", draw, chapter.verification)
     yield Slide(title, [figure], line + " THIS CHECK FAILS." * (not agree), script)
     if rows:
-        yield Slide(
-            f"Check: {subject}, in numbers",
-            [table(("Quantity", "Simulated", "Closed form", "Error"), rows)],
-            backup=True,
-        )
+        numbers = table(("Quantity", "Simulated", "Closed form", "Error"), rows)
+        yield Slide(f"Check: {subject}, in numbers", [numbers], backup=True)
 
 
 def _refinement(chapter: Chapter, backup: bool) -> Iterator[Slide]:
@@ -67,21 +55,18 @@ def _refinement(chapter: Chapter, backup: bool) -> Iterator[Slide]:
         return
     tables, rows = chapter.verification.curves["refinement"], []
     for item in findings:
-        name = f"{style.plain(item.body, 12)} " * (len(tables) > 1) + facts.metric_name(item.quantity)
+        name = chapter.whose(item.body) + facts.metric_name(item.quantity)
         values = (f"{value:.6g}" for value in tables[item.body][item.quantity])
         order = "none" if item.order is None else f"{round(item.order, 1) + 0.0:.1f}"
         rows.append((f"{name} [{item.unit.replace('*', '·')}]", *values, order, f"{item.error:.1g}"))
     steps = [f"{1e3 * step:.4g} ms" for step in tables[findings[0].body]["step"]]
     loose = sum(item.status == "failed" for item in _of(chapter, "refinement"))
     orders = [item.order for item in findings if item.order is not None]
-    script = [
-        f"Halving the step shows that {loose} figures have not converged."
-        if loose
-        else "Against finer steps, every figure is within its limit."
-    ]
+    doubt = f"Halving the step shows that {loose} figures have not converged."
+    script = [doubt if loose else "Against finer steps, every figure is within its limit."]
     script += [f"The observed order is about {np.median(orders):.1f}."] if orders else []
     if (horizon := chapter.verification.horizon) is not None:
-        script.insert(0, f"This run is chaotic, so it is refined only up to {facts.three(horizon)} s.")
+        script.insert(0, f"This run is chaotic, so it is refined only up to {three(horizon)} s.")
     caption = " ".join([*script, "The last column is the estimated error of the run shown."])
     title = f"Check: time-step refinement of {chapter.name}"
     yield Slide(title, [table(("Figure", *steps, "Order", "Error"), rows)], caption, script, backup=backup)
@@ -92,7 +77,7 @@ def _cell(findings: Sequence[Finding]) -> str:
     if not findings:
         return "n/a"
     share = float(np.max([(item.error or 0.0) / (item.limit or 1.0) for item in findings]))
-    text = "< 0.1 %" if share < 0.001 else f"{facts.three(float(f'{100 * share:.2g}'))} %"
+    text = "< 0.1 %" if share < 0.001 else f"{three(float(f'{100 * share:.2g}'))} %"
     return f"FAILS: {text}" if any(item.status == "failed" for item in findings) else text
 
 
@@ -107,12 +92,8 @@ def _balances(chapter: Chapter) -> Table:
 
 def _scoreboard(chapters: Sequence[Chapter]) -> Slide:
     rows = [
-        (
-            chapter.name,
-            *(_cell(_of(chapter, check)) for check in _BALANCES),
-            "yes" if chapter.verification.chaotic else "no",
-        )
-        for chapter in chapters
+        (run.name, *(_cell(_of(run, check)) for check in _BALANCES), "yes" if run.verification.chaotic else "no")
+        for run in chapters
     ]
     statuses = [item.status for chapter in chapters for item in chapter.verification.findings]
     passed, failed = statuses.count("passed"), statuses.count("failed")
@@ -148,7 +129,7 @@ def check_slides(chapters: Sequence[Chapter]) -> Iterator[Slide]:
         ("replay", "SciPy's replay and sensitivity", verify_figures.replay_figure, True),
     ):
         if applies:
-            picture = Picture(f"{fullest.key}-check-{key}", subject.capitalize(), partial(draw, fullest.verification))
+            picture = fullest.figure(f"check-{key}", subject.capitalize(), draw, fullest.verification)
             yield Slide(f"Check of {fullest.name}: {subject}", [picture], backup=True)
 
 
@@ -180,6 +161,6 @@ def study_slides(studies: Sequence[tuple[Chapter, Study]]) -> Iterator[Slide]:
         for key, draw in study_figures(runs).items():
             if key in _STUDY_FIGURES:
                 line = f"Of {len(runs):,} runs, {runs.passes:,} meet every requirement."
-                picture = Picture(f"{own.key}-study-{key}", _STUDY_FIGURES[key].capitalize(), draw)
+                picture = own.figure(f"study-{key}", _STUDY_FIGURES[key].capitalize(), draw)
                 spoken = runs is study and key == "histograms"
                 yield Slide(f"Study of {own.name}: {_STUDY_FIGURES[key]}", [picture], line, [line], backup=not spoken)

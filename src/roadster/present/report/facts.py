@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from roadster.analysis.motion import turning_axis
+from roadster.analysis.wording import kilo, three
 from roadster.orientation import Floats, quat_to_matrix
-from roadster.present import style
 from roadster.present.report.chapters import Chapter, rounded
 from roadster.present.report.content import Table, table
 from roadster.results.records import Check
@@ -23,15 +23,6 @@ def metric_name(metric: str) -> str:
     return _NAMES.get(metric, metric.replace("_", " "))
 
 
-def three(value: float) -> str:
-    """Three significant figures, never with an exponent unless tiny."""
-    return f"{float(f'{value:.3g}'):,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
-
-
-def kilo(value: float, unit: str) -> str:
-    return f"{three(value / 1e3)} k{unit}" if abs(value) >= 1e3 else f"{three(value)} {unit}"
-
-
 def flies(chapter: Chapter) -> bool:
     """Whether it leaves the ground under power and comes back to it."""
     return chapter.value("touchdown_time") is not None and bool(chapter.value("thrust_impulse"))
@@ -45,16 +36,14 @@ def _bounds(check: Check) -> str:
 
 def results_table(chapter: Chapter) -> Table:
     """Each requirement, failures first, then the other metrics that suit the run."""
-    several, rows = len(chapter.scenario.bodies) > 1, []
+    rows = []
     for check in sorted(chapter.result.requirements, key=lambda check: check.passed):
-        name = f"{style.plain(check.body, 12)} " * several + metric_name(check.metric)
+        name = chapter.whose(check.body) + metric_name(check.metric)
         rows.append((name, value_text(check).replace("*", "·"), _bounds(check) + ("" if check.passed else " MISSED")))
     required = chapter.body.requirements
     for metric in (_FLIGHT if flies(chapter) else _ANY_RUN).split():
         if metric not in required and rounded(chapter.value(metric)) and len(rows) < 9:
-            rows.append(
-                (f"{style.plain(chapter.subject, 12)} " * several + metric_name(metric), chapter.shown(metric), "")
-            )
+            rows.append((chapter.whose(chapter.subject) + metric_name(metric), chapter.shown(metric), ""))
     if not chapter.result.requirements:
         return table(("Figure", "Value"), [row[:2] for row in rows] or [("final speed", chapter.shown("final_speed"))])
     return table(("Figure", "Value", "Required"), rows)
@@ -109,11 +98,8 @@ def loads(chapter: Chapter) -> Iterator[str]:
         yield f"The thrust impulse is {kilo(impulse, 'N·s')}."
     if load := chapter.value("peak_normal_load"):
         depth = 1e3 * (chapter.value("max_penetration") or 0)
-        yield (
-            f"The peak load on one support is {kilo(load, 'N')}"
-            + f", and the deepest penetration {three(depth)} mm" * (depth > 1e-3)
-            + "."
-        )
+        deepest = f", and the deepest penetration {three(depth)} mm" if depth > 1e-3 else ""
+        yield f"The peak load on one support is {kilo(load, 'N')}{deepest}."
     if peak := rounded(chapter.value("peak_g")):
         yield f"The peak acceleration is {three(peak)} g."
 

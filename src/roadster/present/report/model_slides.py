@@ -1,17 +1,16 @@
 """The slides on the model: its assumptions, frames, geometry, forces and equations."""
 
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from roadster.analysis.derive import derive
+from roadster.analysis.wording import kilo, three
 from roadster.errors import InputError
 from roadster.present import style
 from roadster.present.report import diagrams
 from roadster.present.report.chapters import Chapter
 from roadster.present.report.content import Bullets, Equations, Picture, Slide, Table, table
-from roadster.present.report.facts import kilo, three
 from roadster.scenario import DEFAULT_TOLERANCE
 
 _MOST_EQUATIONS = 4
@@ -30,35 +29,32 @@ def _span(values: Sequence[float], unit: str) -> str:
     return kilo(low, unit) if np.isclose(low, high) else f"{kilo(low, unit)} to {kilo(high, unit)}"
 
 
+def _either(values: Iterable[float], most: int | None = None) -> str:
+    return " or ".join(f"{value:g}" for value in sorted(set(values))[:most])
+
+
 def _assumptions(chapters: Sequence[Chapter]) -> Iterator[str]:
     scenarios = [chapter.scenario for chapter in chapters]
     bodies = [body for scenario in scenarios for body in scenario.bodies.values()]
     contacts = [contact for body in bodies for contact in body.contacts.values()]
     planar = [body.planar for body in bodies]
     freedom = "move in the x-z plane" if all(planar) else "are planar in some runs and free in 3D in others"
-    gravity = sorted({scenario.world.gravity for scenario in scenarios})
     yield f"Bodies are rigid, and {freedom if any(planar) else 'have six degrees of freedom'}."
-    yield f"Gravity is {' or '.join(f'{g:g}' for g in gravity)} m/s²" + (
-        ", and the air acts by the stated drag and lift."
-        if any(body.aero for body in bodies)
-        else ", and there is no air drag."
-    )
+    air = "the air acts by the stated drag and lift" if any(body.aero for body in bodies) else "there is no air drag"
+    yield f"Gravity is {_either(scenario.world.gravity for scenario in scenarios)} m/s², and {air}."
     if springs := [contact for contact in contacts if contact.stiffness is not None]:
-        stiffness, damping = (
-            _span([c.stiffness or 0 for c in springs], "N/m"),
-            _span([c.damping for c in springs], "N·s/m"),
-        )
+        stiffness = _span([spring.stiffness or 0 for spring in springs], "N/m")
+        damping = _span([spring.damping for spring in springs], "N·s/m")
         yield f"Supports are springs of {stiffness} with dampers of {damping}. They never pull."
-    if bounces := sorted({contact.restitution for contact in contacts if contact.restitution is not None}):
-        yield f"Impacts are instantaneous, with a restitution of {' or '.join(f'{e:g}' for e in bounces[:3])}."
+    if bounces := _either((contact.restitution for contact in contacts if contact.restitution is not None), 3):
+        yield f"Impacts are instantaneous, with a restitution of {bounces}."
     tables = [scenario.surfaces for scenario in scenarios] + [body.surfaces for body in bodies]
     surfaces = [s for own in tables for s in own.values() if not getattr(s, "obstacle", 0)]
     if contacts and surfaces:
-        grip = " or ".join(f"{value:g}" for value in sorted({surface.friction for surface in surfaces})[:3])
+        grip = _either((surface.friction for surface in surfaces), 3)
         shared = " Drive, brake and grip share that limit." * any(contact.wheel for contact in contacts)
-        yield (
-            "There is no friction." if grip == "0" else f"Friction is Coulomb's, with a coefficient of {grip}.{shared}"
-        )
+        friction = f"Friction is Coulomb's, with a coefficient of {grip}.{shared}"
+        yield "There is no friction." if grip == "0" else friction
     if thrusters := [thruster for body in bodies for thruster in body.thrusters.values()]:
         limits = [thruster.limit for thruster in thrusters if thruster.limit is not None]
         yield "Each nozzle is a force at a fixed point" + (f", of at most {_span(limits, 'N')}." if limits else ".")
@@ -75,10 +71,7 @@ def _properties(chapter: Chapter) -> Table:
     rows = []
     for name in sorted(chapter.scenario.bodies, key=lambda name: name != chapter.subject):
         body = chapter.scenario.bodies[name]
-        (mass, com, inertia), whose = (
-            body.mass_properties(),
-            f"{style.plain(name, 12)} " * (len(chapter.scenario.bodies) > 1),
-        )
+        mass, com, inertia = body.mass_properties()
         own = {"mass": f"{mass:,.5g} kg"}
         if body.size:
             own["size"] = ", ".join(map(three, body.size)) + " m"
@@ -91,17 +84,13 @@ def _properties(chapter: Chapter) -> Table:
             if parts:
                 places = sorted({round(part.at[0] - com[0], 3) + 0.0 for part in parts.values()}, reverse=True)
                 own[label] = f"{len(parts)}" + f", at x = {', '.join(map(three, places))} m" * (len(places) <= 3)
-        rows += [(whose + key, value) for key, value in own.items()]
+        rows += [(chapter.whose(name) + key, value) for key, value in own.items()]
     return table(("Property", "Value"), rows)
 
 
 def _geometry(chapter: Chapter) -> Slide:
     name, mass = style.plain(chapter.subject, 24), chapter.body.mass_properties()[0]
-    drawing = Picture(
-        f"{chapter.key}-geometry",
-        f"The {name} from the side and from above",
-        partial(diagrams.geometry_figure, chapter),
-    )
+    drawing = chapter.figure("geometry", f"The {name} from the side and from above", diagrams.geometry_figure, chapter)
     frames = "World axes are forward, left and up. Body axes are forward, right and down."
     caption = f"{frames} R maps body to world; angles are body 3-2-1."
     script = [
@@ -115,14 +104,11 @@ def _free_body(chapters: Sequence[Chapter]) -> Slide:
     moments = {chapter: diagrams.busiest_moment(chapter.scene) for chapter in chapters}
     chapter = max(moments, key=lambda chapter: len(moments[chapter][0]))
     kinds, time = moments[chapter]
-    drawing = Picture(
-        f"{chapter.key}-free-body", "A free-body diagram", partial(diagrams.free_body_figure, chapter.scene, time)
-    )
+    drawing = chapter.figure("free-body", "A free-body diagram", diagrams.free_body_figure, chapter.scene, time)
     rule = "A force F at r from the centre of mass also gives the moment r \N{MULTIPLICATION SIGN} F."
     lines = [*(text for kind, text in _FORCES.items() if kind in kinds), rule]
-    if any(
-        command.action == "torque" for body in chapter.scenario.bodies.values() for command in body.commands.values()
-    ):
+    actions = {command.action for body in chapter.scenario.bodies.values() for command in body.commands.values()}
+    if "torque" in actions:
         lines.append("A pure torque is applied too, and is not drawn.")
     if any(event.kind == "impact" for event in chapter.result.events):
         lines.append("An impact adds an impulse at the point that strikes.")
@@ -141,7 +127,8 @@ def _equations(chapters: Sequence[Chapter]) -> Iterator[Slide]:
         if not (alike := [chapter for chapter in chapters if chapter.body.planar == planar]):
             continue
         chapter = max(alike, key=lambda chapter: bool(chapter.value("thrust_impulse")))
-        heading = "Equations of motion in " + ("the plane" if planar else "three dimensions")
+        space = "the plane" if planar else "three dimensions"
+        heading = f"Equations of motion in {space}"
         try:
             equations = [pair for pair in derive(chapter.scenario).key_equations() if pair[1] not in seen]
         except InputError as error:
@@ -152,26 +139,14 @@ def _equations(chapters: Sequence[Chapter]) -> Iterator[Slide]:
             (style.plain(title, 40), Picture(f"{chapter.key}-equation-{number}", latex, latex))
             for number, (title, latex) in enumerate(equations, 1)
         ]
-        pages = (
-            1
-            if len(rows) <= _MOST_EQUATIONS + 1 and sum(len(latex) for _, latex in equations) < 650
-            else -(-len(rows) // _MOST_EQUATIONS)
-        )
+        fits = len(rows) <= _MOST_EQUATIONS + 1 and sum(len(latex) for _, latex in equations) < 650
+        pages = 1 if fits else -(-len(rows) // _MOST_EQUATIONS)
+        caption = f"Derived by SymPy from the scenario {chapter.name}."
         for page, chosen in enumerate(np.array_split(np.arange(len(rows)), pages)):
             own = [rows[index] for index in chosen]
-            script = [
-                "Here are the "
-                + ("equations in the plane" if planar else "equations in three dimensions")
-                + ", derived from the model."
-            ]
-            script = ["They continue here."] if page else script
-            script.append(f"From the top: {'; '.join(title for title, _ in own)}.")
-            yield Slide(
-                heading + ", continued" * bool(page),
-                [Equations(own)],
-                f"Derived by SymPy from the scenario {chapter.name}.",
-                script,
-            )
+            opening = "They continue here." if page else f"Here are the equations in {space}, derived from the model."
+            script = [opening, f"From the top: {'; '.join(title for title, _ in own)}."]
+            yield Slide(heading + ", continued" * bool(page), [Equations(own)], caption, script)
 
 
 def model_slides(chapters: Sequence[Chapter]) -> Iterator[Slide]:
@@ -181,11 +156,8 @@ def model_slides(chapters: Sequence[Chapter]) -> Iterator[Slide]:
         models.setdefault(tuple(chapter.scenario.bodies), []).append(chapter)
     for group in models.values():
         lines, whose = list(_assumptions(group)), f": {style.plain(group[0].subject, 24)}" * (len(models) > 1)
-        yield Slide(
-            f"Assumptions{whose}",
-            [Bullets(lines)],
-            script=[lines[0], lines[-1].partition(":")[0] + ".", *lines[2:-1][:2]],
-        )
+        script = [lines[0], lines[-1].partition(":")[0] + ".", *lines[2:-1][:2]]
+        yield Slide(f"Assumptions{whose}", [Bullets(lines)], script=script)
         yield _geometry(max(group, key=lambda chapter: len(chapter.body.fans) + len(chapter.body.thrusters)))
         yield _free_body(group)
         yield from _equations(group)

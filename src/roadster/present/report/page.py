@@ -1,6 +1,5 @@
 """The same slides as one HTML page that needs no other file and runs no script."""
 
-import base64
 from collections.abc import Sequence
 from html import escape
 from pathlib import Path
@@ -9,6 +8,7 @@ from PIL import Image
 
 from roadster.files import write_text
 from roadster.present import style
+from roadster.present.markup import embedded_image, table_row
 from roadster.present.report.content import Block, Bullets, Picture, Slide, Table
 from roadster.present.report.picture_files import DOTS_PER_INCH
 
@@ -34,24 +34,19 @@ def _text(text: str) -> str:
 
 
 def _image(picture: Picture) -> str:
-    data, width = base64.b64encode(picture.path.read_bytes()).decode(), ""
+    path, width = picture.path, ""
     if isinstance(picture.source, str):
-        with Image.open(picture.path) as image:
+        with Image.open(path) as image:
             width = f' width="{round(image.width * 80 / DOTS_PER_INCH)}"'
-    kind = picture.path.suffix[1:]
-    return f'<img alt="{escape(style.plain(picture.description, 1000))}"{width} src="data:image/{kind};base64,{data}">'
-
-
-def _row(cells: Sequence[str], tag: str) -> str:
-    return "<tr>" + "".join(f"<{tag}>{_text(cell)}</{tag}>" for cell in cells) + "</tr>"
+    return embedded_image(path.read_bytes(), path.suffix[1:], style.plain(picture.description, 1000), width)
 
 
 def _block(block: Block) -> str:
     if isinstance(block, Picture):
         return _image(block)
     if isinstance(block, Table):
-        rows = "".join(_row(row, "td") for row in block.rows[1:])
-        return f"<table><thead>{_row(block.rows[0], 'th')}</thead><tbody>{rows}</tbody></table>"
+        rows = "".join(table_row(row, text=_text) for row in block.rows[1:])
+        return f"<table><thead>{table_row(block.rows[0], 'th', text=_text)}</thead><tbody>{rows}</tbody></table>"
     if isinstance(block, Bullets):
         return "<ul>" + "".join(f"<li>{_text(line)}</li>" for line in block.lines) + "</ul>"
     rows = "".join(f"<tr><td>{_text(title)}</td><td>{_image(picture)}</td></tr>" for title, picture in block.rows)

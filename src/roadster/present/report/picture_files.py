@@ -1,28 +1,25 @@
 """Drawing a report's pictures into files, with the data behind each figure."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.collections import PathCollection
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
 from PIL import Image, ImageDraw, ImageOps
 
 from roadster.analysis.export import write_csv
 from roadster.files import atomically
 from roadster.orientation import Floats
 from roadster.present import style
+from roadster.present.plots.charts import SMALL_SIZE
 from roadster.present.render2d.animation import HEADER, Film, write_gif
 from roadster.present.render2d.canvas import font
 from roadster.present.report.content import Picture
-from roadster.present.report.slide_plots import SIZE
 from roadster.present.scene import Scene
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 DOTS_PER_INCH = 180
 EQUATION_POINTS = 22
@@ -37,17 +34,14 @@ def _fitted(figure: Figure, roomy: bool) -> Figure:
     if figure.get_suptitle():
         figure.suptitle("").set_in_layout(False)
     width, height = figure.get_size_inches()
-    if width > SIZE[0]:
+    if width > SMALL_SIZE[0]:
         share = 1.25 if roomy else 1.08
-        figure.set_size_inches(share * SIZE[0], min(share * SIZE[1], 0.9 * height))
+        figure.set_size_inches(share * SMALL_SIZE[0], min(share * SMALL_SIZE[1], 0.9 * height))
     return figure
 
 
 def _curves(figure: Figure) -> Iterator[tuple[str, Floats]]:
     """The points of every line, bar and cloud of dots, with its panel's title."""
-    from matplotlib.collections import PathCollection
-    from matplotlib.patches import Rectangle
-
     for axes in figure.axes:
         shapes = [line.get_xydata() for line in axes.lines if line.get_transform() == axes.transData]
         shapes += [dots.get_offsets() for dots in axes.collections if isinstance(dots, PathCollection)]

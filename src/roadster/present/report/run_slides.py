@@ -1,20 +1,21 @@
 """The slides of each run. Its animation and its most telling plot are spoken; its other plots go to the appendix."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
 
 from roadster.analysis.advice import advice
 from roadster.analysis.compare.variants import changed_settings
-from roadster.analysis.wording import parameter_text
+from roadster.analysis.wording import kilo, parameter_text, three
 from roadster.present import style
+from roadster.present.plots.charts import history_figure
+from roadster.present.plots.histories import Histories
 from roadster.present.plots.run_figures import figures
 from roadster.present.report import facts, slide_plots
 from roadster.present.report.chapters import Chapter, improvement, is_variant
 from roadster.present.report.content import Block, Picture, Slide, table
 from roadster.present.report.diagrams import free_body_figure
-from roadster.present.report.facts import kilo, three
 from roadster.present.scene import TimePlot
 
 _BORROWED = {
@@ -44,10 +45,10 @@ def _overview(chapter: Chapter) -> Slide:
     return Slide(title, blocks, " ".join(filter(None, lines)), script, 0.47)
 
 
-def _sheet(chapter: Chapter, key: str, subject: str, signals: Sequence[TimePlot], lines: Sequence[str]) -> Slide:
-    picture = Picture(
-        f"{chapter.key}-{key}", f"Plots of {subject} against time", partial(slide_plots.panels_figure, chapter, signals)
-    )
+def _sheet(chapter: Chapter, key: str, subject: str, signals: Sequence[TimePlot], said: Iterable[str]) -> Slide:
+    scene, lines = chapter.scene, list(said)
+    draw = partial(history_figure, "", scene.t, signals[: slide_plots.MOST_PANELS], scene.cues, small=True)
+    picture = chapter.figure(key, f"Plots of {subject} against time", draw)
     return Slide(f"{chapter.heading}: {subject}", [picture], " ".join(lines), lines or [f"These plots show {subject}."])
 
 
@@ -65,54 +66,34 @@ def _borrowed(chapter: Chapter, wanted: Sequence[str]) -> Iterator[Slide]:
             caption = "N = S + m v²/(R - h) + m g cos β. The body stays on the ramp only while N is positive."
         elif key == "path":
             caption = f"It lands {three(chapter.value('landing_error') or 0)} m from its target."
-        picture = Picture(
-            f"{chapter.key}-{key}", _BORROWED[key].capitalize(), available[key], roomy=key == "ramp-balance"
-        )
+        picture = chapter.figure(key, _BORROWED[key].capitalize(), available[key])
+        picture.roomy = key == "ramp-balance"
         yield Slide(f"{chapter.heading}: {_BORROWED[key]}", [picture], caption, [caption])
 
 
 def _details(chapter: Chapter) -> Iterator[Slide]:
     """The most telling first."""
-    if signals := slide_plots.ramp(chapter):
-        yield _sheet(chapter, "ramp", "seal, suction and release", signals, list(facts.seal(chapter)))
+    histories = Histories(chapter.result)
+    if signals := histories.ramp():
+        yield _sheet(chapter, "ramp", "seal, suction and release", signals, facts.seal(chapter))
     yield from _borrowed(chapter, ["impacts"])
     if chapter.body.aero and chapter.body.aero.wings:
         speeds = chapter.result[f"{chapter.subject}_airspeed"]
         line = f"The airspeed stays between {three(speeds.min())} and {three(speeds.max())} m/s."
-        yield _sheet(chapter, "air", "lift and drag", slide_plots.air(chapter), [line])
+        yield _sheet(chapter, "air", "lift and drag", histories.air(), [line])
     if chapter.turns:
-        yield _sheet(
-            chapter,
-            "rotation",
-            "rotation and angular momentum",
-            slide_plots.rotation(chapter),
-            list(facts.rotation(chapter)),
-        )
-    subject = "inputs and contact loads" if chapter.value("peak_normal_load") else "inputs"
-    subject = (
-        subject
-        if any(body.all_commands() or body.control for body in chapter.scenario.bodies.values())
-        else "contact loads"
-    )
+        subject = "rotation and angular momentum"
+        yield _sheet(chapter, "rotation", subject, slide_plots.rotation(chapter), facts.rotation(chapter))
+    subject = "contact loads"
+    if any(body.all_commands() or body.control for body in chapter.scenario.bodies.values()):
+        subject = "inputs and contact loads" if chapter.value("peak_normal_load") else "inputs"
     for number, signals in enumerate(slide_plots.inputs_and_loads(chapter), 1):
-        yield _sheet(
-            chapter,
-            f"inputs-{number}",
-            subject + ", continued" * (number > 1),
-            signals,
-            list(facts.loads(chapter)) * (number == 1),
-        )
-    yield _sheet(
-        chapter,
-        "motion",
-        f"motion of the {style.plain(chapter.subject, 24)}",
-        slide_plots.motion(chapter),
-        [facts.reach(chapter)],
-    )
-    landed = chapter.value("landing_error") is not None
-    yield from _borrowed(
-        chapter, ["ramp-balance", *["path"] * landed, *["strobe"] * (facts.flies(chapter) or chapter.turns)]
-    )
+        title, said = (subject, facts.loads(chapter)) if number == 1 else (f"{subject}, continued", iter(()))
+        yield _sheet(chapter, f"inputs-{number}", title, signals, said)
+    subject = f"motion of the {style.plain(chapter.subject, 24)}"
+    yield _sheet(chapter, "motion", subject, slide_plots.motion(chapter), [facts.reach(chapter)])
+    landed, leaps = chapter.value("landing_error") is not None, facts.flies(chapter) or chapter.turns
+    yield from _borrowed(chapter, ["ramp-balance", *["path"] * landed, *["strobe"] * leaps])
 
 
 def _thrust_ratio(chapter: Chapter, balance: facts.Balance) -> Slide:
@@ -126,11 +107,7 @@ def _thrust_ratio(chapter: Chapter, balance: facts.Balance) -> Slide:
         f"The moments cancel when front over rear thrust equals rear over front arm, here {behind / ahead:.3f}.",
         f"The run uses {front / rear:.3f}, and pitches by at most {np.degrees(balance.tilt):.2f} deg.",
     ]
-    drawing = Picture(
-        f"{chapter.key}-thrust-ratio",
-        "The forces at full thrust",
-        partial(free_body_figure, chapter.scene, balance.time),
-    )
+    drawing = chapter.figure("thrust-ratio", "The forces at full thrust", free_body_figure, chapter.scene, balance.time)
     title = f"{chapter.heading}: a front-to-rear thrust ratio of {front / rear:.3f}"
     return Slide(title, [drawing, table(("", "Front", "Rear", "Ratio"), rows)], " ".join(script), script)
 
@@ -151,34 +128,24 @@ def _changes(failed: Chapter, mended: Chapter) -> list[tuple[str, str, str]]:
 
 
 def _attempts(failed: Chapter, mended: Chapter) -> Iterator[Slide]:
-    clauses = [
-        f"{side}, {chapter.name} {facts.outcome(chapter)}."
-        for side, chapter in (("On the left", failed), ("On the right", mended))
-    ]
-    title = (
-        f"{failed.label}: a failed attempt beside its improvement"
-        if failed.label
-        else "A failed attempt beside its improvement"
-    )
-    yield Slide(
-        title, [_animation(failed), _animation(mended)], " ".join(clauses), ["Not every attempt worked.", *clauses]
-    )
+    sides = {"left": failed, "right": mended}
+    clauses = [f"On the {side}, {chapter.name} {facts.outcome(chapter)}." for side, chapter in sides.items()]
+    title = (f"{failed.label}: a" if failed.label else "A") + " failed attempt beside its improvement"
+    animations = [_animation(failed), _animation(mended)]
+    yield Slide(title, animations, " ".join(clauses), ["Not every attempt worked.", *clauses])
     changes = _changes(failed, mended)
     missed = [check.metric for check in failed.result.requirements if not check.passed and check.body == failed.subject]
     metrics = [m for m in dict.fromkeys([*missed, *_JUDGED.split()]) if failed.value(m) or mended.value(m)]
     rows = [*changes[:3], *((facts.metric_name(m), failed.shown(m), mended.shown(m)) for m in metrics[:7])]
-    fresh = [
-        line for line in advice(failed.scenario, failed.result) if line not in advice(mended.scenario, mended.result)
-    ]
+    common = advice(mended.scenario, mended.result)
+    fresh = [line for line in advice(failed.scenario, failed.result) if line not in common]
     cause = (fresh[-1] if fresh else facts.verdict(failed)).replace("*", "·")
     cause = f"The {cause}" if cause.startswith(f"{failed.subject} ") else cause
     script = [
         f"The improvement changes {name.replace('_', ' ')} from {old} to {new}." for name, old, new in changes[:1]
     ]
     script += [f"The {facts.metric_name(m)} goes from {failed.shown(m)} to {mended.shown(m)}." for m in metrics[:2]]
-    picture = Picture(
-        f"{failed.key}-attempts", "Both attempts against time", partial(slide_plots.attempts_figure, failed, mended)
-    )
+    picture = failed.figure("attempts", "Both attempts against time", slide_plots.attempts_figure, failed, mended)
     blocks: list[Block] = [picture, table(("", "Failed", "Improved"), rows)]
     yield Slide(f"{failed.heading}: what went wrong, and what mends it", blocks, style.plain(cause, 260), script)
 

@@ -1,13 +1,11 @@
 """Plots against time for a slide: at most four panels, drawn small so that their text is large once it is filled."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import takewhile
-from typing import TYPE_CHECKING
+from os.path import commonprefix
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from roadster.analysis.motion import turning_axis
 from roadster.orientation import Floats
@@ -15,27 +13,16 @@ from roadster.present import style
 from roadster.present.plots import charts
 from roadster.present.plots.histories import ANGLES, Histories
 from roadster.present.report.chapters import Chapter
-from roadster.present.scene import TimePlot
-from roadster.present.scene.side_plots import scaled
+from roadster.present.scene import TimePlot, scaled
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-SIZE = (9.6, 4.0)
 HALF_SIZE = (5.4, 4.0)
 MOST_PANELS = 4
 
 
-def _common_start(names: Sequence[str]) -> str:
-    return "".join(
-        letters[0] for letters in takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
-    )
-
-
-def _shared_name(group: Sequence[str], every: Sequence[str]) -> str:
+def _shared_name(group: list[str], every: Sequence[str]) -> str:
     """What the names of a group have in common, such as `front` or `jet_*l`, if no other name has it too."""
-    head = _common_start(group)
-    tail = _common_start([name[len(head) :][::-1] for name in group])[::-1]
+    head = commonprefix(group)  # noqa: RUF071 (these are names, not paths)
+    tail = commonprefix([name[len(head) :][::-1] for name in group])[::-1]  # noqa: RUF071
     if head and sum(name.startswith(head) for name in every) == len(group):
         tail = ""
     if len(group) == 1 or sum(name.startswith(head) and name.endswith(tail) for name in every) > len(group):
@@ -45,28 +32,11 @@ def _shared_name(group: Sequence[str], every: Sequence[str]) -> str:
 
 def _merged(signal: TimePlot) -> TimePlot:
     """Curves that coincide, such as those of left and right wheels, become one."""
-    groups: list[list[str]] = []
-    near = 1e-3 * max(float(np.nanmax(np.abs(values), initial=0.0)) for values in signal.series.values())
-    for name, values in signal.series.items():
-        twins = [g for g in groups if np.allclose(signal.series[g[0]], values, rtol=0, atol=near, equal_nan=True)]
-        if twins:
-            twins[0].append(name)
-        else:
-            groups.append([name])
+    groups = charts.coinciding(signal.series)
     if len(groups) == 1 and len(groups[0]) > 1:
         return replace(signal, label=f"{signal.label}, each", series={"": signal.series[groups[0][0]]})
     names = [_shared_name(group, list(signal.series)) for group in groups]
     return replace(signal, series={name: signal.series[group[0]] for name, group in zip(names, groups, strict=True)})
-
-
-@style.styled()
-def panels_figure(chapter: Chapter, signals: Sequence[TimePlot]) -> Figure:
-    figure = style.new_figure(size=SIZE)
-    panels = charts.time_panels(figure, len(signals), 1 if len(signals) <= 3 else 2)
-    for axes, signal in zip(panels, signals, strict=True):
-        charts.plot_signal(axes, chapter.scene.t, signal, legend_size=11)
-    charts.mark_events(panels, chapter.scene.cues, figure)
-    return figure
 
 
 def _columns(chapter: Chapter, endings: str, names: Sequence[str], axes: Sequence[int]) -> dict[str, Floats]:
@@ -113,14 +83,6 @@ def rotation(chapter: Chapter) -> list[TimePlot]:
             curves = {"h": curves[""], "impulse": -chapter.result[f"{chapter.subject}_angular_impulse_y"]}
         signals[3] = scaled("Ang. momentum", "N m s", curves)
     return signals
-
-
-def ramp(chapter: Chapter) -> list[TimePlot]:
-    return Histories(chapter.result).ramp()[:MOST_PANELS]
-
-
-def air(chapter: Chapter) -> list[TimePlot]:
-    return Histories(chapter.result).air()[:MOST_PANELS]
 
 
 @style.styled()

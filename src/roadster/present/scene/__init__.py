@@ -4,7 +4,7 @@ Animations, strobe pictures, the replay and the lab all draw a Scene. `from_resu
 and `from_arrays` from what users pass to the course viewers. Units are SI, and N is the number of samples.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -84,6 +84,18 @@ class TimePlot:
         return f"{self.label} [{self.unit}]" if self.unit else self.label
 
 
+def scaled(label: str, unit: str, series: Mapping[str, Floats], limits: Iterable[float] = ()) -> TimePlot:
+    """A signal in the unit that reads best: degrees for radians, and kilo or mega where the values are large."""
+    factor = 1.0
+    largest = max((np.nanmax(np.abs(v), initial=0.0, where=np.isfinite(v)) for v in series.values()), default=0.0)
+    if unit.startswith("rad"):
+        factor, unit = 180 / np.pi, unit.replace("rad", "deg")
+    elif unit[:1] in ("N", "J") and largest >= 2e3:
+        factor, unit = (1e-6, f"M{unit}") if largest >= 2e6 else (1e-3, f"k{unit}")
+    converted = {name: values * factor for name, values in series.items()}
+    return TimePlot(label, unit, converted, tuple(factor * level for level in limits))
+
+
 @dataclass(frozen=True, eq=False)
 class Scene:
     title: str
@@ -101,6 +113,11 @@ class Scene:
     @property
     def crash(self) -> Cue | None:
         return next((cue for cue in self.cues if cue.kind == "crash"), None)
+
+    @property
+    def radius(self) -> float:
+        """That of the largest body."""
+        return max(actor.radius for actor in self.actors)
 
     def reach(self, actor: Actor) -> float:
         """How far from its centre of mass a body can appear. Depth does not count in a planar scene."""

@@ -1,9 +1,7 @@
 """Choose a body's drawing from what it is made of."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -11,9 +9,7 @@ from roadster.orientation import Floats
 from roadster.present.scene import vehicle_meshes, world_meshes
 from roadster.present.scene.meshes import Mesh, basis, box, convex, rod, sphere
 from roadster.present.style import INK, STRUCTURE, WHITE, Color
-
-if TYPE_CHECKING:
-    from roadster.scenario import Body
+from roadster.scenario import Body
 
 
 def look_of(body: Body) -> str:

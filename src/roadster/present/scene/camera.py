@@ -45,10 +45,9 @@ def recent(path: Floats, length: float) -> Floats:
 
 def enlarged(scene: Scene) -> Scene:
     """Blow up bodies that would be specks beside their whole path, and say so in the scene's note."""
-    radius = max(actor.radius for actor in scene.actors)
-    if radius > 0.01 * travel(scene):
+    if scene.radius > 0.01 * travel(scene):
         return scene
-    factor = float(f"{0.055 * travel(scene) / radius:.1g}")
+    factor = float(f"{0.055 * travel(scene) / scene.radius:.1g}")
     centers = {actor.name: actor.position for actor in scene.actors}
     grown = [tuple(mesh.placed(0, factor * np.eye(3)) for mesh in actor.meshes) for actor in scene.actors]
     return replace(
@@ -63,7 +62,7 @@ def enlarged(scene: Scene) -> Scene:
 def outruns_camera(frames: Scene) -> bool:
     """Whether the bodies leap so far between frames that a following camera would show only flicker."""
     leaps = np.linalg.norm(np.diff(np.mean([actor.position for actor in frames.actors], axis=0), axis=0), axis=1)
-    return len(leaps) > 0 and float(np.median(leaps)) > 1.5 * max(actor.radius for actor in frames.actors)
+    return len(leaps) > 0 and float(np.median(leaps)) > 1.5 * frames.radius
 
 
 def ground(scene: Scene) -> tuple[Floats, Floats] | None:
@@ -86,7 +85,7 @@ class Camera:
 
 def aim(frames: Scene, view: View, size: tuple[int, int], whole_path: bool) -> Camera:
     """Hold still along each world axis where the motion is short, follow along the others, and never zoom."""
-    radius = max(actor.radius for actor in frames.actors)
+    radius = frames.radius
     points = np.stack([actor.position for actor in frames.actors], axis=1)  # (frames, subjects, 3)
     reach = [frames.reach(actor) * (1.0 if actor.hollow else 1.45) for actor in frames.actors]
     if (floor := ground(frames)) is not None:

@@ -8,8 +8,7 @@ from numpy.typing import ArrayLike
 
 from roadster.errors import InputError
 from roadster.orientation import Floats, quat_from_euler, running_angles
-from roadster.present.scene import Actor, Prop, Scene, TimePlot, array_checks, vehicle_meshes, world_meshes
-from roadster.present.scene.side_plots import scaled
+from roadster.present.scene import Actor, Prop, Scene, TimePlot, array_checks, scaled, vehicle_meshes, world_meshes
 from roadster.present.style import BODY_COLORS
 
 PRESCRIBED = "Preview: prescribed motion, not dynamics"

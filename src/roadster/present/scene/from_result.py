@@ -1,10 +1,7 @@
 """Build the Scene of a simulated run."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,10 +14,8 @@ from roadster.present.scene.body_meshes import body_meshes, hull_mesh
 from roadster.present.scene.meshes import box
 from roadster.present.scene.side_plots import headline_signals
 from roadster.present.style import BODY_COLORS, FORCE_COLORS, STRUCTURE
-
-if TYPE_CHECKING:
-    from roadster.results import Event, Result
-    from roadster.scenario import Scenario
+from roadster.results import Event, Result
+from roadster.scenario import Scenario
 
 CUE_KINDS = ("seal", "release", "impact", "scrape", "crash")
 MOST_FLIGHT_CUES = 6  # beyond this, only the longest flight is marked

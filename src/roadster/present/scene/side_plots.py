@@ -1,35 +1,12 @@
 """Choose the few plots that run beside an animation."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from roadster.orientation import Floats
-from roadster.present.scene import TimePlot
+from roadster.present.scene import TimePlot, scaled
 from roadster.present.style import FORCE_COLORS
-
-if TYPE_CHECKING:
-    from roadster.results import Result
-
-
-def scaled(label: str, unit: str, series: Mapping[str, Floats], limits: Iterable[float] = ()) -> TimePlot:
-    """A signal in the unit that reads best: degrees for radians, and kilo or mega where the values are large."""
-    factor = 1.0
-    largest = max((np.nanmax(np.abs(v), initial=0.0, where=np.isfinite(v)) for v in series.values()), default=0.0)
-    if unit.startswith("rad"):
-        factor, unit = 180 / np.pi, unit.replace("rad", "deg")
-    elif unit[:1] in ("N", "J") and largest >= 2e3:
-        factor, unit = (1e-6, f"M{unit}") if largest >= 2e6 else (1e-3, f"k{unit}")
-    return TimePlot(
-        label,
-        unit,
-        {name: values * factor for name, values in series.items()},
-        tuple(factor * level for level in limits),
-    )
+from roadster.results import Result
 
 
 def headline_signals(result: Result) -> tuple[TimePlot, ...]:

@@ -1,16 +1,19 @@
 """What the course viewers return: a motion to save or to watch."""
 
+import argparse
+import io
 import os
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
 
 from roadster.errors import InputError
 from roadster.present import style
-from roadster.present.notebook import film_html
+from roadster.present.markup import embedded_image
 from roadster.present.plots.charts import history_figure
-from roadster.present.render2d.animation import Film, Progress, write_animation
+from roadster.present.render2d.animation import Film, write_animation, write_gif
 from roadster.present.render2d.strobe import strobe_figure
 from roadster.present.scene import Scene
 from roadster.present.scene.camera import FRAMES_PER_SECOND
@@ -18,21 +21,10 @@ from roadster.present.scene.camera import FRAMES_PER_SECOND
 _STILLS = (".png", ".svg", ".pdf")
 
 
-def save_scene(scene: Scene, path: str | os.PathLike[str], progress: Progress | None = None) -> Path:
-    """Write the kind of picture that the suffix names."""
-    target = Path(path)
-    suffix = target.suffix.lower()
-    if suffix in (".gif", ".mp4"):
-        write_animation(scene, target, progress)
-    elif suffix == ".html":
-        from roadster.present.render3d.replay import write_replay
-
-        write_replay(scene, target)
-    elif suffix in _STILLS:
-        style.save_figure(strobe_figure(scene, not scene.planar), target.with_suffix(""), (target.suffix[1:],))
-    else:
-        raise InputError(f"{target}: the name must end in .gif, .mp4, .html, .png, .svg or .pdf.")
-    return target
+def film_html(scene: Scene) -> str:
+    gif = io.BytesIO()
+    write_gif(Film(scene), gif)
+    return embedded_image(gif.getvalue(), "gif", scene.title, ' style="max-width:100%"')
 
 
 def _has_window() -> bool:
@@ -75,16 +67,27 @@ class Playback:
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write an animation (.gif, .mp4), a 3D replay (.html) or a strobe picture (.png, .svg, .pdf)."""
-        return save_scene(self._scene, path)
+        target, scene = Path(path), self._scene
+        suffix = target.suffix.lower()
+        if suffix in (".gif", ".mp4"):
+            write_animation(scene, target)
+        elif suffix == ".html":
+            from roadster.present.render3d.replay import write_replay
+
+            write_replay(scene, target)
+        elif suffix in _STILLS:
+            style.save_figure(strobe_figure(scene, not scene.planar), target.with_suffix(""), (target.suffix[1:],))
+        else:
+            raise InputError(f"{target}: the name must end in .gif, .mp4, .html, .png, .svg or .pdf.")
+        return target
 
     def save_plots(self, path: str | os.PathLike[str]) -> Path:
         """Write the pose and signal plots as one slide (.png, .svg, .pdf)."""
         target, scene = Path(path), self._scene
         if target.suffix.lower() not in _STILLS:
             raise InputError(f"{target}: the name must end in .png, .svg or .pdf.")
-        style.save_figure(
-            history_figure(scene.title, scene.t, scene.signals), target.with_suffix(""), (target.suffix[1:],)
-        )
+        figure = history_figure(scene.title, scene.t, scene.signals)
+        style.save_figure(figure, target.with_suffix(""), (target.suffix[1:],))
         return target
 
     def show(self) -> None:
@@ -95,8 +98,6 @@ class Playback:
         elif _has_window():
             _play_in_window(self._scene)
         else:
-            import tempfile
-
             path = self.save(Path(tempfile.mkdtemp(prefix="roadster-"), "animation.gif"))
             print(f"No window can be opened here, so the animation is in {path}. Use .save(path) to choose the place.")
 
@@ -109,8 +110,6 @@ class Playback:
 
 def preview(playback: Playback) -> None:
     """Run a viewer as a script: show its sample motion, or save it under the name given."""
-    import argparse
-
     parser = argparse.ArgumentParser(description="Preview this viewer with a prescribed motion.")
     parser.add_argument("file", nargs="?", help="save to this .gif, .mp4, .html or .png instead of opening a window")
     path = parser.parse_args().file
