@@ -8,7 +8,7 @@ from roadster.engine.elements.hooks import actuate, load, stored
 from roadster.engine.elements.supports import free_gap, guard_rivals, guard_touching, press
 from roadster.engine.interrupts import spend
 from roadster.engine.jit.compiler import compiled, inlined, separate
-from roadster.engine.jit.lanes import Lanes, anywhere, dot, lanes, least, norm, where, zero
+from roadster.engine.jit.lanes import Lanes, anywhere, dot, lanes, least, mask, norm, where, zero
 from roadster.engine.model import Engine, Pair
 from roadster.engine.rigid_body import accelerate, orient
 
@@ -89,10 +89,10 @@ def evaluate(engine: Engine, time: Lanes, watching: bool) -> None:
     if engine.has_roads and watching:
         guard_rivals(engine)
     load(engine, time, watching)
-    for again in range(2 if engine.resting else 1):
-        if again:
-            rest(engine)
-        for body in engine.bodies:
-            accelerate(body, engine.gravity)
+    for body in engine.bodies:
+        accelerate(body, engine.gravity)
+    engine.solver.drifted, engine.solver.pending, engine.solver.horizon = mask(False), mask(False), lanes(FAR)
+    if engine.resting:
+        rest(engine, watching)
     if watching:
         _read_gauges(engine)

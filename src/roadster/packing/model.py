@@ -12,6 +12,7 @@ from roadster.packing import vectors
 from roadster.packing.arena import Arena, Names, Number, Record
 from roadster.packing.bodies import pack_controller, pack_motion
 from roadster.packing.commands import Cue, pack_commands
+from roadster.packing.constraints import pack_nodes, reserve_solver
 from roadster.packing.elements import Sites, pack_elements
 from roadster.packing.hulls import pack_hull
 from roadster.packing.lists import budget_pairs, pack_signals, pack_tracks
@@ -69,8 +70,10 @@ def pack(scenario: Scenario, nominal: Scenario, count: int = 1, seed: Number = N
     engine.add_values("reset_words", list(arena.resets))
     engine.add_values("reset_values", list(arena.resets.values()))
     engine.add_values("varied_words", list(arena.varied))
+    pack_nodes(engine, scenario)
     filled = arena.size
-    for name in ("pairs", "rigid_pairs", "solving"):
+    reserve_solver(engine, pair_limit)
+    for name in ("pairs", "rigid_pairs"):
         engine.table(name, 0, room=pair_limit)
     engine.table("pool", pair_limit)
     engine.point("block", 0, arena.size)

@@ -39,6 +39,8 @@ FAILURES = {
     codes.TOO_MANY_STEPS: "it would take too many steps. Look for a support that is far too stiff for its body, or a "
     "very fast spin; or shorten the run",
     codes.CHATTER: "contacts switch without end while time stands still. Look for a body wedged between rigid surfaces",
+    codes.UNSOLVED: "no forces fit all the rigid contacts at once. Look for a body wedged or crushed between them, or "
+    "for masses that differ by more than a billion times",
     codes.STARTS_INSIDE: "a body starts inside a rigid surface",
     codes.TOO_MANY_PAIRS: "too many parts are close together at once. Use fewer contacts, or hulls of fewer points",
     codes.TOO_LARGE_FOR_IMPLICIT: f"the implicit method takes a state of at most {MOST_UNKNOWNS} numbers: 15 for each "

@@ -37,16 +37,17 @@ def let_go(pair: Pair, chosen: Mask) -> None:
     kept, stretch = ~chosen, pair.stretch
     pair.touching &= kept
     pair.shadowed &= kept
-    pair.warmed &= kept
-    pair.closing &= kept
     pair.slipping |= chosen
     pair.skidding |= chosen
     stretch.start, stretch.now = where(kept, stretch.start, 0.0), where(kept, stretch.now, 0.0)
     stretch.rate, stretch.slopes[0] = where(kept, stretch.rate, 0.0), where(kept, stretch.slopes[0], 0.0)
-    pair.load, pair.held_load = where(kept, pair.load, 0.0), where(kept, pair.held_load, 0.0)
+    pair.load = where(kept, pair.load, 0.0)
     pair.force, pair.warm = where(kept, pair.force, 0.0), where(kept, pair.warm, 0.0)
     pair.energy, pair.preload = where(kept, pair.energy, 0.0), where(kept, pair.preload, 0.0)
     pair.face = where(kept, pair.face, vec(0.0, 0.0, 1.0) if pair.face_only else zero())
+    if pair.law == RIGID:
+        pair.row.closing &= kept
+        pair.row.loaded &= kept
     _silence(pair.grip_guard, chosen)
     _silence(pair.brake_guard, chosen)
 
@@ -56,7 +57,8 @@ def forget(pair: Pair, chosen: Mask) -> None:
     """Make a pair as new, in some lanes."""
     let_go(pair, chosen)
     pair.spent &= ~chosen
-    pair.last_impact = where(chosen, -FAR, pair.last_impact)
+    if pair.law == RIGID:
+        pair.row.last_impact = where(chosen, -FAR, pair.row.last_impact)
     _silence(pair.gap_guard, chosen)
     _silence(pair.gauge, chosen)
 
@@ -111,6 +113,8 @@ def _describe(engine: Engine, pair: Pair, pairing: int, body: Body, own: int, su
     pair.near, pair.wanted, pair.was_touching, pair.inside = mask(False), mask(False), mask(False), lanes(FAR)
     pair.stretch.unit, pair.stretch.relative = lanes(1.0), 0.0
     pair.gauge.extreme, pair.gauge.slack, pair.gauge.floor = body.clearance, engine.gauge_slack, 1.0
+    # Redundant rigid contacts pass their loads about freely, so a dip in one of those means nothing.
+    pair.grip_guard.slack = pair.brake_guard.slack = 1.0 if pair.law == RIGID else 0.0
     forget(pair, mask(True))
     furnish(engine, pair)
 
@@ -139,6 +143,8 @@ def watch(engine: Engine, wanted: Mask, pairing: int, body: Body, own: int, surf
             engine.status = where(wanted, TOO_MANY_PAIRS, engine.status)
             return
         pair = engine.pool[count] if count == engine.pool_used else pairs[count]
+        if count == engine.pool_used and len(engine.solver.pair_rows):
+            pair.row = engine.solver.pair_rows[count]
         engine.pool_used = max(engine.pool_used, count + 1)
         for index in range(count, low, -1):
             pairs[index] = pairs[index - 1]

@@ -1,4 +1,4 @@
-"""Rigid contacts at the start of a step: impacts, coming to rest, and the removal of integration drift.
+"""Impacts of the rows that have a gap, and their coming to rest.
 
 An impact follows Poisson's hypothesis. Compression brings all the striking contacts to rest together; expansion gives
 each of them e times its compression impulse again. Friction acts in both phases, and loaded resting contacts hold in
@@ -6,33 +6,16 @@ both. Without friction this equals Newton's rule, and unlike that rule it does n
 impact that drives another contact inward is followed at once by that contact's own.
 """
 
-from roadster.engine.codes import CLASSROOM, FAR, IMPACT, PLANE
-from roadster.engine.collision.pairs import contact_centre, other_arm, relative_velocity, remeasure
-from roadster.engine.collision.surfaces import TOP_PREFERENCE, nearest_face
-from roadster.engine.collision.watchlist import let_go
-from roadster.engine.constraints.resting import STILL, stuck_speed
-from roadster.engine.constraints.solver import enlist, solve_contacts
-from roadster.engine.elements.friction import rolling_direction
-from roadster.engine.events import happen, meet, set_off
+from roadster.engine.codes import CLASSROOM, UNSOLVED
+from roadster.engine.constraints.contacts import aim, log_impact, take_outcome
+from roadster.engine.constraints.drift import remove_drift
+from roadster.engine.constraints.resting import STILL
+from roadster.engine.constraints.rows import begin_solve, enlist, give_impulses, read_velocities, velocity_of
+from roadster.engine.events import meet
 from roadster.engine.jit.compiler import compiled, inlined, separate
-from roadster.engine.jit.lanes import (
-    Lanes,
-    Mask,
-    across,
-    anywhere,
-    clip,
-    cross,
-    dot,
-    lanes,
-    mask,
-    norm,
-    sqrt,
-    vec,
-    where,
-    zero,
-)
-from roadster.engine.model import Engine, Pair
-from roadster.engine.rigid_body import place, turn_by
+from roadster.engine.jit.lanes import Lanes, Mask, anywhere, clip, lanes, mask, norm, sqrt, vec, where, zero
+from roadster.engine.jit.records import resized
+from roadster.engine.model import Engine, Pair, Row
 
 CLOSED = 1e-11
 """Metres. Once one impact is located, contacts this close take part in it; it never starts one."""
@@ -44,111 +27,58 @@ SLOWEST_BOUNCE = 5e-5
 """Metres a second: a bounce of that height on Earth. A contact that parts more slowly rests, if it is pressed."""
 
 _ELASTIC_ROUNDS = 60  # of impacts setting off impacts, before all closed contacts are stopped together
+_PLASTIC_ROUNDS = 3
 
 
 @inlined
-def _is_closed(engine: Engine, pair: Pair) -> Mask:
+def _quiet_speed(engine: Engine) -> Lanes:
+    """A body rattling between several contacts loses so little in each impact that slower ones are left out."""
+    return clip(sqrt(2.0 * engine.tolerance), SLOWEST_BOUNCE, 2e-3)
+
+
+@inlined
+def _pair_is_closed(engine: Engine, pair: Pair) -> Mask:
     return engine.busy & pair.near & (pair.touching | (pair.gap < CLOSED))
 
 
-@inlined
-def _outward(pair: Pair) -> Lanes:
-    return dot(relative_velocity(pair), pair.normal)
-
-
-@inlined
-def _is_loaded(pair: Pair) -> Mask:
-    return pair.touching & (pair.held_load > 1e-9 * pair.body.mass)
-
-
 @compiled
-def _give_impulses(engine: Engine, chosen: Mask) -> None:
-    """Solve the enlisted pairs, change the velocities, and add to each pair's account."""
-    pairs = engine.solving
-    solve_contacts(engine, chosen, chosen)
-    for pair in pairs:
-        pair.velocity = relative_velocity(pair)
-    for pair in pairs:
-        body, other, impulse = pair.body, pair.other, pair.force
-        body.velocity.now += impulse * body.inverse_mass
-        body.momentum.now += cross(pair.arm, impulse) * body.free_turns
-        other.velocity.now -= impulse * other.inverse_mass
-        other.momentum.now -= cross(other_arm(pair), impulse) * other.free_turns
-    for body in engine.bodies:
-        place(body)
-    for pair in pairs:
-        pair.impulse += pair.force
-        pair.impact_energy += where(pair.solving, 0.5 * dot(pair.force, pair.velocity + relative_velocity(pair)), 0.0)
-
-
-@compiled
-def _log_impact(engine: Engine, pair: Pair, struck: Mask) -> None:
-    sizes = vec(pair.impact_speed, norm(pair.impulse), pair.impact_energy)
-    happen(engine, struck, IMPACT, pair.body, pair.contact.name, pair.other_name, sizes, pair.arm, pair.normal)
-    set_off(engine, struck, IMPACT, pair.other, pair.other_name)
-
-
-@compiled
-def _open_accounts(engine: Engine) -> None:
+def _list_stops(engine: Engine) -> None:
+    """List the rows whose gaps are closed, with empty accounts."""
+    stops, count = engine.solver.stops, 0
     for pair in engine.rigid_pairs:
-        pair.impulse, pair.impact_energy, pair.impact_speed = zero(), lanes(0.0), lanes(0.0)
-
-
-@compiled
-def _remove_drift(engine: Engine, chosen: Mask) -> None:
-    """Put resting contacts back on their surfaces, with no speed along the normal, nor across it where stuck."""
-    for pair in engine.rigid_pairs:
-        enlist(engine, pair, pair.touching & chosen, pair.normal * pair.gap)
-        pair.least_load, pair.grip_ratio = where(_is_loaded(pair), -FAR, 0.0), lanes(0.0)
-    solve_contacts(engine, chosen, mask(False))
-    for body in engine.bodies:
-        body.position.now += where(chosen, body.kick, 0.0)
-        turn_by(body, body.R.T @ body.twist, chosen)
-        place(body)
-    for pair in engine.rigid_pairs:
-        remeasure(pair, engine.busy)
-        velocity, crawl = relative_velocity(pair), 3.0 * stuck_speed(engine)
-        enlist(engine, pair, pair.touching & chosen, velocity)
-        slip, grip = across(velocity, pair.normal), norm(across(pair.warm, pair.normal))
-        held = mask(True)
-        if pair.rolls:
-            forward = rolling_direction(pair)
-            held = abs(dot(pair.warm, forward) - pair.contact.drive) < 0.999 * pair.contact.brake
-            held = (held & (abs(dot(slip, forward)) < crawl)) | ~pair.skidding
-            pair.brake, slip = where(held, FAR, 0.0), across(slip, forward)
-        stuck = _is_loaded(pair) & (norm(slip) < crawl) & (grip < 0.999 * pair.friction * pair.held_load)
-        stuck = chosen & (stuck | ~pair.slipping)
-        pair.slipping &= ~stuck
-        pair.skidding &= ~(stuck & held)
-        pair.least_load = where(_is_loaded(pair), -FAR, 0.0)
-        pair.grip_ratio, pair.grip_limit = lanes(0.0), where(stuck, FAR, 0.0)
-    _give_impulses(engine, chosen)
-    for pair in engine.rigid_pairs:
-        # The rest of a last, tiny bounce is real speed and not drift, so taking it away is an impact.
-        caught = chosen & pair.closing & _is_loaded(pair)
-        if anywhere(caught):
-            _log_impact(engine, pair, caught)
-        pair.closing &= ~chosen
+        pair.row.closed = _pair_is_closed(engine, pair)
+        if anywhere(pair.row.closed):
+            aim(pair)
+            pair.row.fall = norm(pair.body.velocity.rate)
+            stops[count] = pair.row
+            count += 1
+    engine.solver.stops = resized(stops, count)
+    for row in engine.solver.stops:
+        row.impulse, row.impact_energy, row.impact_speed = zero(), lanes(0.0), lanes(0.0)
+        row.crowded = mask(False)
+        for index in range(row.count):
+            row.crowded |= row.terms[index].node.last_impulse > row.last_impact
+    read_velocities(engine)
 
 
 @compiled
 def _find_strikes(engine: Engine, plastic: bool) -> Mask:
     colliding = mask(False)
+    for row in engine.solver.stops:
+        speed = -velocity_of(row).x * row.length
+        row.striking = row.closed & (speed > STILL)
+        row.first_strike = row.striking & (row.impact_speed == 0.0)
+        lowest = where(row.crowded, 0.5 * _quiet_speed(engine) * _quiet_speed(engine), LOWEST_BOUNCE)
+        low = 0.25 * speed * (engine.time - row.last_impact) < lowest
+        if engine.method.kind == CLASSROOM:  # It cannot follow a bounce shorter than a step or two.
+            low |= speed < 2.0 * row.fall * engine.method.step
+        bounce = where(low & (~row.touching | (speed < _quiet_speed(engine))), 0.0, row.restitution)
+        row.rebound = where(mask(plastic), 0.0, where(row.first_strike, bounce, row.rebound))
+        row.impact_speed = where(row.first_strike, speed / row.length, row.impact_speed)
+        colliding |= row.striking
     for pair in engine.rigid_pairs:
-        closed = _is_closed(engine, pair)
-        pair.striking = mask(False)
-        if anywhere(closed):
-            speed = -_outward(pair)
-            pair.striking = closed & (speed > STILL)
-            first = pair.striking & (pair.impact_speed == 0.0)
-            low = 0.25 * speed * (engine.time - pair.last_impact) < LOWEST_BOUNCE
-            if engine.method.kind == CLASSROOM:  # It cannot follow a bounce shorter than a step or two.
-                low |= speed < 2.0 * norm(pair.body.velocity.rate) * engine.method.step
-            bounce = where(low & ~pair.touching, 0.0, pair.restitution)
-            pair.rebound = where(mask(plastic), 0.0, where(first, bounce, pair.rebound))
-            pair.impact_speed = where(first, speed, pair.impact_speed)
-            meet(engine, first, pair)
-            colliding |= pair.striking
+        if anywhere(pair.row.closed & pair.row.first_strike):
+            meet(engine, pair.row.closed & pair.row.first_strike, pair)
     return colliding
 
 
@@ -157,64 +87,60 @@ def _collide(engine: Engine, colliding: Mask, plastic: bool) -> None:
     for pair in engine.rigid_pairs:
         pair.slipping |= colliding
         pair.skidding |= colliding
-        holding = _is_closed(engine, pair) if plastic else _is_loaded(pair)
-        enlist(engine, pair, colliding & (pair.striking | holding), relative_velocity(pair))
-    _give_impulses(engine, colliding)
-    for pair in engine.rigid_pairs:
-        expansion = where(pair.striking, pair.rebound * dot(pair.force, pair.normal), 0.0)
-        enlist(engine, pair, pair.solving, relative_velocity(pair))
-        pair.least_load, pair.force = expansion, where(pair.solving, pair.normal * expansion, 0.0)
-        pair.normal_step = where(expansion > 0.0, 0.0, pair.normal_step)
-    _give_impulses(engine, colliding)
-
-
-@inlined
-def _glides_on(pair: Pair) -> Mask:
-    """Passing smoothly onto a joined surface closes a gap at a speed that only rounding keeps from zero."""
-    tangent = pair.impact_speed < 1e-5 * norm(relative_velocity(pair))
-    return tangent & ~pair.body.airborne & (pair.surface.road > 0) & (norm(pair.impulse) < 1e-3 * pair.body.mass)
+    begin_solve(engine)
+    for row in engine.solver.stops:
+        holding = row.closed if plastic else row.touching & row.loaded
+        enlist(engine, row, colliding & (row.striking | holding), velocity_of(row))
+    give_impulses(engine, colliding, False)
+    begin_solve(engine)
+    expanding = mask(False)
+    for row in engine.solver.stops:
+        expansion = where(row.striking, row.rebound * row.force.x, 0.0)
+        enlist(engine, row, row.solving, velocity_of(row))
+        given = expansion > 0.0
+        row.least, row.most = where(given, expansion, 0.0), where(given, expansion, row.most)
+        row.force, expanding = vec(row.least, 0.0, 0.0), expanding | given
+    give_impulses(engine, expanding, False)
 
 
 @compiled
-def _close_or_open(engine: Engine, pair: Pair) -> None:
-    """After the impulses: log them, and let the contact rest if it is closed and still."""
-    closed = _is_closed(engine, pair)
-    if not anywhere(closed):
-        return
-    struck = closed & (dot(pair.impulse, pair.normal) > STILL * pair.body.mass) | (pair.impact_speed > 0.0)
-    glides = struck & _glides_on(pair)
-    _log_impact(engine, pair, struck & ~glides)
-    engine.work_impact += where(closed, pair.impact_energy, 0.0)
-    pair.last_impact = where(pair.impact_speed > 0.0, engine.time, pair.last_impact)
-    # A slender body rocks from foot to foot with almost no loss, so a foot thrown up by another's impact rests sooner.
-    thrown = pair.touching & (pair.impact_speed == 0.0)
-    slowest = where(thrown, clip(sqrt(2.0 * engine.tolerance), SLOWEST_BOUNCE, 2e-3), SLOWEST_BOUNCE)
-    resting = closed & (_outward(pair) < slowest)
-    let_go(pair, closed & ~resting)
-    pair.touching |= resting
-    pair.closing = where(closed, resting & ~glides & (_outward(pair) > STILL), pair.closing)
-    pair.warmed &= ~struck
-    if not pair.of_spheres and pair.surface.shape != PLANE:
-        on_face = resting & (pair.contact.radius < TOP_PREFERENCE) & (dot(pair.face, pair.face) == 0.0)
-        pair.face = where(on_face, nearest_face(pair.surface, contact_centre(pair)), pair.face)
+def _close_or_open(engine: Engine, row: Row) -> None:
+    """Let a row rest if it is closed and still. Leaves in `striking` whether it took an impulse."""
+    closed, outward = row.closed, velocity_of(row).x * row.length
+    row.striking = closed & ((row.impulse.x * row.length > STILL * row.heft) | (row.impact_speed > 0.0))
+    engine.work_impact += where(closed, row.impact_energy, 0.0)
+    row.last_impact = where(row.impact_speed > 0.0, engine.time, row.last_impact)
+    for index in range(row.count):
+        node = row.terms[index].node
+        node.last_impulse = where(row.striking, engine.time, node.last_impulse)
+    thrown = row.touching & (row.impact_speed == 0.0)
+    slowest = where(thrown, _quiet_speed(engine), SLOWEST_BOUNCE)
+    row.touching = where(closed, outward < slowest, row.touching)
+    row.closing = where(closed, row.touching & (outward > STILL), row.closing)
 
 
 @separate
 def resolve_rigid(engine: Engine) -> None:
-    resting = mask(False)
-    for pair in engine.rigid_pairs:
-        resting |= pair.touching & engine.busy
-    if anywhere(resting):
-        _open_accounts(engine)
-        _remove_drift(engine, resting)
-    _open_accounts(engine)
-    for round_ in range(_ELASTIC_ROUNDS + 3):
-        plastic = round_ >= _ELASTIC_ROUNDS
-        colliding = _find_strikes(engine, plastic)
+    """Bring a state that has just been evaluated into agreement with its constraints."""
+    if remove_drift(engine):
+        for pair in engine.rigid_pairs:
+            row = pair.row
+            caught = engine.busy & pair.touching & row.closing & row.loaded
+            if anywhere(caught):
+                log_impact(engine, pair, caught)
+            row.closing &= ~engine.busy
+    _list_stops(engine)
+    for round_ in range(_ELASTIC_ROUNDS + _PLASTIC_ROUNDS + 1):
+        colliding = _find_strikes(engine, round_ >= _ELASTIC_ROUNDS)
         if not anywhere(colliding):
             break
-        _collide(engine, colliding, plastic)
+        if round_ == _ELASTIC_ROUNDS + _PLASTIC_ROUNDS:
+            engine.status = where(colliding, UNSOLVED, engine.status)
+        _collide(engine, colliding, round_ >= _ELASTIC_ROUNDS)
+    for row in engine.solver.stops:
+        _close_or_open(engine, row)
     for pair in engine.rigid_pairs:
-        _close_or_open(engine, pair)
+        if anywhere(pair.row.closed):
+            take_outcome(engine, pair, pair.row.closed)
     for track in engine.states:
         track.start = where(engine.busy, track.now, track.start)

@@ -5,31 +5,31 @@ slipping one that plus its slip velocity over a short time. That is Coulomb's la
 sliding briskly, and it rounds off the last instant of a stop, where the direction of slip is undefined.
 """
 
-from roadster.engine.codes import FAR, PLANE
-from roadster.engine.collision.pairs import contact_centre, other_arm, relative_velocity
-from roadster.engine.collision.surfaces import normal_rate
-from roadster.engine.constraints.solver import enlist, motion, solve_contacts
+from roadster.engine.codes import FAR
+from roadster.engine.collision.pairs import other_arm, relative_velocity
+from roadster.engine.constraints.contacts import aim, path_acceleration
+from roadster.engine.constraints.rows import enlist
+from roadster.engine.constraints.solver import precision_for, solve
 from roadster.engine.elements.friction import delivered_drive, rolling_direction
 from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import (
     Lanes,
     Vec3,
-    across,
     anywhere,
     clip,
     cross,
     dot,
     lanes,
     least,
-    mask,
     most,
     norm,
+    vec,
     where,
-    zero,
 )
+from roadster.engine.jit.records import resized
 from roadster.engine.ledger import DRIVE_WORK, FRICTION_WORK, add_work
 from roadster.engine.model import Body, Engine, Pair
-from roadster.engine.rigid_body import angular_acceleration_B, point_velocity, push
+from roadster.engine.rigid_body import push
 
 STOP_TIME = 1e-4
 """Seconds over which the last of a slide dies away. It moves the stop by about g times its square, 0.1 micrometre."""
@@ -45,6 +45,10 @@ LIFT_GAP = 1e-9
 
 STILL = 1e-7
 """Metres a second. A contact that closes more slowly than this makes no impact."""
+
+_STOP_WINDOW = 2.5  # of that time: a slide that would end within this is ended at once
+_WEDGED = 1e4  # m/s^2: a load of this for each kilogram takes part in a jam
+_DRIFT = 1e-11  # metres, or metres a second, that are not worth removing yet
 
 
 @inlined
@@ -62,82 +66,122 @@ def _slip_bias(engine: Engine, slip: Vec3) -> Vec3:
 
 
 @compiled
-def _point_acceleration(body: Body, arm: Vec3, point_rate: Vec3) -> Vec3:
-    """The rate of the velocity of whichever material point is at a contact that moves at `point_rate`."""
-    angular = body.R @ angular_acceleration_B(body, body.moment * body.free_turns)
-    return body.velocity.rate + cross(angular, arm) + cross(body.spin, point_rate - body.velocity.now)
-
-
-@compiled
-def _free_acceleration(pair: Pair) -> Vec3:
-    """The relative acceleration without contact forces; along the normal, the gap's second derivative."""
-    body, other, normal = pair.body, pair.other, pair.normal
-    centre = contact_centre(pair)
-    centre_rate = point_velocity(body, centre - body.position.now)
-    drift = centre_rate - point_velocity(other, centre - other.position.now)
-    turning = cross(other.spin, normal)
-    if pair.of_spheres:
-        turning += across(drift, normal) / (pair.gap + pair.contact.radius + pair.partner.radius)
-    elif pair.surface.shape != PLANE:
-        turning += normal_rate(pair.surface, centre, pair.face, normal, drift)
-    point_rate = centre_rate - turning * pair.contact.radius
-    acceleration = _point_acceleration(body, pair.arm, point_rate)
-    if pair.both_move:
-        acceleration -= _point_acceleration(other, other_arm(pair), point_rate)
-    return acceleration + normal * dot(turning, pair.velocity)
-
-
-@inlined
-def _rolling_part(pair: Pair, vector: Vec3) -> Vec3:
-    return rolling_direction(pair) * dot(vector, rolling_direction(pair)) if pair.rolls else zero()
+def _enlist_pair(engine: Engine, pair: Pair) -> None:
+    row, pair.velocity = pair.row, relative_velocity(pair)
+    aim(pair)
+    enlist(engine, row, pair.touching, row.axes.T @ path_acceleration(pair))
+    slip = row.axes.T @ pair.velocity
+    if pair.rolls:
+        ahead, aside = (
+            vec(0.0, where(pair.skidding, slip.y, 0.0), 0.0),
+            vec(0.0, 0.0, where(pair.slipping, slip.z, 0.0)),
+        )
+        locked = pair.contact.brake >= pair.friction * dot(pair.warm, pair.normal)  # so it slides as a whole
+        row.slip = where(
+            locked, _slip_bias(engine, ahead + aside), _slip_bias(engine, ahead) + _slip_bias(engine, aside)
+        )
+        row.drive = pair.contact.drive * norm(rolling_direction(pair))
+        row.brake += pair.contact.brake
+    else:
+        row.slip = _slip_bias(engine, where(pair.slipping, vec(0.0, slip.y, slip.z), 0.0))
+    row.force = where(pair.touching, row.axes.T @ pair.warm, 0.0)
 
 
 @compiled
 def _guard(pair: Pair) -> None:
     """Watch for a contact's lifting, and for a stuck one's breaking loose."""
-    moved, mass = motion(pair), pair.body.mass
-    outward = dot(moved, pair.normal) - pair.load / mass
+    row = pair.row
+    outward = row.motion.x - pair.load / row.heft
     margin = 1.0 - outward / LIFT_ACCELERATION - clip(pair.gap / LIFT_GAP, 0.0, 2.0)
     pair.grip_guard.value = where(pair.touching, margin, FAR)
-    slip = across(moved, pair.normal) - where(pair.skidding, _rolling_part(pair, moved), 0.0)
-    spare = pair.friction * pair.load - norm(across(pair.force, pair.normal))
+    slip = vec(0.0, where(pair.skidding, 0.0, row.motion.y), row.motion.z)
+    spare = pair.friction * pair.load - norm(vec(0.0, row.force.y, row.force.z))
     if pair.rolls:
-        braking = abs(dot(pair.force, rolling_direction(pair)) - pair.drive)
-        spare = least(where(pair.skidding, FAR, pair.brake - braking), spare)
-    margin = 1.0 + (most(spare, 0.0) / mass - norm(slip)) / LIFT_ACCELERATION
+        spare = least(where(pair.skidding, FAR, row.brake - abs(row.force.y - row.drive)), spare)
+    margin = 1.0 + (most(spare, 0.0) / row.heft - norm(slip)) / LIFT_ACCELERATION
     pair.brake_guard.value = where(pair.touching & ~pair.slipping, margin, FAR)
 
 
 @compiled
-def _book_work(engine: Engine, pair: Pair) -> None:
-    total, driving = dot(across(pair.force, pair.normal), pair.velocity), lanes(0.0)
+def _time_to_stop(engine: Engine, pair: Pair, slip: Vec3, change: Vec3) -> Lanes:
+    """When a slip will have died away, if it goes on changing as it does now."""
+    squared, slowing, crawl = dot(slip, slip), -dot(slip, change), 3.0 * stuck_speed(engine)
+    stopped = (squared < crawl * crawl) & ((slowing > 0.0) | (norm(change) < LIFT_ACCELERATION))
+    time = where(stopped, 0.0, where(slowing > 0.0, squared / slowing, FAR))
+    # Friction that wedges a contact ever harder stops its slip in no time.
+    time = where(engine.solver.jammed & (pair.load > _WEDGED * pair.row.heft), 0.0, time)
+    return where(pair.touching & (pair.friction * pair.load > 1e-9 * pair.row.heft), time, FAR)
+
+
+@compiled
+def _foresee(engine: Engine, pair: Pair) -> None:
+    """Note whether a contact is about to stick or has drifted, and how long the next step may be."""
+    row, solver, window = pair.row, engine.solver, _STOP_WINDOW * max(STOP_TIME, engine.method.step)
+    velocity, slipping, skidding = row.axes.T @ pair.velocity, pair.slipping, pair.skidding
+    sideways = vec(0.0, 0.0 if pair.rolls else 1.0, 1.0)
+    stop, lock = _time_to_stop(engine, pair, velocity * sideways, row.motion * sideways), lanes(FAR)
+    stop = where(slipping, stop, FAR)
     if pair.rolls:
-        forward = rolling_direction(pair)
-        driving = delivered_drive(pair.force, forward, pair.drive, pair.brake) * dot(forward, pair.velocity)
+        ahead, braked = vec(0.0, 1.0, 0.0), skidding & (row.brake > 0.0) & (~slipping | (stop < window))
+        lock = where(braked, _time_to_stop(engine, pair, velocity * ahead, row.motion * ahead), FAR)
+    row.sticking, row.locking = stop < window, (lock if pair.rolls else stop) < window
+    row.loaded = pair.touching & (pair.load > 1e-9 * row.heft)
+    solver.pending |= row.sticking | row.locking | (row.closing & row.loaded)
+    # The last of a slide is taken out at once, so the step need not find its way round the bend in the force there.
+    soonest = least(where(stop < window, FAR, stop), where(lock < window, FAR, lock))
+    solver.horizon = least(soonest - 0.6 * window, solver.horizon)
+    creep = most(where(skidding, 0.0, abs(velocity.y)), where(slipping, 0.0, abs(velocity.z)))
+    solver.drifted |= pair.touching & (most(most(abs(pair.gap), abs(velocity.x)), creep) > _DRIFT)
+
+
+@compiled
+def _take_force(engine: Engine, pair: Pair) -> None:
+    row = pair.row
+    pair.force, pair.load = where(pair.touching, row.axes @ row.force, 0.0), where(pair.touching, row.force.x, 0.0)
+    push(pair.body, pair.force, pair.arm)
+    if pair.both_move:
+        push(pair.other, -pair.force, other_arm(pair))
+    slip = row.axes.T @ pair.velocity
+    total = row.force.y * slip.y + row.force.z * slip.z
+    driving = lanes(0.0)
+    if pair.rolls:
+        driving = delivered_drive(row.force, vec(0.0, 1.0, 0.0), row.drive, row.brake) * slip.y
     add_work(engine, DRIVE_WORK, where(pair.touching, driving, 0.0))
     add_work(engine, FRICTION_WORK, where(pair.touching, total - driving, 0.0))
 
 
+@inlined
+def _gyroscopic_B(body: Body) -> Vec3:
+    return cross(body.rates_B, body.turn.weight @ body.rates_B)
+
+
+@compiled
+def _take_acceleration(body: Body) -> None:
+    """The solve's own accelerations are used, since a sum of large opposed forces would round a light body's away."""
+    turning = body.R @ (body.inertia_B @ body.turn.value) + cross(body.spin, body.momentum.now)
+    body.velocity.rate = where(body.shift.used, body.shift.value, body.velocity.rate)
+    body.momentum.rate = where(body.turn.used, turning * body.free_turns, body.momentum.rate)
+
+
 @separate
-def rest(engine: Engine) -> None:
-    """Add the resting contacts' forces. The bodies' accelerations must hold all other forces."""
-    cold = mask(False)
+def rest(engine: Engine, watching: bool) -> None:
+    """Add the constraints' forces, and correct the bodies' accelerations. The bodies must hold all other forces."""
+    solver = engine.solver
+    solver.rows = resized(solver.rows, 0)
+    for body in engine.bodies:
+        body.shift.load = (body.force - vec(0.0, 0.0, engine.gravity * body.mass)) * body.shift.free
+        body.turn.load = (body.R.T @ body.moment - _gyroscopic_B(body)) * body.turn.free
     for pair in engine.rigid_pairs:
         if anywhere(pair.touching):
-            pair.velocity = relative_velocity(pair)
-            rolling = _rolling_part(pair, pair.velocity)
-            sliding = where(pair.slipping, across(pair.velocity, pair.normal) - rolling, 0.0)
-            enlist(engine, pair, pair.touching, _free_acceleration(pair))
-            pair.slip_bias = _slip_bias(engine, sliding) + _slip_bias(engine, where(pair.skidding, rolling, 0.0))
-            pair.force = where(pair.touching, pair.warm, 0.0)
-            pair.drive, pair.brake = pair.contact.drive, pair.contact.brake
-            cold |= pair.touching & ~pair.warmed
-    pairs = engine.solving
-    solve_contacts(engine, engine.busy, cold)
-    for pair in pairs:
-        pair.load = dot(pair.force, pair.normal)
-        push(pair.body, pair.force, pair.arm)
-        if pair.both_move:
-            push(pair.other, -pair.force, other_arm(pair))
-        _guard(pair)
-        _book_work(engine, pair)
+            _enlist_pair(engine, pair)
+    solver.failed |= solve(engine, engine.busy, precision_for(engine, 1e-4 if watching else 1e-2), False)
+    for body in engine.bodies:
+        _take_acceleration(body)
+    for pair in engine.rigid_pairs:
+        if anywhere(pair.touching):
+            _take_force(engine, pair)
+            if watching:
+                _guard(pair)
+                _foresee(engine, pair)
+    if watching:
+        solver.failed |= solver.jammed & ~solver.pending

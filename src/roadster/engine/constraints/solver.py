@@ -1,170 +1,270 @@
-"""Projected Gauss-Seidel iteration for rigid contacts that act together.
+"""The forces of all the constraints together.
 
-For the pairs being solved it finds forces f such that the relative motion w = bias + W f has, along each normal,
-f >= least_load and w >= 0 with one of the two exact, and across it opposes w within the friction limit. The same
-iteration yields forces, impulses or displacements, according to what `bias` holds.
+With M the bodies' inertia, f their loads and J the rows' levers, it solves
 
-Where contacts are redundant, many sets of forces give the same motion. Opening with simultaneous (Jacobi) sweeps picks
-the one that shares the load evenly. Sweeps are accelerated by conjugate directions (Fletcher-Reeves, restarted
-whenever the change grows).
+    M x = f + J' force,    motion = bias + J x,    force = nearest_allowed(force - light * motion)
+
+for accelerations and forces, or velocities and impulses, or displacements, according to what `bias` holds. The last
+equation is Alart and Curnier's form of contact with Coulomb friction. Newton's method solves it: each iteration takes
+the set of rows that push, stick and slide, and solves for that set directly.
+
+Redundant rows would make that system singular. So a row gives a little, `firmness` times less than a free body would,
+under any force beyond its `centre`, and the centre then follows the force. No give is left at the end, and a load that
+several rows could carry is shared evenly. Giving rows also fold into the bodies' blocks, so the system's size does not
+depend on their number. Exact rows keep their own unknowns, and need no iteration.
+
+Where Newton's method cycles, the solve starts again with soft rows, for which it cannot, and firms them step by step.
 """
 
 from roadster.engine.codes import FAR
-from roadster.engine.collision.pairs import other_arm
-from roadster.engine.elements.friction import brake_demand, rolling_direction, turning_within, with_forward, within
+from roadster.engine.constraints.factor import add_between, diagonal_of, identity, solve_nodes
+from roadster.engine.constraints.laws import nearest_allowed
 from roadster.engine.interrupts import spend
 from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import (
     Lanes,
     Mask,
-    Vec3,
-    across,
+    Mat3,
     anywhere,
     clip,
+    columns,
     cross,
     dot,
     lanes,
+    least,
     mask,
     most,
-    sign,
+    norm,
     sqrt,
-    unit,
     vec,
     where,
     zero,
 )
-from roadster.engine.jit.layout import Ref, Table
 from roadster.engine.jit.records import resized
-from roadster.engine.model import Body, Engine, Pair
+from roadster.engine.model import Engine, Row, Solver
 
-_EVEN_SWEEPS = 150
-_NOTHING = 1e-28  # a squared change, in metres and seconds, that is rounding whatever it is relative to
-_MOST_SWEEPS = 600
-_BOLD_SWEEPS = 250  # after which a solve that is cycling takes short, plain steps
-_SETTLED = 1e-5  # of the tolerance: the relative change in the bodies' response at which sweeping stops
+_FIRM, _FIRMEST = 1e7, 1e12  # beyond that, rounding would hide a body's mass beside its contacts
+_BOLD_TRIES, _PATIENT_TRIES, _MOST_ITERATIONS = 12.0, 6.0, 2000
+_FUSSY_ITERATIONS = 3  # after which a solve makes do with less and less precision, down to the next figure
+_INCONSISTENT = 1e-7  # redundant rows that disagree by less than this part are met halfway
+_RUNAWAY = 1e5  # times the force that would move the heaviest body: the rows are only fighting each other
+_NOTHING = 1e-14  # in metres and seconds
+_ROUNDING = 1e-14
 
 
 @inlined
-def _response(body: Body, arm: Vec3, force: Vec3) -> Vec3:
-    return force * body.inverse_mass + cross(body.mobility @ cross(arm, force), arm)
+def _inverse(matrix: Mat3) -> Mat3:
+    rows = columns(cross(matrix.y, matrix.z), cross(matrix.z, matrix.x), cross(matrix.x, matrix.y))
+    return rows.T * (1.0 / dot(matrix.x, rows.x))
+
+
+@inlined
+def _beyond_rounding(error: Lanes, size: Lanes) -> Lanes:
+    return most(0.0, error - _ROUNDING * size)
 
 
 @compiled
-def _compliance(pair: Pair, first: Vec3, second: Vec3) -> Lanes:
-    return dot(first, _response(pair.body, pair.arm, second) + _response(pair.other, other_arm(pair), second))
-
-
-@inlined
-def _apply(pair: Pair, force: Vec3) -> None:
-    body, other = pair.body, pair.other
-    pair.force += force
-    body.kick += force * body.inverse_mass
-    body.twist += body.mobility @ cross(pair.arm, force)
-    if pair.both_move:
-        other.kick -= force * other.inverse_mass
-        other.twist -= other.mobility @ cross(other_arm(pair), force)
-
-
-@compiled
-def enlist(engine: Engine, pair: Pair, solving: Mask, bias: Vec3) -> None:
-    """Add a pair to the next solve as a one-sided contact with its own friction, starting from no force."""
-    pair.solving, pair.bias, pair.slip_bias, pair.force = solving, bias, zero(), zero()
-    if not anywhere(solving):
-        return
-    engine.solving = resized(engine.solving, len(engine.solving) + 1)
-    engine.solving[len(engine.solving) - 1] = pair
-    for body in (pair.body, pair.other):
-        body.mobility = body.R @ body.inverse_inertia_B @ body.R.T
-    normal = pair.normal
-    first = unit(cross(normal, where(abs(normal.y) < 0.8, vec(0.0, 1.0, 0.0), vec(1.0, 0.0, 0.0))))
-    second = cross(normal, first)
-    a, b, c = _compliance(pair, first, first), _compliance(pair, first, second), _compliance(pair, second, second)
-    largest, along_normal = 0.5 * (a + c) + sqrt(0.25 * (a - c) * (a - c) + b * b), _compliance(pair, normal, normal)
-    # A planar body cannot answer a push out of its plane.
-    pair.normal_step = where(along_normal > 1e-12 * largest, 1.0 / along_normal, 0.0)
-    pair.tangent_step = 1.0 / largest
-    pair.least_load, pair.grip_limit, pair.grip_ratio = lanes(0.0), lanes(0.0), pair.friction
-    pair.drive, pair.brake = lanes(0.0), where(pair.body.crashed, FAR, 0.0)  # No brake holds against an impulse.
-
-
-@inlined
-def motion(pair: Pair) -> Vec3:
-    """The relative motion at a pair under the forces found so far."""
-    moved = pair.bias + pair.body.kick + cross(pair.body.twist, pair.arm)
-    if pair.both_move:
-        moved -= pair.other.kick + cross(pair.other.twist, other_arm(pair))
-    return moved
-
-
-@inlined
-def _improved(pair: Pair) -> Vec3:
-    moved, normal = motion(pair), pair.normal
-    before = dot(pair.force, normal)
-    load = most(before - pair.normal_step * dot(moved, normal), pair.least_load)
-    load = where(pair.normal_step == 0.0, most(pair.least_load, 0.0), load)  # prescribed, as in expansion
-    grip = across(pair.force - (moved + pair.slip_bias) * pair.tangent_step, normal)
-    limit = pair.grip_limit + pair.grip_ratio * most(load, 0.0)
-    if not pair.rolls:
-        return normal * load + within(grip, limit)
-    forward = rolling_direction(pair)
-    needed = brake_demand(grip, forward, pair.drive, limit)
-    turning = turning_within(with_forward(grip, forward, pair.drive + pair.brake * sign(needed)), forward, limit)
-    return normal * load + where(abs(needed) >= pair.brake, turning, within(grip, limit))
-
-
-@inlined
-def _has_settled(body: Body, precision: Lanes) -> Mask:
-    kick, twist, reach = body.kick - body.last_kick, body.twist - body.last_twist, body.reach * body.reach
-    size = dot(body.kick, body.kick) + dot(body.twist, body.twist) * reach
-    return ~(dot(kick, kick) + dot(twist, twist) * reach > precision * precision * (size + body.stress) + _NOTHING)
+def _linearise(row: Row, firmness: Lanes, guessing: bool) -> Lanes:
+    """Set a giving row's `step` and `gain`, and return its error. A first guess takes it to be held still."""
+    heft = least(row.light, row.heft * firmness)
+    softness = heft / (row.heft * firmness)
+    push = (row.motion + row.slip) * heft + (row.force - row.centre) * softness
+    allowed, slopes = nearest_allowed(row, row.force - (row.slip * heft if guessing else push))
+    error = row.force - allowed
+    if guessing:
+        error += slopes @ (row.motion * heft)
+    held = diagonal_of(slopes)  # Where the force is free, the difference above would lose the motion in rounding.
+    free_x, free_y, free_z = held.x == 1.0, (held.y == 1.0) & (slopes.x.y == 0.0), (held.z == 1.0) & (slopes.x.z == 0.0)
+    exact = vec(where(free_x, push.x, 0.0), where(free_y, push.y, 0.0), where(free_z, push.z, 0.0))
+    rough = vec(where(free_x, 0.0, error.x), where(free_y, 0.0, error.y), where(free_z, 0.0, error.z))
+    response = _inverse(identity() - slopes + slopes * softness)
+    row.step = where(row.solving, -(response @ (exact + rough)), 0.0)
+    row.gain = where(row.solving, (response @ slopes) * heft, 0.0)
+    return where(row.solving, (norm(exact) + _beyond_rounding(norm(rough), norm(row.force))) * row.length / heft, 0.0)
 
 
 @compiled
-def _sweep(pairs: Table[Ref[Pair]], going: Mask, together: Mask, share: float) -> Lanes:
-    """Improve each force in turn, or all `together`. Returns the squared size of the changes."""
-    size = lanes(0.0)
-    for pair in pairs:
-        change = where(pair.solving & going, (_improved(pair) - pair.force) * share, 0.0)
-        pair.change = where(together & pair.solving, change / most(pair.body.crowd, pair.other.crowd), change)
-        size += where(pair.solving, dot(pair.change, pair.change) / pair.tangent_step, 0.0)
-        _apply(pair, where(together, zero(), change))
-    if anywhere(together):
-        for pair in pairs:
-            _apply(pair, where(together, pair.change, 0.0))
-    return size
+def _measure(solver: Solver, firmness: Lanes, guessing: bool) -> Lanes:
+    """Find the motions and the residuals. Returns the largest error, as a motion."""
+    worst, sanity = lanes(0.0), lanes(0.0)
+    for node in solver.active:
+        node.residual, node.stress = node.load - node.weight @ node.value, lanes(0.0)
+    for row in solver.rows:
+        motion = row.bias
+        for index in range(row.count):
+            term = row.terms[index]
+            motion += term.lever.T @ term.node.value
+            load = term.lever @ row.force
+            term.node.residual += load
+            term.node.stress += dot(load, load)
+        row.motion = motion
+        if not row.exact:
+            error = _linearise(row, firmness, guessing)
+            worst, sanity = most(worst, error), sanity + error
+    for node in solver.active:
+        error = _beyond_rounding(norm(node.residual), sqrt(node.stress)) / (node.heft * node.length)
+        worst = most(worst, where(node.used, error, 0.0))
+    return worst + (sanity - sanity)
+
+
+@compiled
+def _assemble(solver: Solver, give: Lanes) -> None:
+    solver.blocks_used = 0
+    for node in solver.active:
+        node.diagonal, node.first_block = node.weight, -1
+    for row in solver.rows:
+        if row.exact:  # Its force is the negative of its node's value, which keeps the matrix symmetric.
+            own = row.node
+            own.residual = -row.motion * own.free
+            own.diagonal = identity() * ((own.free - vec(1.0, 1.0, 1.0) - own.free * give) * (1.0 / row.heft))
+            for index in range(row.count):
+                term = row.terms[index]
+                add_between(solver, term.node, own, term.lever)
+                add_between(solver, own, term.node, term.lever.T)
+            if not row.braces:
+                continue
+            # Adding a multiple of its own equation to its bodies' changes nothing, but gives them a pivot.
+            row.gain, row.step = identity() * row.heft, -row.motion * row.heft
+        for index in range(row.count):
+            term = row.terms[index]
+            term.node.residual += term.lever @ row.step
+            pushed = term.lever @ row.gain
+            for other in range(row.count):
+                add_between(solver, term.node, row.terms[other].node, pushed @ row.terms[other].lever.T)
+    for node in solver.active:
+        if node.doubtful:
+            node.size = norm(diagonal_of(node.diagonal)) + node.least_size
+
+
+@compiled
+def _advance(solver: Solver, moving: Mask) -> tuple[Lanes, Lanes]:
+    """Take Newton's step. Returns the largest change of a force, as a motion, and the largest motion."""
+    changed, largest = lanes(0.0), lanes(0.0)
+    for row in solver.rows:
+        if row.exact:
+            row.force = where(moving, row.force - row.node.change, row.force)
+            row.node.change = zero()
+            continue
+        motion = zero()
+        for index in range(row.count):
+            motion += row.terms[index].lever.T @ row.terms[index].node.change
+        change = where(moving & row.solving, row.step - row.gain @ motion, 0.0)
+        row.force += change
+        changed = most(norm(change) * row.length / row.heft, changed)
+    for node in solver.active:
+        node.value = where(moving, node.value + node.change, node.value)
+        largest = most(where(node.used, norm(node.value) * node.length, 0.0), largest)
+    return changed, largest
+
+
+@compiled
+def _recentre(solver: Solver, trusted: Mask, retreating: Mask) -> None:
+    for row in solver.rows:
+        row.force, row.centre = where(retreating, row.centre, row.force), where(trusted, row.force, row.centre)
+    for node in solver.active:
+        node.value, node.centre = where(retreating, node.centre, node.value), where(trusted, node.value, node.centre)
+
+
+@compiled
+def _start_over(solver: Solver, chosen: Mask) -> None:
+    for row in solver.rows:
+        row.force, row.centre = where(chosen, row.guess, row.force), where(chosen, row.guess, row.centre)
+    for node in solver.active:
+        node.value, node.centre = where(chosen, 0.0, node.value), where(chosen, 0.0, node.centre)
+
+
+@compiled
+def _gather(solver: Solver) -> tuple[Lanes, Lanes, Mask]:
+    """List the nodes that the rows touch. Returns the largest motion and mass, and the lanes with giving rows."""
+    size, mass, giving, count = lanes(0.0), lanes(0.0), mask(False), 0
+    for node in solver.nodes:
+        node.used = mask(False)
+    for row in solver.rows:
+        row.guess = row.force
+        size = most(where(row.solving, most(norm(row.bias), row.least / row.heft) * row.length, 0.0), size)
+        if row.exact:
+            row.node.used = row.solving
+        else:
+            giving |= row.solving
+        mobility = lanes(0.0)
+        for index in range(row.count):
+            node, lever = row.terms[index].node, row.terms[index].lever
+            node.used |= row.solving
+            mobility += node.mobility * (dot(lever.x, lever.x) + dot(lever.y, lever.y) + dot(lever.z, lever.z))
+        row.light = least(1.0 / mobility, row.heft)
+    for node in solver.nodes:
+        if anywhere(node.used):
+            solver.active[count] = node
+            count += 1
+            mass = most(where(node.used, node.heft, 0.0), mass)
+            size = most(where(node.used, norm(node.load) / (node.heft * node.length), 0.0), size)
+    solver.active = resized(solver.active, count)
+    _start_over(solver, mask(True))
+    return size, mass, giving
+
+
+@inlined
+def _largest_force(solver: Solver) -> Lanes:
+    largest = lanes(0.0)
+    for row in solver.rows:
+        largest = most(where(row.solving, norm(row.force) / row.length, 0.0), largest)
+    return largest
+
+
+@compiled
+def _take_step(engine: Engine, moving: Mask) -> tuple[Lanes, Lanes]:
+    spend(engine, 100 * (len(engine.solver.rows) + engine.solver.blocks_used))
+    _assemble(engine.solver, lanes(0.0))
+    solve_nodes(engine, mask(False))
+    return _advance(engine.solver, moving)
 
 
 @separate
-def solve_contacts(engine: Engine, going: Mask, evenly: Mask) -> None:
-    """Solve the enlisted pairs, leaving their forces in `force` and the bodies' response in `kick` and `twist`."""
-    pairs, precision = engine.solving, clip(_SETTLED * engine.tolerance, 3e-14, 1e-10)
-    for body in engine.bodies:
-        body.kick, body.twist, body.crowd, body.stress = zero(), zero(), lanes(0.0), lanes(0.0)
-    for pair in pairs:
-        first, pair.force, pair.trend = pair.force, zero(), zero()
-        _apply(pair, first)
-        for body in (pair.body, pair.other):
-            body.crowd += where(pair.solving & (body.index >= 0), 1.0, 0.0)
-    before = lanes(0.0)
-    for sweep in range(_MOST_SWEEPS):
-        spend(engine, 100 * len(pairs))
-        for pair in pairs:
-            for body in (pair.body, pair.other):
-                body.last_kick, body.last_twist = body.kick, body.twist
-        bold, settled = sweep < _BOLD_SWEEPS, mask(True)
-        size = _sweep(pairs, going, evenly & (sweep < _EVEN_SWEEPS), 1.0 if bold else 0.25)
-        for pair in pairs:
-            for body in (pair.body, pair.other):
-                # Opposed contacts cancel in the response, but their rounding errors do not.
-                response = pair.force * body.inverse_mass
-                body.stress = most(body.stress, dot(response, response))
-                settled &= _has_settled(body, precision) | ~pair.solving
-        going &= ~settled
+def solve(engine: Engine, going: Mask, precision: Lanes, lenient: bool) -> Mask:
+    """Find the enlisted rows' `force` and `motion`, and the nodes' `value`. Returns the lanes that failed.
+
+    `precision` is relative to the largest motion. If `lenient`, rows that cannot all hold are met halfway. Where
+    their forces grow without bound instead, the solve ends with the nearest motion and `jammed` is set.
+    """
+    solver, firmness, tries, patient, centred = engine.solver, lanes(_FIRM), lanes(1.0), mask(False), mask(True)
+    size, mass, giving = _gather(solver)
+    solver.jammed = mask(False)
+    _measure(solver, firmness, True)
+    changed, largest = _take_step(engine, going)
+    going &= giving
+    _recentre(solver, going, mask(False))
+    at_centre, gave, allowed = lanes(0.0), lanes(FAR), precision
+    for iteration in range(_MOST_ITERATIONS if anywhere(going) else 0):
+        error, scale = _measure(solver, firmness, False), most(size, largest)
+        # Where the error is all give and it is not dying away, the rows carry something heavy, or they disagree.
+        before, gave = gave, changed / firmness
+        slow = ~patient & (gave > 0.3 * error) & (gave > 1e-3 * before)
+        if iteration >= _FUSSY_ITERATIONS:
+            allowed = most(least(10.0 * allowed, _INCONSISTENT), allowed)
+        fine = where(slow & (gave > 0.99 * before), most(_INCONSISTENT, allowed), allowed) * scale + _NOTHING
+        wild = going & centred & (_largest_force(solver) > _RUNAWAY * mass * scale)
+        solver.jammed |= wild & patient
+        going &= ~solver.jammed & (wild | ~(centred & ((error <= fine) | (slow & (gave > 0.9999 * before) & lenient))))
         if not anywhere(going):
             break
-        momentum = where(going & (size < before) & bold, size / before, 0.0)
-        for pair in pairs:
-            _apply(pair, pair.trend * momentum)
-            pair.trend = pair.trend * momentum + pair.change
-        before = size
-    engine.solving = resized(pairs, 0)
+        at_centre = where(centred, error, at_centre)
+        won = going & ~centred & (error <= 0.1 * most(at_centre, fine))
+        lost = going & ~won & (wild | (tries >= where(patient, _PATIENT_TRIES, _BOLD_TRIES)))
+        factor = where(won, where(tries <= 2.0, 20.0, 3.0), where(lost, 0.1, where(slow, 100.0, 1.0)))
+        firmness = where(lost & ~patient, 1.0, least(firmness * factor, _FIRMEST))
+        if anywhere(won | lost):
+            _start_over(solver, lost & ~patient)
+            _recentre(solver, won, lost)
+        patient, moving = patient | lost, going & ~won & ~lost
+        tries, centred = where(moving, tries + 1.0, 0.0), ~moving | ~patient
+        if anywhere(moving):
+            latest, largest = _take_step(engine, moving)
+            changed = where(moving, latest, changed)
+            _recentre(solver, moving & ~patient, mask(False))
+    return going
+
+
+@inlined
+def precision_for(engine: Engine, share: float) -> Lanes:
+    """A solve's precision, as a share of the tolerance."""
+    return clip(share * engine.tolerance, 1e-13, 1e-6 * share)

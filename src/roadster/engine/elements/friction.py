@@ -10,14 +10,14 @@ from roadster.engine.jit.compiler import compiled, inlined
 from roadster.engine.jit.lanes import Lanes, Mask, Vec3, across, clip, dot, most, norm, sqrt, where
 from roadster.engine.model import Pair
 
-_NOSE_ON = 0.1  # the sine of the angle within which a rolling direction is too ill-defined to use
+NOSE_ON = 0.1  # the sine of the angle within which a rolling direction is too ill-defined to use
 
 
 @inlined
 def rolling_direction(pair: Pair) -> Vec3:
     """A unit vector, except with the nose almost along the normal: there it fades, and the wheel grips all round."""
     ahead = across(pair.body.R.x, pair.normal)
-    return ahead / most(norm(ahead), _NOSE_ON)
+    return ahead / most(norm(ahead), NOSE_ON)
 
 
 @inlined

@@ -16,6 +16,7 @@ from roadster.engine.codes import (
     RESTART,
     RK4,
     TOO_MANY_STEPS,
+    UNSOLVED,
 )
 from roadster.engine.collision.broad_phase import cull
 from roadster.engine.collision.watchlist import forget, furnish
@@ -148,7 +149,8 @@ def _judge(engine: Engine) -> Mask:
     """Accept or reject the step, and propose the next."""
     accepted = engine.running
     if engine.method.kind < RK4:
-        squared = squared_error(engine)
+        unsolved, engine.solver.failed = engine.solver.failed, mask(False)
+        squared = squared_error(engine) + where(unsolved, 1e4, 0.0)  # A stage far astray may have no forces that fit.
         accepted &= squared <= 1.0
         factor = clip(step_factor(engine, squared), 0.03, where(engine.rejected, 1.0, 6.0))
         # A step cut short by a breakpoint says little about how long the next may be.
@@ -157,6 +159,7 @@ def _judge(engine: Engine) -> Mask:
         engine.rejected = ~accepted
         collapsed = ~accepted & (engine.proposal < 1e-15 * most(engine.time, 1e-3))
         engine.status = where(collapsed, where(squared < HUGE, COLLAPSE, OVERFLOW), engine.status)
+        engine.status = where(collapsed & unsolved, UNSOLVED, engine.status)
     if engine.culls:
         overran = _overran(engine)
         for body in engine.bodies:
@@ -180,6 +183,7 @@ def _check_health(engine: Engine, moved: Mask, elapsed: Lanes) -> None:
     hopeless = due & (window * (engine.duration - engine.time) > 10.0 * limit * (engine.time - engine.checkpoint))
     engine.checkpoint = where(due, engine.time, engine.checkpoint)
     status = where(engine.stalls > _MOST_STALLS, CHATTER, engine.status)
+    status, engine.solver.failed = where(moved & engine.solver.failed, UNSOLVED, status), mask(False)
     status = where(hopeless | (engine.attempts > limit), TOO_MANY_STEPS, status)
     engine.status = where(size < HUGE, status, OVERFLOW)
 
@@ -190,14 +194,16 @@ def _step(engine: Engine) -> None:
     engine.busy, end = engine.running, where(arrives, stop, engine.time + engine.step)
     if engine.method.kind == CLASSROOM:
         accepted, event, fraction, whole = engine.running, engine.running, lanes(1.0), mask(False)
+        drifted = mask(False)
     else:
         take_step(engine)
         evaluate(engine, end, True)
         for track in engine.tracks:
             track.slopes[engine.method.stages] = track.rate
-        accepted, cap = _judge(engine), longest_step(engine)
+        accepted, cap, drifted = _judge(engine), longest_step(engine), engine.solver.drifted | engine.solver.pending
         event, fraction = mask(False), lanes(1.0)
         if anywhere(accepted):
+            engine.busy = accepted
             read_signals(engine, end)
             event, fraction = find_event(engine, accepted)
         whole = accepted & (fraction == 1.0)
@@ -210,8 +216,7 @@ def _step(engine: Engine) -> None:
         follow_angles(engine)
     elapsed, engine.time = end - engine.time, where(accepted, end, engine.time)
     engine.stale |= event | (accepted & (engine.time >= least(engine.next_break, engine.next_tick)))
-    for pair in engine.rigid_pairs:
-        engine.stale |= accepted & pair.touching  # Their drift is removed after every step.
+    engine.stale |= accepted & drifted
     _check_health(engine, accepted, elapsed)
     if engine.method.kind < RK4:
         choose_method(engine, where(accepted, elapsed, 0.0), event)

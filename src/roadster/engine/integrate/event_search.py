@@ -29,6 +29,8 @@ def read_signals(engine: Engine, time: Lanes) -> None:
         signal.high = signal.value
     for signal in engine.gauges:
         signal.high = signal.value
+    for pair in engine.rigid_pairs:
+        pair.warm = where(engine.busy, pair.force, pair.warm)
     for track in engine.states:
         track.now += track.rate * NUDGE
     evaluate(engine, time + NUDGE, True)
@@ -109,7 +111,7 @@ def _inspect(engine: Engine, open_: Mask, span: Lanes) -> tuple[Lanes, Lanes, Ma
             fired |= crossed
             if anywhere(late):
                 root = least(root, where(late, _root(signal, span), _NOWHERE))
-            if anywhere(suspect & ~late):
+            if anywhere(suspect & ~late) and signal.slack == 0.0:
                 dip = least(dip, where(suspect & ~late, _dip(signal, span, lanes(0.0), lanes(0.5)), _NOWHERE))
     for signal in engine.gauges:
         level = least(signal.extreme.value, least(signal.low, signal.high))

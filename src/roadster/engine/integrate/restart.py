@@ -1,6 +1,6 @@
 """Beginning a step afresh after an event, a breakpoint or the start of a run."""
 
-from roadster.engine.codes import BOX, BUMP_STOP, EDGE_EDGE, HULL, RIGID, STARTS_INSIDE
+from roadster.engine.codes import BOX, BUMP_STOP, CHATTER, EDGE_EDGE, GOING, HULL, RIGID, STARTS_INSIDE, UNSOLVED
 from roadster.engine.collision.broad_phase import hull_meets
 from roadster.engine.collision.pairs import hull_to_box
 from roadster.engine.collision.watchlist import list_pairs
@@ -13,7 +13,7 @@ from roadster.engine.integrate.stepper import rewind
 from roadster.engine.integrate.switches import report, switch
 from roadster.engine.integrate.timeline import schedule
 from roadster.engine.jit.compiler import compiled, separate
-from roadster.engine.jit.lanes import Lanes, anywhere, lanes, most, vec, where
+from roadster.engine.jit.lanes import Lanes, anywhere, lanes, mask, most, vec, where
 from roadster.engine.model import Body, Engine
 from roadster.engine.rigid_body import normalise
 
@@ -21,6 +21,7 @@ START_DEPTH = 1e-9
 """Metres that a rigid contact may start inside a surface: rounding in the numbers that a user works out."""
 
 _MOST_SWITCHES = 50
+_MOST_RESOLVES = 3  # whatever is still pending after these waits for the next step
 
 
 @compiled
@@ -49,8 +50,10 @@ def _refuse_overlaps(engine: Engine) -> None:
 @compiled
 def _settle(engine: Engine) -> None:
     """Switch modes until every guard holds, then report; again, if that sets off commands."""
+    changed = mask(False)
     for _ in range(_MOST_SWITCHES):
-        if not anywhere(switch(engine)):
+        changed = switch(engine)
+        if not anywhere(changed):
             report(engine)
             if not engine.triggered and not (engine.has_feedback and anywhere(steer(engine))):
                 return
@@ -58,6 +61,7 @@ def _settle(engine: Engine) -> None:
             schedule(engine)
         list_pairs(engine)
         evaluate(engine, engine.time, True)
+    engine.status = where(changed, CHATTER, engine.status)
 
 
 @separate
@@ -76,18 +80,19 @@ def restart(engine: Engine) -> None:
     if anywhere(engine.fresh):
         _refuse_overlaps(engine)
         engine.first_energy = where(engine.fresh, vec(engine.kinetic, engine.potential, spring), engine.first_energy)
-    if len(engine.rigid_pairs):
+    for _ in range(_MOST_RESOLVES if len(engine.rigid_pairs) else 0):
         resolve_rigid(engine)
         list_pairs(engine)
+        resolved, engine.busy, engine.solver.failed = engine.busy, chosen, mask(False)
         evaluate(engine, engine.time, True)
+        engine.busy = resolved & engine.solver.pending
+        if not anywhere(engine.busy):
+            break
+    engine.busy = chosen
     _settle(engine)
     released = where(chosen, engine.spring - spring, 0.0)
     engine.first_energy += vec(0.0, 0.0, where(engine.fresh, released, 0.0))
     engine.work_edge += where(engine.fresh, 0.0, released)
-    for pair in engine.rigid_pairs:
-        held = chosen & pair.touching
-        pair.warm, pair.held_load = where(held, pair.force, pair.warm), where(held, pair.load, pair.held_load)
-        pair.warmed |= held
     for track in engine.tracks:
         track.slopes[0] = where(chosen, track.rate, track.slopes[0])
     engine.cap = where(chosen, longest_step(engine), engine.cap)
@@ -95,5 +100,6 @@ def restart(engine: Engine) -> None:
     engine.thrusting = len(engine.live) > 0 or engine.has_feedback
     read_signals(engine, engine.time)
     pass_on(engine, chosen, engine.time)
+    engine.status = where(engine.solver.failed & (engine.status == GOING), UNSOLVED, engine.status)
     engine.stale &= ~chosen
     engine.fresh &= ~chosen

@@ -14,6 +14,7 @@ MOST_TURN = 0.6
 """Radians that a body may turn in a step, so that a cubic can follow its points and its angles can be unwrapped."""
 
 _OVERSHOOT = 1.5
+_WELL_HELD = 1e3  # a rigid contact's guard above this is clear of the solver's noise
 _LONGEST_REST = 0.25  # seconds; over a longer step the contact solver's residual would add up to a creep
 
 
@@ -59,6 +60,7 @@ def longest_step(engine: Engine) -> Lanes:
     """The limit at the state just evaluated."""
     adaptive, cap = engine.method.kind < RK4, lanes(math.inf)
     if adaptive:
+        cap = engine.solver.horizon
         for body in engine.bodies:
             cap = least(MOST_TURN / norm(body.spin), cap)
     if engine.has_hulls or engine.culls or engine.resting:
@@ -85,4 +87,8 @@ def past_next_switch(engine: Engine) -> Lanes:
         if pair.law == SPRING and anywhere(pair.touching):
             for guard in (pair.gap_guard, pair.grip_guard):
                 urgency = most(where(pair.touching, -guard.low_rate / (guard.low + 1.0), 0.0), urgency)
+        elif pair.law == RIGID and anywhere(pair.touching):  # Its force bends at the switch, so go no further.
+            for guard in (pair.grip_guard, pair.brake_guard):
+                foretold = pair.touching & (guard.low > most(-0.05 * guard.low_rate * engine.proposal, _WELL_HELD))
+                urgency = most(where(foretold, -_OVERSHOOT * guard.low_rate / (guard.low + 1.0), 0.0), urgency)
     return most(_OVERSHOOT / urgency, 0.02 * engine.proposal)

@@ -4,6 +4,7 @@ In each record the packer fills the fields above the blank line. The engine fill
 """
 
 from roadster.engine.model.body import Body
+from roadster.engine.model.constraints import Block, Node, Row, Solver
 from roadster.engine.model.engine import Engine
 from roadster.engine.model.implicit import Strand, System
 from roadster.engine.model.pair import Pair
@@ -13,6 +14,7 @@ from roadster.engine.model.signals import Extreme, Method, Peak, Signal, Track
 from roadster.engine.model.timing import Command, Event, Trigger
 
 __all__ = [
+    "Block",
     "Body",
     "Command",
     "Contact",
@@ -24,9 +26,12 @@ __all__ = [
     "Face",
     "Hull",
     "Method",
+    "Node",
     "Pair",
     "Peak",
+    "Row",
     "Signal",
+    "Solver",
     "Strand",
     "Surface",
     "System",

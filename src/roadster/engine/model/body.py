@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from roadster.engine.jit.layout import Struct, Table
+from roadster.engine.jit.layout import Ref, Struct, Table
 from roadster.engine.model.signals import Extreme, Peak, Track
 
 if TYPE_CHECKING:
     from roadster.engine.elements.thrusters import Thruster
     from roadster.engine.jit.lanes import Lanes, Mask, Mat3, Vec3
+    from roadster.engine.model.constraints import Node
     from roadster.engine.model.parts import Contact, Controller
     from roadster.engine.model.shapes import Hull, Surface
     from roadster.engine.model.timing import Trigger
@@ -25,6 +26,8 @@ class Body(Struct):
     free_turns: Vec3  # one for each world axis that it may turn about
     reach: Lanes  # from the centre of mass to its furthest contact, hull point or solid
     carries_obstacle: bool
+    shift: Ref[Node]  # its unknowns, in a scenario with constraints
+    turn: Ref[Node]
     position: Track
     velocity: Track
     momentum: Track  # angular, about the centre of mass
@@ -50,13 +53,6 @@ class Body(Struct):
     spin: Vec3
     force: Vec3  # all but gravity
     moment: Vec3
-    mobility: Mat3  # inverse inertia in world axes
-    kick: Vec3  # response to the rigid contacts' forces or impulses
-    twist: Vec3
-    last_kick: Vec3
-    last_twist: Vec3
-    crowd: Lanes  # rigid contacts being solved on it
-    stress: Lanes  # the largest squared response to any one of them
     allowance: Lanes  # how far its points may move in this step without meeting an unwatched solid
     pace: Lanes  # their top speed in an attempt that overran that
     sweep_low: float  # its extent along the sweep axis, over all lanes

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from roadster.engine.jit.layout import Ref, Struct, Table
 from roadster.engine.model.body import Body
+from roadster.engine.model.constraints import Solver
 from roadster.engine.model.implicit import Stiffness, System
 from roadster.engine.model.shapes import Surface
 from roadster.engine.model.signals import Method, Peak, Track
@@ -62,7 +63,7 @@ class Engine(Struct, more={entry.name: f"Table[Ref[{entry.record}]]" for entry i
     pairs: Table[Ref[Pair]]  # by key; past its end lie the spare ones
     pool: Table[Pair]
     rigid_pairs: Table[Ref[Pair]]
-    solving: Table[Ref[Pair]]
+    solver: Solver
     live: Table[Ref[Command]]  # by index
     block: Table[float]  # all of this memory
     reset_words: Table[int]  # what a new run sets, the same for all runs

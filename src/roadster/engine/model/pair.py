@@ -10,6 +10,7 @@ from roadster.engine.model.signals import Signal, Track
 if TYPE_CHECKING:
     from roadster.engine.jit.lanes import Lanes, Mask, Vec3
     from roadster.engine.model.body import Body
+    from roadster.engine.model.constraints import Row
     from roadster.engine.model.parts import Contact
     from roadster.engine.model.shapes import Surface
 
@@ -68,25 +69,5 @@ class Pair(Struct):
     grip_guard: Signal
     brake_guard: Signal  # of a rigid contact: its breaking loose
     gauge: Signal
-    solving: Mask  # the rest serves rigid contacts
-    striking: Mask
-    closing: Mask  # it has come to rest with a little speed left
-    bias: Vec3
-    slip_bias: Vec3  # kept apart, because it can be large enough to drown the normal part
-    least_load: Lanes
-    normal_step: Lanes
-    tangent_step: Lanes
-    grip_limit: Lanes  # friction available whatever the load
-    grip_ratio: Lanes
-    drive: Lanes
-    brake: Lanes
-    change: Vec3
-    trend: Vec3
-    warm: Vec3  # the force at the start of the step
-    held_load: Lanes
-    warmed: Mask
-    rebound: Lanes
-    impulse: Vec3
-    impact_speed: Lanes
-    impact_energy: Lanes
-    last_impact: Lanes
+    row: Ref[Row]  # the rest serves rigid contacts
+    warm: Vec3  # the force when signals were last read, from which the next solve starts

@@ -41,7 +41,7 @@ class Signal(Struct):
 
     extreme: Ref[Extreme]
     slack: float  # a gauge's dip is not pursued when it is less than this part of its level,
-    floor: float  # or of this
+    floor: float  # or of this. A guard with any slack is not searched for dips.
 
     value: Lanes
     low: Lanes  # value and rate at the start of the interval being searched,
