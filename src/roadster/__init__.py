@@ -39,6 +39,8 @@ if TYPE_CHECKING:
     from roadster.scenario import Fan as Fan
     from roadster.scenario import Gust as Gust
     from roadster.scenario import Hull as Hull
+    from roadster.scenario import Joint as Joint
+    from roadster.scenario import JointCommand as JointCommand
     from roadster.scenario import Noise as Noise
     from roadster.scenario import Parameter as Parameter
     from roadster.scenario import Plane as Plane
@@ -70,7 +72,7 @@ _EXPORTS = {
     "roadster.results.folder": "open_run",
     "roadster.scenario": (
         "load Scenario Parameter Run World Gust Plane Box Cavity Arc Body PointMass Contact Thruster Fan Hull Aero "
-        "Wing Command Wave Control Turn Descent Noise Requirement Design Bounds Spread CustomForce"
+        "Wing Command Wave Control Turn Descent Noise Requirement Design Bounds Spread CustomForce Joint JointCommand"
     ),
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}

@@ -12,7 +12,8 @@ FLAT = "[[0, 0, 0], [1, 0, 0], [0, 1, 0], [1, 1, 0]]"
 
 # path, value, and words of the remedy
 FIELDS = [
-    (CART + "mass", "-5", "greater than 0"),
+    (CART + "mass", "-5", "at least 0"),
+    (CART + "mass", "0", "greater than 0"),
     (CART + "mass", "nan", "not finite"),
     (CART + "mass", "true", "not a number"),
     (CART + "mass", '"5 m"', "Use kg"),
@@ -23,10 +24,9 @@ FIELDS = [
     (CART + "mass", '"= exit()"', "not a known function"),
     (CART + "masss", "1", "Did you mean mass?"),
     (CART + "inertia", "[1, 1, 5]", "sum of the other two"),
-    (CART + "inertia", "[1, -1, 1]", "positive"),
-    (CART + "inertia", "0", "positive"),
+    (CART + "inertia", "[1, -1, 1]", "negative"),
     (CART + "inertia", "[[2, 1, 0], [0, 2, 0], [0, 0, 2]]", "symmetric"),
-    (CART + "inertia", "[[2, 3, 0], [3, 2, 0], [0, 0, 2]]", "positive"),
+    (CART + "inertia", "[[2, 3, 0], [3, 2, 0], [0, 0, 2]]", "negative"),
     (CART + "position", "[1, 2]", "3 numbers"),
     (CART + "planar", '"yes"', "true or false"),
     (CART + "look", '"bus"', '"airplane"'),
@@ -93,7 +93,6 @@ def test_a_bad_field(tmp_path, path, value, remedy):
         ("run = false", "run.duration is missing"),
         ('run.method = "rk4"', "run.step is missing"),
         ('run = { method = "rk4", step = 1e-9 }', "run.step = 1e-09 needs more than"),
-        ("bodies.b.mass = 1", "bodies.b.inertia is missing"),
         ('bodies."=1+1" = { mass = 1, inertia = 1 }', 'bodies."=1+1" is not a usable name'),
         ('bodies."a\\u001b" = { mass = 1, inertia = 1 }', 'bodies."a\\u001b" is not a usable name'),
         ("bodies.Cart = { mass = 1, inertia = 1 }", "letter case"),
@@ -108,7 +107,6 @@ def test_a_bad_field(tmp_path, path, value, remedy):
         (CART + "requirements.clearence.min = 1", "Did you mean clearance?"),
         (CART + "requirements.clearance = { min = 2, max = 1 }", "below min"),
         (CART + "control.descent = { height = 1, steer = true }", "target"),
-        (CART + "point_masses = [{ mass = 1, at = [0, 0, 0] }, { mass = 1, at = [1, 1, 0] }]", "one line"),
         (CART + 'velocity = [0, "2 kg", 0]', 'velocity[1] = "2 kg"'),
         (CART + "surfaces.lid = { shape = 'box', size = [1, 1, 0] }", "bodies.cart.surfaces.lid.size[2] = 0"),
         ("bodies.cart = { planar = true, velocity = [0, 1, 0] }", "x-z plane"),

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from roadster.engine import codes
 from roadster.engine.model import Engine
+from roadster.errors import InputError
 from roadster.packing import vectors
 from roadster.packing.arena import Arena, Names, Number, Record
 from roadster.packing.bodies import pack_controller, pack_motion
@@ -20,7 +21,7 @@ from roadster.packing.settings import pack_settings
 from roadster.packing.settling import settle
 from roadster.packing.surfaces import Piece, grounded, pack_surface, pieces
 from roadster.packing.vectors import ZERO, or_else
-from roadster.scenario import Body, Scenario
+from roadster.scenario import Body, Scenario, inertia
 
 _UNSETTLED = (
     "bodies.{}.settled = true finds no rest: it needs supports on all sides of its centre of mass, over a plane, a "
@@ -48,6 +49,8 @@ class Model:
 
 def pack(scenario: Scenario, nominal: Scenario, count: int = 1, seed: Number = None, ghost: bool = False) -> Model:
     """`scenario` is what happens and `nominal` what controllers believe. Their numbers may be arrays of `count`."""
+    for name in scenario.joints:
+        raise InputError(f"{scenario.name}: joints.{name} cannot be run: the solver has no joints.")
     arena, names = Arena(), Names(codes.FIXED_NAMES)
     engine = Record(arena, Engine, arena.reserve(Engine.words))
     with np.errstate(all="ignore"):  # Impossible draws are packed too, and then left out.
@@ -90,6 +93,8 @@ def _pack_bodies(engine: Record, scenario: Scenario, by_owner: list[list[Piece]]
     has_obstacles = any(piece.obstacle for own in by_owner for piece in own)
     for record, own, (name, body) in zip(records, carried, scenario.bodies.items(), strict=True):
         position, attitude = body.position, body.attitude
+        if np.any(thin := inertia.singular(body.mass_properties()[2])):
+            problems[f"bodies.{name} has an axis without inertia. Give it an inertia or a size."] = thin
         if body.settled:
             position, attitude, failed = settle(body, scenario.world.gravity, ground)
             if np.any(failed):

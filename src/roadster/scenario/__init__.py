@@ -10,6 +10,7 @@ from roadster.scenario.commands import Command
 from roadster.scenario.control import Control, Descent, Noise, Turn
 from roadster.scenario.goals import Bounds, Design, Requirement, Spread
 from roadster.scenario.loading import load
+from roadster.scenario.mechanism.keys import Joint, JointCommand
 from roadster.scenario.model import Scenario
 from roadster.scenario.parameters import Parameter
 from roadster.scenario.parts import Hull, PointMass
@@ -34,6 +35,8 @@ __all__ = [
     "Fan",
     "Gust",
     "Hull",
+    "Joint",
+    "JointCommand",
     "Noise",
     "Parameter",
     "Plane",

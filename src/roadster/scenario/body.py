@@ -23,6 +23,7 @@ from roadster.scenario.parts import Hull, PointMass
 from roadster.scenario.problems import Problem, shown, suggestion
 from roadster.scenario.quantities import ZERO, Angles, Matrix, Point, Quantity, Vector, Velocity, vector
 from roadster.scenario.section import FROZEN, Frozen, Named, Rule, Section, names
+from roadster.scenario.timing import JOINT_EVENTS
 from roadster.scenario.world import Surface, check_joins
 
 # Each kind of event, with the tables whose parts can cause it.
@@ -35,6 +36,13 @@ _CAUSES: dict[str, tuple[str, ...]] = {
 }
 
 
+class _Unstated(tuple[float, float, float]):
+    """A zero that was not written, and that joints may therefore change."""
+
+
+_UNSTATED = _Unstated(ZERO)
+
+
 def _history(name: Any, info: ValidationInfo) -> ThrustHistory | None:
     # Where the thrusters are themselves at fault, that is reported and the mounts cannot be judged.
     return read_history(name, info.data["thrusters"]) if "thrusters" in info.data else None
@@ -43,7 +51,7 @@ def _history(name: Any, info: ValidationInfo) -> ThrustHistory | None:
 class Body(Section):
     """A rigid body. `position` and `velocity` are those of its centre of mass, in the world."""
 
-    mass: Annotated[float | None, Quantity("kg", above=0)] = None
+    mass: Annotated[float | None, Quantity("kg", least=0)] = None
     size: Annotated[Vector | None, vector("m", above=0)] = None
     com: Point = ZERO
     inertia: Annotated[float | Vector | Matrix | None, Quantity("kg*m^2", shapes=((), (3,), (3, 3)))] = None
@@ -51,9 +59,9 @@ class Body(Section):
     planar: StrictBool = False
     settled: StrictBool = False
     position: Point = ZERO
-    velocity: Velocity = ZERO
+    velocity: Velocity = _UNSTATED
     attitude: Angles = ZERO
-    rates: Annotated[Vector, vector("rad/s")] = ZERO
+    rates: Annotated[Vector, vector("rad/s")] = _UNSTATED
     target: Annotated[tuple[float, float] | None, Quantity("m", shapes=((2,),))] = None
     look: Literal["auto", "car", "airplane", "box"] = "auto"
     contacts: Named[Contact] = Frozen()
@@ -76,8 +84,11 @@ class Body(Section):
             return inertias.of_point_masses(self.point_masses)
         if self.inertia is not None:
             return self.mass, self.com, inertias.as_tensor(self.inertia)
-        assert self.size is not None
-        return self.mass, self.com, inertias.of_box(self.mass, self.size)
+        return self.mass, self.com, inertias.of_box(self.mass, self.size or ZERO)
+
+    def states(self, key: str) -> bool:
+        """Whether its `velocity` or its `rates` were given."""
+        return not isinstance(getattr(self, key), _Unstated)
 
     def all_commands(self) -> Mapping[str, Command]:
         """The commands, followed by the rows of the thrust history."""
@@ -95,8 +106,6 @@ class Body(Section):
     def _check(self) -> None:
         if self.mass is None and not self.point_masses:
             raise Problem("is missing. Give the body a mass, or point_masses.", "mass")
-        if self.mass is not None and self.inertia is None and self.size is None:
-            raise Problem("is missing. Give it, or a size to take that of a uniform box.", "inertia")
         if self.settled and not self.contacts:
             raise Problem("needs supports to settle on. Add contacts, or remove it.", "settled")
         check_joins(self.surfaces)
@@ -139,7 +148,7 @@ class Body(Section):
         """`joined` holds the scenario's own parts that act on this body, by table. Only the scenario knows them."""
         kind, colon, part = after.partition(":")
         tables = self.__dict__ | dict(joined or {})
-        if not all(key in tables for key in _CAUSES[kind]):
+        if kind in JOINT_EVENTS or not all(key in tables for key in _CAUSES[kind]):
             return
         causes = [tables[key] for key in _CAUSES[kind]]
         if not any(causes):
@@ -152,14 +161,12 @@ class Body(Section):
     def _rules(self) -> Iterator[Rule]:
         tensor = self.mass_properties()[2]
         if self.point_masses:
-            yield Rule(
-                "point_masses", inertias.singular(tensor), "lie on one line. Add one off it, or give an inertia."
-            )
+            yield Rule("point_masses", inertias.impossible(tensor), "give no usable inertia. Check them.")
         elif self.inertia is None:
-            yield Rule("size", inertias.singular(tensor), "gives no usable inertia. Check it, or give an inertia.")
+            yield Rule("size", inertias.impossible(tensor), "gives no usable inertia. Check it, or give an inertia.")
         else:
             yield Rule("inertia", inertias.asymmetric(tensor), "is not symmetric. Make entry [i][j] equal [j][i].")
-            yield Rule("inertia", inertias.singular(tensor), "is impossible. Make every principal moment positive.")
+            yield Rule("inertia", inertias.impossible(tensor), "is impossible. Make no principal moment negative.")
             yield Rule(
                 "inertia",
                 inertias.breaks_triangle(tensor),

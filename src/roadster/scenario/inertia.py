@@ -9,8 +9,10 @@ from roadster.scenario.quantities import Matrix, Vector
 
 # Shares of the trace. Moments typed to three or four figures may put a flat plate just past the triangle inequality.
 _ROUNDING = 2.5e-4
-# Below this the tensor cannot be inverted to useful accuracy.
-_SMALLEST_MOMENT = 1e-12
+# A principal moment below this counts as none.
+SMALLEST_MOMENT = 1e-12
+# A slender bar's tensor, turned and typed to seven figures, can have a moment this far below zero.
+_NEGATIVE_MOMENT = 1e-6
 
 
 def diagonal(xx: float, yy: float, zz: float) -> Matrix:
@@ -60,8 +62,13 @@ def asymmetric(tensor: Matrix) -> Value:
 
 
 def singular(tensor: Matrix) -> Value:
-    """Whether some principal moment is not positive, or the tensor overflows."""
-    return _indefinite(tensor, 1.0, -_SMALLEST_MOMENT) | (_size(tensor) > 1e300)
+    """Whether there is an axis without inertia, as a particle or a slender bar has."""
+    return _indefinite(tensor, 1.0, -SMALLEST_MOMENT)
+
+
+def impossible(tensor: Matrix) -> Value:
+    """Whether some principal moment is negative, or the tensor overflows."""
+    return _indefinite(tensor, 1.0, _NEGATIVE_MOMENT) | (_size(tensor) > 1e300)
 
 
 def breaks_triangle(tensor: Matrix) -> Value:

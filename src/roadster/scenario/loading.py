@@ -55,7 +55,7 @@ def load(scenario: str | os.PathLike[str], parameters: Mapping[str, Any] | None 
 def load_text(text: str, name: str) -> Scenario:
     """Load a scenario from someone who may not read this computer's files. It can extend only a bundled example."""
     layer, examples = _parse_layer(text, Path(name)), example_files()
-    for key_path in _named_files(layer.document.get("bodies"), ("bodies",)):
+    for key_path in _named_files({key: layer.document.get(key) for key in ("bodies", "joints")}, ()):
         remedy = "Put the rows in the scenario itself: the scenario.toml of a run's folder has them so."
         raise layer.error(Problem(f"names a file, which an uploaded scenario may not. {remedy}"), *key_path)
     parent = layer.document.get("extends")
@@ -192,7 +192,7 @@ def _parse_layer(text: str, path: Path) -> Layer:
 
 def _read_layer(path: Path) -> Layer:
     layer = _parse_layer(read_text(path, limits.FILE_BYTES), path)
-    for body in _tables_in(layer.document.get("bodies")):
+    for body in (*_tables_in(layer.document.get("bodies")), *_tables_in(layer.document.get("joints"))):
         aero = body.get("aero")
         wings = _tables_in(aero.get("wings")) if isinstance(aero, dict) else []
         for table in (body, *_tables_in(body.get("commands")), *wings):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any, get_args, get_origin
 
+from roadster.scenario.mechanism.keys import KEYS, Joint
 from roadster.scenario.parameters import Parameter, as_table
 from roadster.scenario.problems import Problem, suggestion
 from roadster.scenario.run import ADAPTIVE_KEYS, ADAPTIVE_METHODS, Run
@@ -80,6 +81,8 @@ def _displaced(kind: type[Section], base: Mapping[str, Any], changes: Mapping[st
             yield from ("method", "step")
         if "step" in given or method in ("rk4", "classroom"):
             yield from ADAPTIVE_KEYS
+    if kind is Joint and changes.get("kind", base.get("kind")) != base.get("kind"):
+        yield from (key for key in base if key not in KEYS.get(str(changes["kind"]), base))
     if kind in SHAPES.values() and changes.get("shape", base.get("shape")) != base.get("shape"):
         yield from (key for key in base if key not in keys_of(kind))
 

@@ -13,6 +13,8 @@ from roadster.scenario import limits
 from roadster.scenario.body import Body
 from roadster.scenario.formulas import is_formula
 from roadster.scenario.goals import Design, Spread, require_all_fit
+from roadster.scenario.mechanism.checks import check_joints, joint_rules
+from roadster.scenario.mechanism.keys import Joint
 from roadster.scenario.merging import gathered, merge
 from roadster.scenario.metrics import METRICS
 from roadster.scenario.parameters import Parameter, require_parameter, resolve, with_values
@@ -75,6 +77,7 @@ class Scenario(Section):
     world: World = Field(default_factory=World)
     surfaces: Named[Surface] = Frozen()
     bodies: Annotated[Mapping[str, Body], names(limits.BODIES), FROZEN]
+    joints: Named[Joint] = Frozen()
     design: Design | None = None
     scatter: Named[Spread] = Frozen()
 
@@ -186,6 +189,7 @@ class Scenario(Section):
                 twin = parts.setdefault(f"{name}_{path[-1]}", place)
                 if twin != place:
                     raise Problem(f"would share its columns with {twin}. Rename one.", "bodies", name, *path)
+        check_joints(self, parts, _COLUMN_GROUPS)
 
     def _check_own_parts(self, element: Element) -> None:
         """Those that belong to no one body."""
@@ -227,6 +231,7 @@ class Scenario(Section):
                 raise Problem(f"does not end with a metric. {suggestion(metric, METRICS)}", "design", key)
 
     def _rules(self) -> Iterator[Rule]:
+        yield from joint_rules(self)
         parts = sum(1 for body in self.bodies.values() for _ in body._part_paths())
         parts += 2 * sum(len(element.parts(self)) for element in SCENARIO_ELEMENTS)
         columns = _SHARED_COLUMNS + _BODY_COLUMNS * len(self.bodies) + _PART_COLUMNS * parts

@@ -33,6 +33,13 @@ def suggestion(name: object, known: Iterable[str]) -> str:
     return f"Choose from: {', '.join(names[:_LISTED_NAMES])}{more}."
 
 
+def listed(names: Sequence[str]) -> str:
+    """Names as "a, b and c", cut short if there are many."""
+    if len(names) > _LISTED_NAMES:
+        names = [*names[:_LISTED_NAMES], f"{len(names) - _LISTED_NAMES:,} more"]
+    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+
+
 def backslash_hint(name: object) -> str:
     """A sentence for a path in which TOML or Python took a backslash for an escape, or nothing."""
     escaped = any(character in str(name) for character in "\a\b\f\n\r\t\v")

@@ -10,7 +10,7 @@ from roadster.scenario.model import FORMAT, Scenario
 
 class _Generator(GenerateJsonSchema):
     def encode_default(self, dft: Any) -> Any:
-        return {} if isinstance(dft, dict) else super().encode_default(dft)
+        return {} if isinstance(dft, dict) else super().encode_default(tuple(dft) if isinstance(dft, tuple) else dft)
 
 
 def json_schema() -> dict[str, Any]:

@@ -12,10 +12,12 @@ from roadster.scenario.quantities import Duration, OptionalTime, Quantity, Time
 from roadster.scenario.section import Rule, Section
 from roadster.scenario.tabulated import OptionalCurve
 
+JOINT_EVENTS = ("limit", "taut")
+
 
 def _event(text: str) -> str:
     kind = text.partition(":")[0]
-    if kind not in EVENT_KINDS:
+    if kind not in (*EVENT_KINDS, *JOINT_EVENTS):
         raise Problem(f'is not an event ("KIND" or "KIND:PART"). {suggestion(kind, EVENT_KINDS)}')
     return text
 

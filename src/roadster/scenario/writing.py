@@ -57,9 +57,9 @@ def as_toml(table: Mapping[str, Any], heading: str = "") -> str:
 
 
 def _needs_heading(table: Mapping[str, Any]) -> bool:
-    """Whether a table holds tables or rows, or is a body, and so reads badly on one line."""
+    """Whether a table holds tables or rows, or is a body or a joint, and so reads badly on one line."""
     items = [item[0] if isinstance(item, list) and item else item for item in table.values()]
-    return "mass" in table or any(isinstance(item, dict | list) for item in items)
+    return "mass" in table or "kind" in table or any(isinstance(item, dict | list) for item in items)
 
 
 @lru_cache(maxsize=256)
