@@ -87,6 +87,11 @@ def dice():
     return Scenario(parameters={"height": 0.5}, run={"duration": 1.5}, surfaces=FLOOR, bodies={"b": body})
 
 
+def stacked_balls():
+    balls = {"low": ball(position=[0, 0, 0.1]), "top": ball(position=[0.01, 0, 0.4]) | {"mass": "= mass"}}
+    return Scenario(parameters={"mass": 1}, run={"duration": 1}, surfaces=FLOOR, bodies=balls)
+
+
 def skidding():
     law = {"stiffness": 1e4, "damping": 30}
     body = cube(law=law, position=[0, 0, "= height"], commands={"push": {"frame": "world", "force": [20, 0, 0]}})
@@ -110,10 +115,11 @@ def guided_roll():
         (lambda: case("roll", {"bodies.car.hull.points": CAR_HULL}), "launch", 0.2, 0.6),
         (lambda: case("ramp", {"run.tolerance": 1e-6, "bodies.car.hull.points": CAR_HULL}), "mass", 1500, 3500),
         (dice, "height", 0.2, 1),
+        (stacked_balls, "mass", 0.1, 10),
         (skidding, "height", 0.2, 1),
         (guided_roll, "mass", 1800, 2600),
     ],
-    ids=["hop", "roll", "ramp", "dice", "skidding", "guided"],
+    ids=["hop", "roll", "ramp", "dice", "balls", "skidding", "guided"],
 )
 def test_a_run_gives_the_same_bits_whatever_shares_the_engine(make, name, low, high):
     scenario, values = make(), np.random.default_rng(1).uniform(low, high, 11)

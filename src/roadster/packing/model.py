@@ -67,13 +67,13 @@ def pack(scenario: Scenario, nominal: Scenario, count: int = 1, seed: Number = N
                 (controller,) = record.add_records("controllers", 1)
                 controller.set(trigger=triggers[(name, body.control.after) if body.control.after else None])
                 pack_controller(controller, body.control, nominal.bodies[name], nominal.world.gravity)
+        pack_nodes(engine, scenario)
     pair_limit = budget_pairs(engine, by_owner)
     pack_tracks(engine, scenario, sites, pair_limit)
     pack_signals(engine, scenario, sites, pair_limit)
     engine.add_values("reset_words", list(arena.resets))
     engine.add_values("reset_values", list(arena.resets.values()))
     engine.add_values("varied_words", list(arena.varied))
-    pack_nodes(engine, scenario)
     filled = arena.size
     reserve_solver(engine, pair_limit)
     for name in ("pairs", "rigid_pairs"):
