@@ -30,6 +30,12 @@ def best_time(work: Callable[[], object], repeats: int, clock: Callable[[], floa
     return min(times)
 
 
+def best_times(works: dict[str, Callable[[], object]], rounds: int, repeats: int) -> dict[str, float]:
+    """The same for several, in turns, so that a busy spell of the machine falls on them all."""
+    turns = [{name: best_time(work, repeats) for name, work in works.items()} for _ in range(rounds)]
+    return {name: min(turn[name] for turn in turns) for name in works}
+
+
 class MujocoHop:
     """The same car with MuJoCo's soft contacts tuned to its springs.
 

@@ -3,6 +3,7 @@
 python benchmarks/speed.py
 """
 
+import itertools
 import os
 import subprocess
 import sys
@@ -12,7 +13,7 @@ import tracemalloc
 from collections.abc import Callable
 
 import numpy as np
-from peers import MujocoHop, best_time, hop, hop_error, roadster_hop, scipy_hop
+from peers import MujocoHop, best_time, best_times, hop, hop_error, roadster_hop, scipy_hop
 
 import roadster
 
@@ -26,15 +27,30 @@ def report(label: str, figure: str, holds: bool = True, target: str = "") -> Non
     missed.extend([label] * (not holds))
 
 
+def _single_runs(scenario: roadster.Scenario, peer: MujocoHop) -> dict[str, float]:
+    """No scenario is run twice. Each of `fresh` is loaded from the file, and each of `strangers` has its own names."""
+    rounds, repeats = 10, 10
+    skews = iter(np.linspace(1.04, 1.05, 4 * rounds * repeats).tolist())
+    fresh = [hop(skew=next(skews)) for _ in range(3 * rounds * repeats)]
+    works = {
+        "mujoco": peer.run,
+        "fresh": lambda: roadster.simulate(fresh.pop())["car_z"],
+        "changed": lambda: roadster.simulate(scenario.with_parameters({"skew": next(skews)}))["car_z"],
+        "attitude": lambda: roadster.simulate(fresh.pop())["car_roll"],
+        "force": lambda: roadster.simulate(fresh.pop())["car_front_left_normal"],
+    }
+    times, strangers = best_times(works, rounds, repeats), [hop(name=f"hop{number}") for number in range(30)]
+    return times | {"first": best_time(lambda: roadster.simulate(strangers.pop())["car_z"], len(strangers))}
+
+
 def hop_beside_the_peers() -> None:
     print("The hop: CPU time for one 6 s run, and the position error of its frictionless twin")
     scenario, ice = hop(), hop(on_ice=True)
     exact, peer = scipy_hop(ice, "DOP853", 1e-12), MujocoHop(scenario)
-    mujoco = min(best_time(peer.run, 20), best_time(lambda: peer.run(20), 2) / 20)
-    single = best_time(lambda: roadster.simulate(scenario)["car_z"], 300)
-    fresh = [hop(skew=skew) for skew in np.linspace(1.04, 1.05, 50)]
-    first = best_time(lambda: roadster.simulate(fresh.pop())["car_z"], len(fresh))
-    study = best_time(lambda: roadster.study(scenario, runs=STUDY_RUNS, workers=1), 3) / STUDY_RUNS
+    times = _single_runs(scenario, peer)
+    many = {"mujoco": lambda: peer.run(20), "study": lambda: roadster.study(scenario, runs=STUDY_RUNS, workers=1)}
+    totals = best_times(many, 3, 1)
+    mujoco, times["study"] = min(times["mujoco"], totals["mujoco"] / 20), totals["study"] / STUDY_RUNS
     scipy, error = best_time(lambda: scipy_hop(ice), 3), hop_error(roadster_hop(ice), exact)
 
     report(
@@ -42,14 +58,21 @@ def hop_beside_the_peers() -> None:
     )
     report("SciPy LSODA at 1e-8, frictionless", f"{scipy * 1e3:.0f} ms, {hop_error(scipy_hop(ice), exact):.0e} m")
     report("Roadster, default tolerance", f"{error:.0e} m", error < 1e-4, "under 1e-4 m")
-    report("  one run", f"{single * 1e3:.2f} ms, {mujoco / single:.0f} x MuJoCo", mujoco / single >= 20, "20 x")
-    report("  a scenario's first run, with packing", f"{first * 1e3:.2f} ms, {mujoco / first:.0f} x MuJoCo")
-    report(
-        "  a run in a study, one core",
-        f"{study * 1e3:.3f} ms, {mujoco / study:.0f} x MuJoCo",
-        mujoco / study >= 200,
-        "200 x",
-    )
+    for key, label, target in (
+        ("fresh", "a new scenario, and a position", 30),
+        ("attitude", "a new scenario, and an attitude", 0),
+        ("force", "a new scenario, and a force", 0),
+        ("changed", "with_parameters, a run and a position", 20),
+        ("first", "the first scenario of its structure", 0),
+        ("study", "a run in a study, one core", 250),
+    ):
+        ratio = mujoco / times[key]
+        report(
+            f"  {label}",
+            f"{times[key] * 1e3:.3f} ms, {ratio:.0f} x MuJoCo",
+            ratio >= target,
+            f"{target} x" if target else "",
+        )
     one, two = (
         best_time(lambda n=n: roadster.study(scenario, runs=STUDY_RUNS, workers=n), 3, time.perf_counter)
         for n in (1, 2)
@@ -74,9 +97,15 @@ def _probe(commands: dict[str, object]) -> roadster.Scenario:
     return roadster.Scenario(run={"duration": 10, "sample": 0.1}, bodies={"probe": body})
 
 
+def _from_scratch(scenario: roadster.Scenario) -> Callable[[], object]:
+    """Under a new name each time, it is packed in full."""
+    names = (f"run{number}" for number in itertools.count())
+    return lambda: roadster.simulate(scenario.model_copy(update={"name": next(names)}))
+
+
 def _with_duration(size: int) -> Callable[[], object]:
     scenario = roadster.load("jack-rocked", {"run.duration": 50 * size})
-    return lambda: roadster.simulate(scenario.model_copy())
+    return _from_scratch(scenario)
 
 
 def _with_commands(size: int) -> Callable[[], object]:
@@ -84,13 +113,13 @@ def _with_commands(size: int) -> Callable[[], object]:
     scenario = _probe(
         {f"c{i}": {"start": t, "duration": 0.004 / size, "force": [1, 0, 0]} for i, t in enumerate(starts)}
     )
-    return lambda: roadster.simulate(scenario.model_copy())
+    return _from_scratch(scenario)
 
 
 def _with_rows(size: int) -> Callable[[], object]:
     curve = [[t, 2 + np.sin(50 * t)] for t in np.linspace(0, 9, 5000 * size)]
     scenario = _probe({"burn": {"force": [1, 0, 0], "curve": curve}})
-    return lambda: roadster.simulate(scenario.model_copy())
+    return _from_scratch(scenario)
 
 
 def _with_bodies(size: int) -> Callable[[], object]:
@@ -102,7 +131,7 @@ def _with_bodies(size: int) -> Callable[[], object]:
     }
     bodies = {f"b{i}": ball | {"position": [3.0 * (i % 20), 3.0 * (i // 20), 0]} for i in range(100 * size)}
     scenario = roadster.Scenario(run={"duration": 5, "sample": 0.1}, world={"gravity": 0}, bodies=bodies)
-    return lambda: roadster.simulate(scenario.model_copy())
+    return _from_scratch(scenario)
 
 
 def _with_runs(size: int) -> Callable[[], object]:

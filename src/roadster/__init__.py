@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from roadster.packing.custom import State as State
     from roadster.results import Result as Result
     from roadster.results import simulate as simulate
-    from roadster.results.folder import open_run as open_run
+    from roadster.results.opening import open_run as open_run
     from roadster.scenario import Aero as Aero
     from roadster.scenario import Arc as Arc
     from roadster.scenario import Body as Body
@@ -69,7 +69,7 @@ _EXPORTS = {
     "roadster.errors": "InputError SolverError",
     "roadster.packing.custom": "State",
     "roadster.results": "Result simulate",
-    "roadster.results.folder": "open_run",
+    "roadster.results.opening": "open_run",
     "roadster.scenario": (
         "load Scenario Parameter Run World Gust Plane Box Cavity Arc Body PointMass Contact Thruster Fan Hull Aero "
         "Wing Command Wave Control Turn Descent Noise Requirement Design Bounds Spread CustomForce Joint JointCommand"

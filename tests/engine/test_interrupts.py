@@ -6,7 +6,7 @@ import pytest
 from scenes import FLOOR, ball, scene
 
 from roadster.engine import codes
-from roadster.results.run import plan_for
+from roadster.results.plan import Plan
 
 ENDLESS = 10**9  # passes
 
@@ -23,7 +23,7 @@ def stop(*_):
 def machine():
     """A run of some minutes, ready to be taken in one call."""
     spinning = {f"b{i}": ball(position=[i, 0, 1], rates=[0, 0, 1e4]) for i in range(100)}
-    plan = plan_for(scene(500, spinning, FLOOR, gravity=0, sample=100))
+    plan = Plan(scene(500, spinning, FLOOR, gravity=0, sample=100))
     machine = plan.machine()
     machine.call(codes.ADVANCE, 100)
     return machine

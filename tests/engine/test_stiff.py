@@ -12,7 +12,8 @@ from scipy.integrate import solve_ivp
 from roadster import Scenario, SolverError, simulate
 from roadster.packing.implicit import coefficients
 from roadster.results.batch import run_batch
-from roadster.results.run import Recording, plan_for
+from roadster.results.plan import Plan
+from roadster.results.run import Recording
 
 RADIUS = 0.1
 
@@ -29,8 +30,7 @@ def stand(duration, body, **run):
 
 
 def implicit_steps(scenario):
-    plan = plan_for(scenario)
-    return Recording(plan, plan.plain, plan.times).outcomes.engine("stiffness.implicit_steps")[0]
+    return Recording(Plan(scenario)).outcomes.engine("stiffness.implicit_steps")[0]
 
 
 def test_the_method_has_order_thirteen():

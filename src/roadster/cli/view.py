@@ -51,7 +51,7 @@ def view(
         if source.is_dir():
             if any((body, signal, angle_unit, size, com, obstacle, ramp)):
                 raise InputError(f"{source} is a run's folder, which says what to draw. Leave out the table options.")
-            from roadster.results.folder import open_run
+            from roadster.results.opening import open_run
 
             paths = pictures.write_pictures(open_run(source), draft, video, progress)
         else:

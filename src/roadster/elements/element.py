@@ -17,7 +17,7 @@ from roadster.packing.arena import Names, Record
 if TYPE_CHECKING:
     from roadster.analysis.derive.loads import Laws
     from roadster.elements.column import Column
-    from roadster.results.records import Event
+    from roadster.results.summary import Event
     from roadster.scenario import Body, Scenario
     from roadster.scenario.section import Section
 

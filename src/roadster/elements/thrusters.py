@@ -12,7 +12,7 @@ from roadster.scenario.section import Section
 
 if TYPE_CHECKING:
     from roadster.analysis.derive.loads import Laws
-    from roadster.results.records import Event
+    from roadster.results.summary import Event
     from roadster.scenario import Body, Scenario
 
 Thrust = Annotated[Vector | None, vector("N")]

@@ -23,7 +23,7 @@ FIXED_NAMES = ("", "belly", "bumper", "side", "roof", "hull")
 GOING, DONE, OVERFLOW, COLLAPSE, TOO_MANY_STEPS, CHATTER, STARTS_INSIDE, TOO_MANY_PAIRS, CUSTOM_FAILED = range(9)
 NEEDS_SYSTEMS, TOO_LARGE_FOR_IMPLICIT, UNSOLVED = range(20, 23)
 
-ADVANCE, BEGIN, RESTART, EVALUATE = range(4)
+ADVANCE, BEGIN, RESTART, EVALUATE, PLAY = range(5)
 
 FAR = 1e30
 """Stands for "no limit" where infinity would turn a difference into NaN."""

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from roadster.engine.jit.layout import LANES, Struct, aligned, item_of, words_of
+from roadster.packing.tracing import Traced, untraced
 
 Number = Any
 """A float, or an array with one for each run."""
@@ -20,9 +21,9 @@ class Arena:
     def __init__(self) -> None:
         self.size = 0
         self.integers: dict[int, int] = {}
-        self.floats: dict[int, float] = {}
-        self.constants: dict[int, float] = {}
-        self.resets: dict[int, float] = {}
+        self.floats: dict[int, Number] = {}
+        self.constants: dict[int, Number] = {}
+        self.resets: dict[int, Number] = {}
         self.varied: dict[int, NDArray[np.float64]] = {}
         self.blocks: list[tuple[int, NDArray[Any]]] = []
         self.tables: dict[int, list[Record]] = {}
@@ -40,18 +41,25 @@ class Arena:
         if isinstance(value, np.ndarray) and value.size > 1:
             self.varied[word] = value
         else:
-            (self.resets if each_run else self.constants)[word] = value.item() if hasattr(value, "item") else value
+            numbers = self.resets if each_run else self.constants
+            numbers[word] = value.item() if isinstance(value, np.ndarray) else value
         return word + LANES
 
     def template(self, size: int) -> NDArray[np.float64]:
         words = np.zeros(size)
         numbers = self.constants | self.resets | {word: values[0] for word, values in self.varied.items()}
-        words.reshape(-1, LANES)[np.fromiter(numbers, int) // LANES] = np.fromiter(numbers.values(), float)[:, None]
-        words[list(self.floats)] = list(self.floats.values())
+        rows = np.fromiter(numbers, int) // LANES
+        words.reshape(-1, LANES)[rows] = np.fromiter(map(untraced, numbers.values()), float)[:, None]
+        words[list(self.floats)] = list(map(untraced, self.floats.values()))
         words.view(np.int64)[list(self.integers)] = list(self.integers.values())
         for start, block in self.blocks:
             words.view(block.dtype)[start : start + len(block)] = block
         return words
+
+    def traced_words(self) -> dict[int, Traced]:
+        numbers = (self.constants | self.resets).items()
+        lanes = {word + lane: number for word, number in numbers if type(number) is Traced for lane in range(LANES)}
+        return lanes | {word: number for word, number in self.floats.items() if type(number) is Traced}
 
 
 class Record:
@@ -131,7 +139,9 @@ class Record:
     def add_values(self, name: str, values: Sequence[Any]) -> None:
         """A table of plain numbers, or of `Lanes` or `Vec3`."""
         item, start = item_of(self.struct.fields[name].kind), self.table(name, len(values))
-        if item in ("int", "float"):
+        if item == "float" and Traced in map(type, values):
+            self.arena.floats.update(enumerate(values, start))
+        elif item in ("int", "float"):
             self.arena.blocks.append((start, np.array(values, dtype=np.int64 if item == "int" else np.float64)))
         else:
             self.arena.put(start, tuple(values), each_run=False)

@@ -43,7 +43,6 @@ def pack_tracks(engine: Record, scenario: Scenario, sites: Sites, room: int) -> 
         states += site.states
     start = engine.add_references("tracks", integrals + states, room + 1)
     engine.point("states", start + len(integrals), len(states))
-    engine.add_references("sampled_tracks", [body[name] for body in bodies for name in ("position", "velocity")])
     engine.set(own_states=len(states))
 
 

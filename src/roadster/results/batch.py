@@ -13,7 +13,8 @@ from roadster.packing.machine import Machine
 from roadster.packing.model import Model, pack
 from roadster.packing.settings import tolerance_of
 from roadster.results.outcomes import FAILURES, Outcomes, margin, outcome_words
-from roadster.results.run import Progress, step_limit
+from roadster.results.plan import step_limit
+from roadster.results.run import Progress
 from roadster.scenario import Scenario
 from roadster.scenario.variation import Variation, vary
 
@@ -86,7 +87,7 @@ def _alike_solvers(
 
 
 def _machine(model: Model, rows: NDArray[np.intp], limit: float, words: NDArray[np.int64]) -> Machine:
-    return Machine(model, model.varied[rows], step_limit(model.scenario.run, limit), words)
+    return Machine(model).load(model.varied[rows], step_limit(model.scenario.run, limit), words)
 
 
 def _judge(outcomes: Outcomes, model: Model, failures: dict[str, Flags], finished: Flags) -> Batch:

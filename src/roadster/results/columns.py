@@ -11,7 +11,6 @@ from roadster.elements.column import derived, each, size, to_world, xyz
 from roadster.elements.element import Site
 from roadster.elements.registry import ELEMENTS, PART_ELEMENTS, SCENARIO_ELEMENTS, TOTALS
 from roadster.errors import InputError
-from roadster.orientation import quat_normalize
 from roadster.packing import vectors
 from roadster.packing.arena import Record
 from roadster.packing.lists import work_words
@@ -37,12 +36,17 @@ def _path(body: Record) -> Iterator[Column]:
     yield from each("vx vy vz", "m/s", body.words("velocity.now"))
 
 
+def _unit_quaternion(*parts: Any) -> list[Any]:
+    length = np.sqrt(sum(part * part for part in parts))
+    return [part / length for part in parts]
+
+
 def _motion(record: Record, body: Body, gravity: float) -> Iterator[Column]:
     mass, _, inertia = body.mass_properties()
     R, rates, velocity = record.words("R", 9), record.words("rates_B"), record.words("velocity.now")
     quaternion = (record.word("quaternion_scalar.now"), *record.words("quaternion_vector.now"))
     yield from _path(record)
-    yield from derived("qw qx qy qz", "", quaternion, lambda *q: quat_normalize(np.nan_to_num(np.stack(q, -1))).T)
+    yield from derived("qw qx qy qz", "", quaternion, _unit_quaternion)
     yield from each("roll pitch yaw", "rad", record.words("sampled_angles"))
     yield from each("p q r", "rad/s", rates)
     turns = record.words("turns.now")

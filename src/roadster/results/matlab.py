@@ -1,15 +1,20 @@
 """A result as a MATLAB file."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.io import savemat
 
 from roadster.errors import InputError
-from roadster.results.records import Event
-from roadster.results.result import Result
+from roadster.results.summary import Event
+
+if TYPE_CHECKING:
+    from roadster.results.result import Result
 
 _DESCRIPTION = b"MATLAB 5.0 MAT-file, written by roadster"
 _LONGEST_NAME = 63

@@ -8,8 +8,8 @@ import numpy as np
 from roadster.elements.element import Element
 from roadster.elements.registry import ELEMENTS, orders
 from roadster.engine.codes import FAR
-from roadster.results.records import Event
 from roadster.results.run import Recording
+from roadster.results.summary import Event
 from roadster.scenario import Command, Run
 
 _MOST_ALIKE = 10

@@ -4,6 +4,7 @@ import difflib
 import functools
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
@@ -13,9 +14,11 @@ from numpy.typing import ArrayLike
 from roadster.display import TO_HTML
 from roadster.errors import InputError
 from roadster.orientation import Floats, quat_to_matrix
+from roadster.results.folder import write_run
 from roadster.results.frames import data_frame
-from roadster.results.records import Check, Event, Metrics, Summary, check_requirements
-from roadster.results.run import Recording, plan_for
+from roadster.results.plan import Plan
+from roadster.results.run import Recording
+from roadster.results.summary import Check, Event, Metrics, Summary, check_requirements
 from roadster.scenario import Scenario
 
 Value = TypeVar("Value")
@@ -24,12 +27,34 @@ Value = TypeVar("Value")
 class Source(Protocol):
     """Where a result's data comes from: a run just made, or a folder."""
 
-    def table(self, column: str | None = None) -> Mapping[str, Floats]:
-        """Columns that include this one if there is such a one; for None, all of them."""
+    @property
+    def columns(self) -> Mapping[str, Floats]: ...
+
+    def at(self, scenario: Scenario, times: Floats) -> Mapping[str, Floats]: ...
 
     def events(self) -> tuple[Event, ...]: ...
 
     def summary(self) -> Summary: ...
+
+
+@dataclass
+class Stored:
+    """The data of a run whose steps were left behind."""
+
+    columns: Mapping[str, Floats]
+    all_events: tuple[Event, ...]
+    whole_summary: Summary
+    _recording: Recording | None = None
+
+    def at(self, scenario: Scenario, times: Floats) -> Mapping[str, Floats]:
+        self._recording = self._recording or Recording(Plan(scenario))
+        return self._recording.table(times[: times.searchsorted(self._recording.reached)])
+
+    def events(self) -> tuple[Event, ...]:
+        return self.all_events
+
+    def summary(self) -> Summary:
+        return self.whole_summary
 
 
 def _look_up(table: Mapping[str, Value], column: str) -> Value:
@@ -49,21 +74,19 @@ class Result:
         self.scenario, self._source, self._units, self._lost_forces = scenario, source, units, lost_forces
 
     def __getitem__(self, column: str) -> Floats:
-        return _look_up(self._source.table(column), column)
+        return _look_up(self._source.columns, column)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.columns)
 
     def __contains__(self, column: str) -> bool:
-        return column in self._source.table(column)
+        return column in self._source.columns
 
     def __repr__(self) -> str:
         return f"<Result of {self.scenario.name}: {'passed' if self.passed else 'failed'}, {self.steps:,} steps>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from roadster.results.folder import Stored
-
-        stored = Stored(dict(self._source.table()), self._source.events(), self._source.summary())
+        stored = Stored(dict(self._source.columns), self._source.events(), self._source.summary())
         return Result, (self.scenario, stored, self._units, self._lost_forces)
 
     @property
@@ -75,11 +98,11 @@ class Result:
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return tuple(self._source.table())
+        return tuple(self._source.columns)
 
     def unit(self, column: str) -> str:
         if self._units is None:
-            columns = plan_for(self.scenario).detailed.columns
+            columns = Plan(self.scenario).layout.columns
             self._units = {"t": "s"} | {name: column.unit for name, column in columns.items()}
         return _look_up(self._units, column)
 
@@ -134,8 +157,7 @@ class Result:
         end = self["t"][-1] if len(self["t"]) else 0.0
         if wanted.ndim != 1 or not (np.all(np.diff(wanted) >= 0) and np.all((wanted >= 0) & (wanted <= end))):
             raise InputError(f"Result.at: give a list of times in rising order, from 0 to {end:g} s.")
-        plan = plan_for(self.scenario)
-        return Recording(plan, plan.detailed, wanted)
+        return self._source.at(self.scenario, wanted)
 
     def point(self, body: str, at: ArrayLike) -> tuple[Floats, Floats, Floats]:
         """World position, velocity and acceleration of a material point, given like a part's `at`."""
@@ -153,10 +175,8 @@ class Result:
 
     def to_frame(self) -> Any:
         """The columns as a pandas DataFrame."""
-        return data_frame(self._source.table())
+        return data_frame(self._source.columns)
 
     def save(self, folder: str | os.PathLike[str], mat: bool = False) -> list[Path]:
         """Write the scenario, trajectory, events and summary, and with `mat` a MATLAB file. Returns their paths."""
-        from roadster.results.folder import write_run
-
         return write_run(self, Path(folder), mat)

@@ -1,120 +1,107 @@
-"""One run of one scenario through the engine.
-
-A run is deterministic and quick, so it keeps only positions and velocities. It is repeated, step for step the same,
-when forces or other times are asked for.
-"""
+"""One run of one scenario through the engine. Its steps are kept, and columns are worked out as they are asked for."""
 
 import functools
-import weakref
 from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
 from roadster.errors import InputError
 from roadster.orientation import Floats
-from roadster.packing.machine import Machine
-from roadster.packing.model import pack
-from roadster.results.columns import Column, all_columns, plain_columns
-from roadster.results.outcomes import Outcomes, outcome_words
-from roadster.scenario import Run, Scenario
+from roadster.packing.machine import Machine, Selection
+from roadster.packing.model import Model
+from roadster.packing.reels import Reels
+from roadster.results.outcomes import Outcomes
+from roadster.results.plan import Plan
 
 Progress = Callable[[float], object]
+Samples = dict[int, Floats]
 
-STEP_LIMIT = 2e7
-"""Attempted steps in one adaptive run: a minute or so. A run on course for ten times as many stops early."""
-
-
-def sample_times(run: Run) -> Floats:
-    """Every multiple of the interval, as the nearest float to the round number, and the run's end."""
-    steps, rate = np.arange(int(np.ceil(run.duration / run.sample * (1 - 1e-12))) + 1), 1 / run.sample
-    times = steps / round(rate) if rate > 1 and abs(rate - round(rate)) < 1e-12 * rate else steps * run.sample
-    times[-1] = run.duration
-    return np.asarray(times, dtype=np.float64)
+_MOST_PLAYS = 8  # for a few words each, before all are sampled at once
 
 
-def step_limit(run: Run, adaptive: float) -> float:
-    forced = run.step if run.step is not None else run.max_step
-    return adaptive + (0 if forced is None else 2 * float(np.max(run.duration / forced)))
-
-
-class Plan:
-    """What is worked out once for a scenario, however often it is run."""
-
-    def __init__(self, scenario: Scenario) -> None:
-        # A copy, so that the cache of plans does not keep its own key alive.
-        self.model = pack(scenario.model_copy(), scenario.nominal())
-        for problem in self.model.problems:
-            raise InputError(f"{scenario.name}: {problem}")
-        self.outcome_words, self.times = outcome_words(self.model), sample_times(scenario.run)
-        self.times.flags.writeable = False
-        self.step_limit = step_limit(scenario.run, STEP_LIMIT)
-        self.plain = Selection({column.name: column for column in plain_columns(self.model)}, detailed=False)
-
-    @functools.cached_property
-    def detailed(self) -> "Selection":
-        return Selection(all_columns(self.model), detailed=True)
-
-    def machine(self) -> Machine:
-        return Machine(self.model, self.model.varied, self.step_limit, self.outcome_words)
-
-
-_plans: dict[int, Plan] = {}
-
-
-def plan_for(scenario: Scenario) -> Plan:
-    key = id(scenario)
-    if key not in _plans:
-        _plans[key] = Plan(scenario)
-        weakref.finalize(scenario, _plans.pop, key, None)
-    return _plans[key]
-
-
-class Selection:
-    """Some columns, and the engine's words that must be sampled for them."""
-
-    def __init__(self, columns: dict[str, Column], detailed: bool) -> None:
-        self.columns, self.detailed = columns, detailed
-        self.words = np.array(sorted({word for column in columns.values() for word in column.words}), dtype=np.int64)
-        self.rows = {word: row for row, word in enumerate(self.words.tolist())}
-
-
-class Recording(Mapping[str, Floats]):
-    """A run, and its columns at some times."""
-
-    def __init__(self, plan: Plan, selection: Selection, times: Floats, progress: Progress | None = None) -> None:
-        self.plan, self._selection = plan, selection
-        machine = plan.machine()
-        samples = machine.record(times, selection.words, selection.detailed)
+class Recording:
+    def __init__(self, plan: Plan, progress: Progress | None = None) -> None:
+        self.plan, self._reels, machine = plan, Reels(), plan.machine()
+        machine.keep(self._reels)
+        # A user's function is asked at the samples themselves, and while the run is there, in case it has a memory.
+        self._asked = plan.layout.everything if machine.calls_back else None
+        samples = machine.sample(plan.times, self._asked) if self._asked else None
         machine.finish(progress)
-        self.status = int(machine.lanes("status")[0])
-        self.end_time, self.event_rows, self._outcomes = (
-            float(machine.lanes("time")[0]),
-            machine.events(),
-            machine.outcomes,
-        )
-        taken = machine.count("sample_count")
-        self._times, self._samples = times[:taken], samples[:, :taken]
-        self._samples.flags.writeable = False
+        self.status, self.end_time = int(machine.lanes("status")[0]), float(machine.lanes("time")[0])
+        self.event_rows, self._outcomes = machine.events(), machine.outcomes
+        self.reached = self._reels.end  # Times before this can be sampled.
+        self.times = plan.times[: plan.times.searchsorted(self.reached)]
+        self._samples: Samples = {}
+        self._read: tuple[Model, Outcomes] | None = None
+        if self._asked and samples is not None:
+            self._samples = _by_word(self._asked, samples[:, : len(self.times)])
 
-    @functools.cached_property
+    @property
     def outcomes(self) -> Outcomes:
-        return Outcomes(self.plan.model, self.plan.outcome_words, self._outcomes)
+        if self._read is None or self._read[0] is not self.plan.model:
+            self._read = self.plan.model, Outcomes(self.plan.model, self.plan.layout.outcome_words, self._outcomes)
+        return self._read[1]
+
+    def table(self, times: Floats | None = None) -> "Table":
+        """The columns at the run's own samples, or at other times up to the last of those."""
+        if times is None:
+            return Table(self, self.times, self._samples)
+        if self._asked and not self._reels.whole:
+            raise InputError(
+                "Result.at: this run was too long for its steps to be kept, and its Python forces are not called "
+                "again. Choose run.sample to give the times that you need."
+            )
+        return Table(self, times, {})
+
+    def sample(self, times: Floats, selection: Selection) -> Samples:
+        machine = Machine(self.plan.model) if self._reels.whole else self.plan.machine()
+        samples = machine.sample(times, selection)
+        if self._reels.whole:
+            machine.play(self._reels)
+        else:
+            machine.finish()
+        if self._asked:  # At the run's own samples, the function's answers are known exactly.
+            rows = self.times.searchsorted(times).clip(max=len(self.times) - 1)
+            exact = self.times[rows] == times
+            for word, values in zip(selection.words, samples, strict=True):
+                values[exact] = self._samples[word][rows[exact]]
+        return _by_word(selection, samples)
+
+
+def _by_word(selection: Selection, samples: Floats) -> Samples:
+    samples.flags.writeable = False
+    return dict(zip(selection.words, samples, strict=True))
+
+
+class Table(Mapping[str, Floats]):
+    """A run's columns at some times."""
+
+    def __init__(self, recording: Recording, times: Floats, samples: Samples) -> None:
+        self._recording, self._plan, self._times, self._samples = recording, recording.plan, times, samples
+        self._plays = 0
 
     def __getitem__(self, name: str) -> Floats:
-        if name == "t":
-            return self._times
-        column = self._selection.columns[name]
-        values = [self._samples[self._selection.rows[word]] for word in column.words]
+        return self._times if name == "t" else self._plan.consult(functools.partial(self._column, name))
+
+    def _column(self, name: str) -> Floats:
+        layout = self._plan.layout
+        if not (column := layout.column(name)):
+            raise KeyError(name)
+        if any(word not in self._samples for word in column.words):
+            self._plays += 1
+            selection = layout.selection(column.words) if self._plays <= _MOST_PLAYS else layout.everything
+            self._samples = self._samples | self._recording.sample(self._times, selection)
+        values = [self._samples[word] for word in column.words]
         if column.derive is None:
-            return np.asarray(values[0])
+            return values[0]
         with np.errstate(all="ignore"):  # A run that overflowed is still worth reading.
             return np.asarray(column.derive(*values))
 
     def __contains__(self, name: object) -> bool:
-        return name == "t" or name in self._selection.columns
+        return name == "t" or (isinstance(name, str) and self._plan.layout.column(name) is not None)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(("t", *self._selection.columns))
+        return iter(("t", *self._plan.layout.columns))
 
     def __len__(self) -> int:
-        return 1 + len(self._selection.columns)
+        return 1 + len(self._plan.layout.columns)

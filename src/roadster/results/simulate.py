@@ -2,30 +2,30 @@
 
 import math
 import os
+from collections.abc import Mapping
 
 import numpy as np
 
 from roadster.engine import codes
 from roadster.engine.model import Event as EventRecord
 from roadster.errors import InputError, SolverError
+from roadster.orientation import Floats
 from roadster.results.notices import notices
 from roadster.results.outcomes import FAILURES
-from roadster.results.records import Event, Metrics, Summary
+from roadster.results.plan import Plan
 from roadster.results.result import Result
-from roadster.results.run import Progress, Recording, plan_for
+from roadster.results.run import Progress, Recording
+from roadster.results.summary import Event, Metrics, Summary
 from roadster.scenario import Scenario, load
 
 
 def simulate(scenario: Scenario | str | os.PathLike[str], progress: Progress | None = None) -> Result:
     """Run a scenario. `progress` is told the fraction done, about twenty times a second."""
     scenario = scenario if isinstance(scenario, Scenario) else load(scenario)
-    plan = plan_for(scenario)
-    # A user's function may not give the same answers twice, so such a run is not repeated for its forces.
-    repeatable = not any(body.forces for body in scenario.bodies.values())
-    recording = Recording(plan, plan.plain if repeatable else plan.detailed, plan.times, progress)
+    recording = Recording(Plan(scenario), progress)
     if recording.status == codes.STARTS_INSIDE:
         raise InputError(_overlap(scenario, recording))
-    result = Result(scenario, _Fresh(recording, detailed=not repeatable))
+    result = Result(scenario, _Fresh(recording))
     if recording.status != codes.GOING:
         raise SolverError(f"{scenario.name}: {_failure(recording)}", recording.end_time, result)
     return result
@@ -56,16 +56,13 @@ def _number(values: np.ndarray) -> float | None:
 class _Fresh:
     """The data of a run just made, worked out as it is asked for."""
 
-    def __init__(self, recording: Recording, detailed: bool) -> None:
-        self._recording, self._detailed = recording, detailed
+    def __init__(self, recording: Recording) -> None:
+        self._recording, self.columns = recording, recording.table()
         self._events: tuple[Event, ...] | None = None
         self._summary: Summary | None = None
 
-    def table(self, column: str | None = None) -> Recording:
-        if not self._detailed and column not in self._recording:
-            plan = self._recording.plan
-            self._recording, self._detailed = Recording(plan, plan.detailed, plan.times), True
-        return self._recording
+    def at(self, scenario: Scenario, times: Floats) -> Mapping[str, Floats]:
+        return self._recording.table(times)
 
     def events(self) -> tuple[Event, ...]:
         if self._events is None:
@@ -83,19 +80,22 @@ class _Fresh:
 
     def summary(self) -> Summary:
         if self._summary is None:
-            recording = self._recording
-            outcomes, model = recording.outcomes, recording.plan.model
-            metrics: Metrics = {}
-            times: Metrics = {}
-            with np.errstate(all="ignore"):
-                residual = outcomes.energy_residual()
-                for name, record in model.bodies.items():
-                    found = outcomes.metrics(record, model.scenario.bodies[name], residual)
-                    metrics[name] = {metric: _number(value) for metric, value in found.items()}
-                    times[name] = {
-                        metric: None if value is None else _number(outcomes.metric_time(record, metric))
-                        for metric, value in metrics[name].items()
-                    }
-            steps = int(outcomes.engine("steps")[0])
-            self._summary = Summary(metrics, times, steps, notices(recording, self.events()), _failure(recording))
+            self._summary = self._recording.plan.consult(self._summarise)
         return self._summary
+
+    def _summarise(self) -> Summary:
+        recording = self._recording
+        outcomes, model = recording.outcomes, recording.plan.model
+        metrics: Metrics = {}
+        times: Metrics = {}
+        with np.errstate(all="ignore"):
+            residual = outcomes.energy_residual()
+            for name, record in model.bodies.items():
+                found = outcomes.metrics(record, model.scenario.bodies[name], residual)
+                metrics[name] = {metric: _number(value) for metric, value in found.items()}
+                times[name] = {
+                    metric: None if value is None else _number(outcomes.metric_time(record, metric))
+                    for metric, value in metrics[name].items()
+                }
+        steps = int(outcomes.engine("steps")[0])
+        return Summary(metrics, times, steps, notices(recording, self.events()), _failure(recording))

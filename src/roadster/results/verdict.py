@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterable
 
-from roadster.results.records import Check
 from roadster.results.result import Result
+from roadster.results.summary import Check
 from roadster.scenario import Scenario
 from roadster.scenario.metrics import METRICS
 

@@ -8,7 +8,7 @@ every number is a float.
 import ast
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache, reduce
 from typing import Any, TypeGuard
 
@@ -56,7 +56,7 @@ class Scope:
 
     def stated(self) -> "Scope":
         """The same scope with no draws."""
-        return replace(self, actual=self.nominal)
+        return Scope(self.nominal, self.nominal, self.dimensions)
 
 
 @dataclass(frozen=True)

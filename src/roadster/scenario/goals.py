@@ -23,6 +23,11 @@ class Stated(Section):
         with using(SCOPE, scope and scope.stated()):
             return super()._build(table, handler)
 
+    def _revised(self, moved: frozenset[str], **update: Any) -> Self:
+        scope = SCOPE.get()
+        with using(SCOPE, scope and scope.stated()):
+            return super()._revised(moved, **update)
+
 
 def require_all_fit(section: Section, wanted: Dimension | None, *path: str) -> None:
     """Check each number of a table against one dimension, or against each other where that is unknown."""

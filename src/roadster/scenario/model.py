@@ -2,22 +2,23 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, StrictStr, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, StrictStr, ValidationError
 
 from roadster.elements.element import Element
 from roadster.elements.registry import SCENARIO_ELEMENTS, TOTALS, orders, tables_of, with_keys
 from roadster.errors import InputError
 from roadster.scenario import limits
 from roadster.scenario.body import Body
-from roadster.scenario.formulas import is_formula
+from roadster.scenario.formulas import Scope, is_formula
 from roadster.scenario.goals import Design, Spread, require_all_fit
 from roadster.scenario.mechanism.checks import check_joints, joint_rules
 from roadster.scenario.mechanism.keys import Joint
 from roadster.scenario.merging import gathered, merge
 from roadster.scenario.metrics import METRICS
-from roadster.scenario.parameters import Parameter, require_parameter, resolve, with_values
+from roadster.scenario.parameters import Parameter, as_table, require_parameter, resolve, resolve_again, with_values
 from roadster.scenario.problems import KeyPath, Problem, suggestion
 from roadster.scenario.quantities import SCOPE, Quantity, require_fit, unit_of, using
 from roadster.scenario.run import Run
@@ -32,6 +33,7 @@ from roadster.scenario.section import (
     input_error,
     names,
     require_names,
+    revised,
     source,
     writing,
 )
@@ -80,6 +82,7 @@ class Scenario(Section):
     joints: Named[Joint] = Frozen()
     design: Design | None = None
     scatter: Named[Spread] = Frozen()
+    _scope: Scope = PrivateAttr()
 
     def with_parameters(self, values: Mapping[str, float | str]) -> "Scenario":
         """A copy with other values of its parameters: SI numbers, numbers with units, or formulas."""
@@ -87,7 +90,28 @@ class Scenario(Section):
             parameters = with_values(self.parameters, values)
         except Problem as problem:
             raise InputError(describe(values, problem.path, str(problem), self.name)) from None
+        with suppress(ValueError):  # The full check then words the fault.
+            if quick := self._with_numbers({name: as_table(parameters[name]) for name in values}):
+                return quick
         return self._rebuilt(source(self) | {"parameters": parameters})
+
+    def _with_numbers(self, tables: dict[str, dict[str, Any]]) -> "Scenario | None":
+        """Check only what some parameters reach. None unless each goes from one number to another of its dimension."""
+        earlier = (self.__pydantic_private__ or {}).get("_scope")  # An old pickle has none.
+        formulas = any(self.parameters[name].formula or is_formula(tables[name]["value"]) for name in tables)
+        if formulas or not (tables and earlier):
+            return None
+        scope, moved = resolve_again(earlier, self.parameters, tables, self.drawn)
+        if scope.dimensions != earlier.dimensions:
+            return None
+        with using(SCOPE, scope):
+            parameters = {
+                name: Parameter.model_validate(tables[name]) if name in tables else revised(parameter, moved)
+                for name, parameter in self.parameters.items()
+            }
+            scenario = self._revised(moved, parameters=Frozen(parameters))
+        scenario._scope = scope
+        return scenario
 
     def with_drawn(self, values: Mapping[str, float | str]) -> "Scenario":
         """One draw of a study, in place of any other: formulas see these values, and `nominal(name)` the stated."""
@@ -130,7 +154,9 @@ class Scenario(Section):
         table.setdefault("run", {})  # so that the messages say what these need
         table.setdefault("bodies", {})
         with using(SCOPE, scope), using(FILES_READ, {}), using(FAULTY_TABLES, []):
-            return super()._build(table, handler)
+            scenario = super()._build(table, handler)
+        scenario._scope = scope
+        return scenario
 
     def _check(self) -> None:
         if not self.bodies:

@@ -22,7 +22,7 @@ from roadster.scenario.quantities import (
     unit_of,
 )
 from roadster.scenario.section import Rule, Section, source, writing
-from roadster.scenario.units import Dimension, read_unit
+from roadster.scenario.units import read_unit
 
 
 class Parameter(Stated):
@@ -89,26 +89,41 @@ def resolve(
 ) -> Scope:
     """Every parameter's value with and without the draws. `stated` replaces written values, as a design does."""
     tables = {name: as_table(entry) for name, entry in parameters.items()}
-    actual: dict[str, Value] = {}
-    nominal: dict[str, Value] = {}
-    dimensions: dict[str, Dimension | None] = {}
-    scope = Scope(actual, nominal, dimensions)
-    without_draws = scope.stated()
+    scope = Scope({}, {}, {})
     for name in _in_order_of_use(tables):
-        written = tables[name]["value"]
-        with _below("parameters", name, "value"):
-            unit = _shown_unit(tables[name])
-            dimensions[name] = dimension_of(written, scope) or (read_unit(unit).dimension if unit else None)
-            if stated and name in stated:
-                nominal[name] = actual[name] = stated[name]
-            else:
-                nominal[name] = read_number(written, without_draws)
-                actual[name] = read_number(written, scope) if drawn else nominal[name]
-                if isinstance(nominal[name], float) and not math.isfinite(nominal[name]):
-                    raise Problem(f"comes to {nominal[name]}, which is not finite. Give an ordinary number.")
-        if name in drawn:
-            actual[name] = drawn[name]
+        _enter(scope, name, tables[name], drawn, stated or {})
     return scope
+
+
+def resolve_again(
+    earlier: Scope, parameters: Mapping[str, Parameter], tables: Mapping[str, Any], drawn: Mapping[str, Value]
+) -> tuple[Scope, frozenset[str]]:
+    """The scope once some parameters have new numbers, and the names of all that those reach."""
+    scope, moved = Scope(dict(earlier.actual), dict(earlier.nominal), dict(earlier.dimensions)), set(tables)
+    for name in earlier.actual:  # in the order of use
+        formula = parameters[name].formula
+        if name in tables or (formula and moved & parse(formula).names):
+            _enter(scope, name, tables.get(name) or as_table(parameters[name]), drawn, {})
+            moved.add(name)
+    return scope, frozenset(moved)
+
+
+def _enter(
+    scope: Any, name: str, table: Mapping[str, Any], drawn: Mapping[str, Value], stated: Mapping[str, Value]
+) -> None:
+    written, actual, nominal = table["value"], scope.actual, scope.nominal
+    with _below("parameters", name, "value"):
+        unit = _shown_unit(table)
+        scope.dimensions[name] = dimension_of(written, scope) or (read_unit(unit).dimension if unit else None)
+        if name in stated:
+            nominal[name] = actual[name] = stated[name]
+        else:
+            nominal[name] = read_number(written, scope.stated())
+            actual[name] = read_number(written, scope) if drawn else nominal[name]
+            if isinstance(nominal[name], float) and not math.isfinite(nominal[name]):
+                raise Problem(f"comes to {nominal[name]}, which is not finite. Give an ordinary number.")
+    if name in drawn:
+        actual[name] = drawn[name]
 
 
 def _in_order_of_use(tables: Mapping[str, Mapping[str, Any]]) -> list[str]:

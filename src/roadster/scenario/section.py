@@ -148,11 +148,24 @@ class Section(BaseModel):
     def _build(cls, table: dict[str, Any], handler: Callable[[Any], Self]) -> Self:
         section = handler(table)
         section.__pydantic_private__ = {"_writing": _record_writing(section, table)}
-        section._check()
-        for rule in section._rules():
+        return section._checked()
+
+    def _checked(self) -> Self:
+        self._check()
+        for rule in self._rules():
             if rule.broken:
                 raise Problem(rule.message, *filter(None, rule.key.split(".")))
-        return section
+        return self
+
+    def _revised(self, moved: frozenset[str], **update: Any) -> Self:
+        """A checked copy for new values of some parameters, in which only what they reach is read again."""
+        texts, quantities, given = writing(self).texts, keys_of(type(self)), self.model_fields_set
+        for key in given - update.keys():
+            if (quantity := quantities[key]) is None:
+                update[key] = revised(self.__dict__[key], moved)
+            elif key in texts and _uses(texts[key], moved):
+                update[key] = quantity.validate(texts[key])
+        return self.model_copy(update=update)._checked()
 
     def _check(self) -> None:
         """Raise a Problem for a fault of structure, which no value of a parameter could mend."""
@@ -204,6 +217,11 @@ def source(section: Section) -> dict[str, Any]:
     return {"shape": section.__dict__["shape"], **table} if "shape" in section.__dict__ else table
 
 
+def is_section(value: Any) -> bool:
+    """Several times quicker than `isinstance`, which asks pydantic."""
+    return Section in type(value).__mro__
+
+
 def sections_in(value: Any) -> Iterator[Section]:
     """The tables that one field holds."""
     if isinstance(value, Frozen | tuple):
@@ -211,6 +229,21 @@ def sections_in(value: Any) -> Iterator[Section]:
         yield from (item for item in items if isinstance(item, Section))
     elif isinstance(value, Section):
         yield value
+
+
+def revised(value: Any, moved: frozenset[str]) -> Any:
+    """What one field holds, for new values of some parameters."""
+    if type(value) is Frozen:
+        return Frozen({name: revised(item, moved) for name, item in value.items()})
+    if type(value) is tuple:
+        return tuple(revised(item, moved) for item in value)
+    return value._revised(moved) if is_section(value) and moved & writing(value).parameters else value
+
+
+def _uses(written: Any, names: frozenset[str]) -> bool:
+    if isinstance(written, tuple):
+        return any(_uses(item, names) for item in written)
+    return is_formula(written) and not names.isdisjoint(parse(written).names)
 
 
 def _record_writing(section: Section, table: Mapping[str, Any]) -> Writing:

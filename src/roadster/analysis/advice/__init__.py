@@ -13,7 +13,7 @@ from roadster.analysis.advice.nozzles import lift_limit, thrust_ratio
 from roadster.analysis.advice.subject import Subject
 from roadster.analysis.advice.turning import failed_turn, middle_axis
 from roadster.results import Result
-from roadster.results.records import Event
+from roadster.results.summary import Event
 from roadster.scenario import Scenario
 
 _TOPICS = (hull_fit, skirt_seal, suction_hold, lift_limit, thrust_ratio, middle_axis, failed_turn)

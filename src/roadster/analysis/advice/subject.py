@@ -12,7 +12,7 @@ import numpy as np
 from roadster.analysis.wording import kilo
 from roadster.orientation import Floats, matrix_from_euler
 from roadster.results import Result
-from roadster.results.records import Event
+from roadster.results.summary import Event
 from roadster.scenario import Arc, Body, Command, Scenario
 
 

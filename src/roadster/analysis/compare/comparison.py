@@ -10,7 +10,7 @@ from roadster.analysis.compare.variants import against_run
 from roadster.analysis.motion import with_solver
 from roadster.errors import InputError
 from roadster.results import Result, simulate
-from roadster.results.folder import open_run
+from roadster.results.opening import open_run
 from roadster.scenario import DEFAULT_TOLERANCE, Scenario, load
 
 Source = Scenario | Result | str | os.PathLike[str]

@@ -19,11 +19,11 @@ from roadster.orientation import (
     quat_normalize,
     quat_to_matrix,
 )
-from roadster.packing.machine import Machine
+from roadster.packing.machine import Machine, Selection
 from roadster.packing.model import pack
 from roadster.results import simulate
 from roadster.results.outcomes import outcome_words
-from roadster.results.run import step_limit
+from roadster.results.plan import step_limit
 from roadster.scenario import Body, Scenario
 from roadster.scenario.tables import Trajectory, read_trajectory
 from roadster.scenario.variation import vary
@@ -165,13 +165,13 @@ class Recorded:
             outcome_words(model),
             step_limit(model.scenario.run, self._step_limit),
         )
+        tracks = [body[name].offset for name in ("position", "quaternion_scalar", "quaternion_vector")]
         words = [*body.words("position.now"), body.word("quaternion_scalar.now"), *body.words("quaternion_vector.now")]
         for row in np.flatnonzero(possible):
-            machine = Machine(model, model.varied[row : row + 1], limit, outcomes)
-            samples = machine.record(self.times, np.array(words, dtype=np.int64), detailed=True)
+            machine = Machine(model).load(model.varied[row : row + 1], limit, outcomes).mirror()
+            states = machine.sample(self.times, Selection(words, tracks)).T
             machine.finish()
-            if machine.lanes("status")[0] == codes.GOING and machine.count("sample_count") == len(self.times):
-                states = samples[:, : len(self.times)].T
-                if np.isfinite(states).all():
-                    errors[row] = self._errors(states[:, :3], quat_normalize(states[:, 3:]))
+            finished = machine.lanes("status")[0] == codes.GOING and machine.count("sample_count") == len(self.times)
+            if finished and np.isfinite(states).all():
+                errors[row] = self._errors(states[:, :3], quat_normalize(states[:, 3:]))
         return errors

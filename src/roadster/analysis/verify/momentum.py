@@ -15,7 +15,7 @@ from roadster.analysis.verify.findings import Evidence, bounded
 from roadster.elements.registry import BODY_ELEMENTS, SCENARIO_ELEMENTS, TOTALS
 from roadster.orientation import Floats
 from roadster.results import Result
-from roadster.results.records import Event
+from roadster.results.summary import Event
 from roadster.scenario import Body, Scenario
 
 CHECK = "momentum"

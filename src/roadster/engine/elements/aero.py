@@ -68,6 +68,8 @@ class Wing(Struct):
     angle_of_attack: Lanes
     force: Vec3
 
+    scratch = ("angles", "lifts", "drags")
+
 
 class Aero(Struct):
     owner: Ref[Body]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from roadster.engine.codes import CUSTOM_FAILED, GOING
 from roadster.engine.events import put_vector
-from roadster.engine.jit.compiler import separate
+from roadster.engine.jit.compiler import compiled, separate
 from roadster.engine.jit.lanes import Lanes, Vec3, mask, only, vec, where, zero
 from roadster.engine.jit.layout import LANES, Ref, Struct, Table, inline
 from roadster.engine.jit.records import call_address
@@ -24,11 +24,13 @@ class Custom(Struct):
 
     exchange: Table[float] = inline(32)
     failed: bool
+    force_answer: Vec3  # in the frame that the function uses
+    moment_answer: Vec3
     force: Vec3
 
 
-@separate
-def load(engine: Engine, custom: Custom, time: Lanes, watching: bool) -> None:
+@compiled
+def _ask(engine: Engine, custom: Custom, time: Lanes) -> None:
     body, words, force, moment = custom.owner, custom.exchange, zero(), zero()
     alike = engine.mirrored and not engine.sampling
     for lane in range(1 if alike else LANES):
@@ -47,6 +49,14 @@ def load(engine: Engine, custom: Custom, time: Lanes, watching: bool) -> None:
             chosen = mask(True) if alike else only(lane)
             force = where(chosen, vec(words[23], words[24], words[25]), force)
             moment = where(chosen, vec(words[26], words[27], words[28]), moment)
+    custom.force_answer, custom.moment_answer = force, moment
+
+
+@separate
+def load(engine: Engine, custom: Custom, time: Lanes, watching: bool) -> None:
+    if not engine.tape.playing:
+        _ask(engine, custom, time)
+    body, force, moment = custom.owner, custom.force_answer, custom.moment_answer
     if custom.in_body_frame:
         force, moment = body.R @ force, body.R @ moment
     custom.force = force

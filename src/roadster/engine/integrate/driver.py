@@ -13,6 +13,7 @@ from roadster.engine.codes import (
     GOING,
     NEEDS_SYSTEMS,
     OVERFLOW,
+    PLAY,
     RESTART,
     RK4,
     TOO_MANY_STEPS,
@@ -27,6 +28,7 @@ from roadster.engine.integrate.sampling import follow_angles, record
 from roadster.engine.integrate.step_limits import longest_step, past_next_switch
 from roadster.engine.integrate.stepper import commit, rewind, squared_error, step_factor, take_step
 from roadster.engine.integrate.stiffness import choose_method
+from roadster.engine.integrate.tape import keep_step, play
 from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import (
     Lanes,
@@ -95,9 +97,17 @@ def _load_runs(engine: Engine) -> None:
 
 
 @compiled
+def _record(engine: Engine, until: float) -> None:
+    if len(engine.sample_times):
+        record(engine, until, until == math.inf)
+    if len(engine.tape.numbers):
+        keep_step(engine, until)
+
+
+@compiled
 def _retire(engine: Engine, finished: Mask) -> None:
     if engine.mirrored and engine.status[0] == GOING:
-        record(engine, math.inf, True)
+        _record(engine, math.inf)
     rewind(engine)
     for body in engine.bodies:
         place(body)
@@ -210,9 +220,9 @@ def _step(engine: Engine) -> None:
         engine.cap = where(whole, cap, engine.cap)
     end = where(fraction == 1.0, end, least(engine.time + fraction * engine.step, end))
     if engine.mirrored and accepted[0]:
-        record(engine, end[0], False)
+        _record(engine, end[0])
     commit(engine, whole, accepted & ~whole, fraction)
-    if engine.detailed and accepted[0]:
+    if engine.mirrored and accepted[0]:
         follow_angles(engine)
     elapsed, engine.time = end - engine.time, where(accepted, end, engine.time)
     engine.stale |= event | (accepted & (engine.time >= least(engine.next_break, engine.next_tick)))
@@ -229,6 +239,7 @@ def _prepare(engine: Engine) -> None:
         cull(engine)
     if anywhere(engine.stale & engine.running):
         restart(engine)
+        engine.tape.current = False
 
 
 @separate
@@ -239,6 +250,9 @@ def enter(address: int, operation: int, passes: int) -> int:
     if operation == EVALUATE:
         evaluate(engine, engine.probe_time, True)
         return engine.halt
+    if operation == PLAY:
+        play(engine)
+        return GOING
     for _ in range(passes):
         if (engine.method.always_implicit or anywhere(engine.stiffness.implicit)) and not len(engine.systems):
             return NEEDS_SYSTEMS
@@ -254,6 +268,6 @@ def enter(address: int, operation: int, passes: int) -> int:
             return DONE
         if anywhere(engine.running):
             _step(engine)
-        if engine.halt != GOING or engine.event_count >= EVENT_DRAIN:
+        if engine.halt != GOING or engine.event_count >= EVENT_DRAIN or engine.tape.used > engine.tape.reel:
             break
     return engine.halt

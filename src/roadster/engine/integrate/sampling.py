@@ -16,8 +16,6 @@ from roadster.engine.jit.lanes import (
     Vec3,
     across,
     anywhere,
-    atan2,
-    cos,
     dot,
     floor,
     lanes,
@@ -25,7 +23,6 @@ from roadster.engine.jit.lanes import (
     mask,
     only,
     sign,
-    sin,
     sqrt,
     vec,
     where,
@@ -33,9 +30,12 @@ from roadster.engine.jit.lanes import (
 )
 from roadster.engine.jit.layout import LANES
 from roadster.engine.model import Body, Engine
-from roadster.engine.rigid_body import angular_acceleration_B, place
+from roadster.engine.model.tape import NODES
+from roadster.engine.rigid_body import angular_acceleration_B, rotation_matrix
 
 _IN_PLANE = 1e-7  # a nose that passes the vertical more closely than this has gone over it, not round it
+_TAN_EIGHTH_PI = math.tan(math.pi / 8)
+_NODES = tuple((1 - math.cos(math.pi * (node + 0.5) / NODES)) / 2 for node in range(NODES))  # Chebyshev's, in 0 to 1
 
 
 @inlined
@@ -43,19 +43,42 @@ def _nearest_turn(angle: Lanes, expected: Lanes) -> Lanes:
     return angle + math.tau * floor((expected - angle) / math.tau + 0.5)
 
 
+@inlined
+def _angle(rise: Lanes, run: Lanes) -> Lanes:
+    """atan2 in all lanes at once. Symmetry and one halving bring the tangent under 0.2, where its series is short."""
+    steep = abs(rise) > abs(run)
+    low, high = where(steep, abs(run), abs(rise)), where(steep, abs(rise), abs(run))
+    wide = low > _TAN_EIGHTH_PI * high
+    low, high = where(wide, low - high, low), where(wide, low + high, high)
+    tangent, series = low / (high + sqrt(low * low + high * high) + 1e-300), lanes(0.0)
+    for power in range(21, 0, -2):
+        series = 2.0 / power - series * (tangent * tangent)
+    angle = series * tangent + where(wide, math.pi / 4, 0.0)
+    angle = where(steep, math.pi / 2 - angle, angle)
+    return sign(rise) * where(run < 0.0, math.pi - angle, angle)
+
+
+@compiled
+def _take_bearings(engine: Engine) -> None:
+    for body in engine.bodies:
+        pitch, yaw = body.angles.y[0], body.angles.z[0]
+        body.bearing = vec(math.cos(yaw), math.sin(yaw), math.cos(pitch))
+
+
 @compiled
 def _unwrapped_angles(body: Body) -> Vec3:
     """The 3-2-1 angles that continue those at the start of the step."""
-    before, nose = body.angles, body.R.x
-    ahead = nose.x * cos(before.z) - nose.y * sin(before.z)
-    aside = -nose.x * sin(before.z) - nose.y * cos(before.z)
-    branch = where(abs(aside) < _IN_PLANE, sign(ahead), sign(cos(before.y)))
+    R = rotation_matrix(body.quaternion_scalar.now.x, body.quaternion_vector.now)
+    before, nose, cosine, sine = body.angles, R.x, body.bearing.x, body.bearing.y
+    ahead, aside = nose.x * cosine - nose.y * sine, -nose.x * sine - nose.y * cosine
+    branch = where(abs(aside) < _IN_PLANE, sign(ahead), sign(body.bearing.z))
     level = sqrt(ahead * ahead + aside * aside)
-    turned = where((abs(aside) < _IN_PLANE) & (level < 1e-3), 0.0, atan2(branch * aside, branch * ahead))
-    yaw, pitch = before.z + turned, _nearest_turn(atan2(nose.z, branch * level), before.y)
-    starboard = vec(-sin(yaw), -cos(yaw), 0.0)
-    roll = atan2(-dot(body.R.z, starboard), dot(body.R.y, starboard))
-    return vec(_nearest_turn(roll, before.x + turned * nose.z), pitch, yaw)
+    vertical = (abs(aside) < _IN_PLANE) & (level < 1e-3)
+    ahead, aside = where(vertical, 1.0, branch * ahead), where(vertical, 0.0, branch * aside)
+    turned, pitch = _angle(aside, ahead), _nearest_turn(_angle(nose.z, branch * level), before.y)
+    starboard = vec(-sine * ahead - cosine * aside, sine * aside - cosine * ahead, 0.0)  # of any length
+    roll = _angle(-dot(R.z, starboard), dot(R.y, starboard))
+    return vec(_nearest_turn(roll, before.x + turned * nose.z), pitch, before.z + turned)
 
 
 @compiled
@@ -100,11 +123,50 @@ def _observe(engine: Engine) -> None:
             contact.traction += across(own, pair.normal)
 
 
+@compiled
+def _evaluate_samples(engine: Engine, time: Lanes) -> None:
+    engine.busy, engine.sampling = mask(True), True
+    evaluate(engine, time, True)
+    engine.sampling = False
+
+
+@separate
+def ask_at_nodes(engine: Engine, until: float) -> None:
+    """Find what users' functions answer through the step just taken, since they may not be asked after the run."""
+    tape = engine.tape
+    for first in range(0, NODES, LANES):
+        elapsed = lanes(0.0)
+        for lane in range(LANES):
+            elapsed = where(only(lane), _NODES[first + lane] * (until - engine.time), elapsed)
+        interpolate(engine, engine.tracks, elapsed / engine.step)
+        _evaluate_samples(engine, engine.time + elapsed)
+        for index in range(len(tape.answer_words)):
+            for lane in range(LANES):
+                tape.answers[index * NODES + first + lane] = engine.block[tape.answer_words[index] + lane]
+
+
+@compiled
+def _recall_answers(engine: Engine, share: Lanes) -> None:
+    """Put in place the polynomial through the answers at the nodes. A constant comes out exactly."""
+    tape = engine.tape
+    for index in range(len(tape.answer_words)):
+        first, change = tape.answers[index * NODES], lanes(0.0)
+        for node in range(1, NODES):
+            term = lanes(tape.answers[index * NODES + node] - first)
+            for other in range(NODES):
+                if other != node:
+                    term *= (share - _NODES[other]) * (1.0 / (_NODES[node] - _NODES[other]))
+            change += term
+        for lane in range(LANES):
+            engine.block[tape.answer_words[index] + lane] = first + change[lane]
+
+
 @separate
 def record(engine: Engine, until: float, at_end: bool) -> None:
     """Write the samples before a time: from the step just taken, or `at_end` from the state that it left."""
     times, words, samples = engine.sample_times, engine.block, engine.samples
     stride, count = len(times) + LANES, engine.sample_count
+    _take_bearings(engine)
     while count < len(times) and times[count] < until:
         time, taken = lanes(times[count]), 1
         while taken < LANES and count + taken < len(times) and times[count + taken] < until:
@@ -115,11 +177,13 @@ def record(engine: Engine, until: float, at_end: bool) -> None:
         else:
             tracks = engine.tracks if engine.detailed else engine.sampled_tracks
             interpolate(engine, tracks, (time - engine.time) / engine.step)
+            if engine.detailed and engine.tape.playing:
+                _recall_answers(engine, (time - engine.time) / (until - engine.time))
         if engine.detailed:
-            engine.busy, engine.sampling = mask(True), True
-            evaluate(engine, time, True)
+            _evaluate_samples(engine, time)
             _observe(engine)
-            engine.sampling = False
+        for body in engine.sampled_bodies:
+            body.sampled_angles = _unwrapped_angles(body)
         slot = count
         for word in engine.sample_words:
             for lane in range(LANES):
@@ -134,6 +198,6 @@ def record(engine: Engine, until: float, at_end: bool) -> None:
 def follow_angles(engine: Engine) -> None:
     """Carry the unwrapped angles to the start of the next step."""
     rewind(engine)
+    _take_bearings(engine)
     for body in engine.bodies:
-        place(body)
         body.angles = _unwrapped_angles(body)

@@ -51,6 +51,12 @@ class Struct:
     declared: ClassVar[dict[str, "type[Struct]"]] = {}
     fields: ClassVar[dict[str, Field]]
     words: ClassVar[int]
+    embedded: ClassVar = False
+    """Whether every such record lies in another or in its table, so a snapshot need not follow references to it."""
+    scratch: ClassVar[tuple[str, ...]] = ()
+    """Fields that a snapshot leaves out: those outside the block, and large ones that no sample depends on
+    or that never change.
+    """
 
     def __init_subclass__(cls, more: dict[str, str] | None = None) -> None:
         """`more` holds further fields, as they would be annotated."""

@@ -76,7 +76,10 @@ class Body(Struct):
     scrapes: Lanes
     final_rate: Lanes
     sampled_angles: Vec3  # these are filled for samples only
+    bearing: Vec3  # from `angles`: the cosine and sine of the yaw, and the cosine of the pitch
     acceleration_B: Vec3  # angular
     contact_force: Vec3
     hull_load: Lanes
     obstacle_distance: Lanes
+
+    embedded = True

@@ -39,6 +39,8 @@ class Node(Struct):
     kept: Vec3  # and one for each that is independent
     unmet: Vec3  # what the others are left short by
 
+    embedded = True
+
 
 class Block(Struct):
     """The entries that tie a node to a later one."""
@@ -116,3 +118,5 @@ class Solver(Struct):
     drifted: Mask  # the state last watched should be put back on its constraints
     pending: Mask  # and that should not wait for the next step
     horizon: Lanes  # the longest step before a slide ends
+
+    scratch = ("blocks", "pair_rows")  # The rows in use are listed.

@@ -10,6 +10,7 @@ from roadster.engine.model.constraints import Solver
 from roadster.engine.model.implicit import Stiffness, System
 from roadster.engine.model.shapes import Surface
 from roadster.engine.model.signals import Method, Peak, Track
+from roadster.engine.model.tape import Tape
 from roadster.engine.registry import ELEMENTS
 
 if TYPE_CHECKING:
@@ -54,7 +55,6 @@ class Engine(Struct, more={entry.name: f"Table[Ref[{entry.record}]]" for entry i
     peak_kinetic: Peak
     tracks: Table[Ref[Track]]
     states: Table[Ref[Track]]  # the tail of `tracks`: those that forces depend on
-    sampled_tracks: Table[Ref[Track]]  # all that plain samples need
     guards: Table[Ref[Signal]]
     gauges: Table[Ref[Signal]]
     own_states: int  # how many of each list are not the pairs'
@@ -77,7 +77,10 @@ class Engine(Struct, more={entry.name: f"Table[Ref[{entry.record}]]" for entry i
     sample_times: Table[float]
     sample_words: Table[int]
     samples: Table[float]  # a row for each word, padded by LANES
-    detailed: bool  # samples need forces as well as the state
+    detailed: bool  # samples need forces as well as the state; if not, they need only
+    sampled_tracks: Table[Ref[Track]]  # these tracks,
+    sampled_bodies: Table[Ref[Body]]  # and these bodies' attitudes
+    tape: Tape
     events: Table[Event]
 
     pool_used: int
@@ -125,3 +128,10 @@ class Engine(Struct, more={entry.name: f"Table[Ref[{entry.record}]]" for entry i
     work_impact: Lanes
     work_edge: Lanes
     probe_time: Lanes  # for evaluations asked for from outside
+
+    scratch = (
+        *("method", "world", "no_surface", "sweep_order", "boundless", "states", "guards", "gauges", "pool", "block"),
+        *("reset_words", "reset_values", "varied_words", "varied_values", "outcome_words", "outcomes", "events"),
+        *("sample_times", "sample_words", "samples", "sample_count", "detailed", "sampled_tracks", "sampled_bodies"),
+        *("tape", "stiffness", "systems", "listener", "spent"),
+    )

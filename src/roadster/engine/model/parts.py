@@ -35,6 +35,8 @@ class Contact(Struct):
     traction: Vec3
     rolling: Lanes
 
+    embedded = True
+
 
 class Controller(Struct):
     trigger: Ref[Trigger]

@@ -35,6 +35,8 @@ class Hull(Struct):
     obstacles_only: bool
     fragile: bool
 
+    scratch = ("vertices_B", "core_B", "edges", "faces")
+
 
 class Surface(Struct):
     """A plane faces along its z axis. A box or arc is a solid whose running face does."""
@@ -58,3 +60,5 @@ class Surface(Struct):
 
     origin: Vec3
     axes: Mat3
+
+    scratch = ("corners", "edges")

@@ -24,6 +24,9 @@ class Track(Struct):
     slopes: Table[Vec3] = inline(16)  # Runge-Kutta stages
     dense: Table[Vec3] = inline(7)  # interpolation coefficients
 
+    embedded = True
+    scratch = ("end", "slopes", "dense")
+
 
 class Extreme(Struct):
     """The least value that a gauge has shown, and when."""
@@ -50,6 +53,8 @@ class Signal(Struct):
     high_rate: Lanes
     far: Lanes  # and at the end of what remains of the step
     far_rate: Lanes
+
+    scratch = ("low", "low_rate", "high", "high_rate", "far", "far_rate")
 
 
 class Peak(Struct):

@@ -42,6 +42,8 @@ class Command(Struct):
     level_rate: Lanes
     level_time: Lanes
 
+    scratch = ("times", "levels")
+
 
 class Trigger(Struct):
     """A moment that commands count their times from: the run's start, or an event."""
@@ -53,6 +55,8 @@ class Trigger(Struct):
     order: Table[Lanes]  # the commands' indices by start
 
     cursor: Lanes
+
+    scratch = ("commands", "order")  # Those in force are in `Engine.live`.
 
 
 class Event(Struct):

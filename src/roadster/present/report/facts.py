@@ -10,7 +10,7 @@ from roadster.analysis.wording import kilo, three
 from roadster.orientation import Floats, quat_to_matrix
 from roadster.present.report.chapters import Chapter, rounded
 from roadster.present.report.content import Table, table
-from roadster.results.records import Check
+from roadster.results.summary import Check
 from roadster.results.verdict import first_failure, limit_texts, value_text
 
 _NAMES = {"peak_g": "peak acceleration", "max_penetration": "penetration", "final_z": "final height"}

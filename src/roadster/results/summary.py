@@ -1,4 +1,4 @@
-"""The small records of a result."""
+"""What a result holds besides its columns: events, metrics, and the checks of its requirements."""
 
 from typing import NamedTuple
 

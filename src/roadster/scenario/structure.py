@@ -1,0 +1,50 @@
+"""A scenario taken apart into its numbers and its structure, which is everything else, and put together again."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from typing import Any
+
+from roadster.scenario.section import Frozen, Section, is_section
+
+_PLAIN = frozenset({type(None), bool, int, str})
+
+
+def take_apart(*sections: Section) -> tuple[tuple[Hashable, ...], list[float]]:
+    """Curves, polars and functions count as structure."""
+    structure: list[Any] = []
+    numbers: list[float] = []
+
+    def visit(values: Iterable[Any]) -> None:
+        for value in values:
+            kind = type(value)
+            if kind is float:
+                numbers.append(value)
+                structure.append(float)
+            elif kind in _PLAIN:
+                structure.append(value)
+            elif kind is tuple:
+                structure.append((len(value),))
+                visit(value)
+            elif kind is Frozen:
+                structure.append((*value,))
+                visit(value.values())
+            elif is_section(value):
+                structure.append(kind)
+                visit(value.__dict__.values())
+            else:
+                structure.append(value)
+
+    visit(sections)
+    return tuple(structure), numbers
+
+
+def with_numbers(value: Any, numbers: Iterator[Any]) -> Any:
+    """An unchecked copy with other numbers, in the order of `take_apart`. It does not know how they were written."""
+    if type(value) is float:
+        return next(numbers)
+    if type(value) is tuple:
+        return tuple(with_numbers(item, numbers) for item in value)
+    if type(value) is Frozen:
+        return Frozen({name: with_numbers(item, numbers) for name, item in value.items()})
+    if isinstance(value, Section):
+        return value.model_construct(**{key: with_numbers(item, numbers) for key, item in value.__dict__.items()})
+    return value
