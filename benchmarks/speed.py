@@ -39,7 +39,10 @@ def _single_runs(scenario: roadster.Scenario, peer: MujocoHop) -> dict[str, floa
         "attitude": lambda: roadster.simulate(fresh.pop())["car_roll"],
         "force": lambda: roadster.simulate(fresh.pop())["car_front_left_normal"],
     }
-    times, strangers = best_times(works, rounds, repeats), [hop(name=f"hop{number}") for number in range(30)]
+    times, strangers = (
+        best_times(works, rounds, repeats),
+        [scenario.changed({"name": f"hop{number}"}) for number in range(30)],
+    )
     return times | {"first": best_time(lambda: roadster.simulate(strangers.pop())["car_z"], len(strangers))}
 
 
