@@ -11,14 +11,16 @@ from roadster.engine.codes import FAR
 from roadster.results.run import Recording
 from roadster.results.summary import Event
 from roadster.scenario import Command, Run
+from roadster.scenario.visuals import missing_meshes
 
 _MOST_ALIKE = 10
 
 
 def notices(recording: Recording, events: Sequence[Event]) -> tuple[str, ...]:
     found: list[str] = []
+    bodies = recording.plan.model.scenario.bodies
     own = [_element_notices(recording, events, element) for element in ELEMENTS]
-    for kind in (*own, _command_notices(recording), _missed(recording)):
+    for kind in (*own, _command_notices(recording), _missed(recording), missing_meshes(bodies)):
         alike = list(kind)
         found += alike[:_MOST_ALIKE]
         if len(alike) > _MOST_ALIKE:

@@ -24,6 +24,7 @@ from roadster.scenario.problems import Problem, shown, suggestion
 from roadster.scenario.quantities import ZERO, Angles, Matrix, Point, Quantity, Vector, Velocity, vector
 from roadster.scenario.section import FROZEN, Frozen, Named, Rule, Section, names
 from roadster.scenario.timing import JOINT_EVENTS
+from roadster.scenario.visuals import Visual
 from roadster.scenario.world import Surface, check_joins
 
 # Each kind of event, with the tables whose parts can cause it.
@@ -64,6 +65,7 @@ class Body(Section):
     rates: Annotated[Vector, vector("rad/s")] = _UNSTATED
     target: Annotated[tuple[float, float] | None, Quantity("m", shapes=((2,),))] = None
     look: Literal["auto", "car", "airplane", "box"] = "auto"
+    visuals: Named[Visual] = Frozen()
     contacts: Named[Contact] = Frozen()
     thrusters: Named[Thruster] = Frozen()
     fans: Named[Fan] = Frozen()

@@ -1,6 +1,7 @@
 """How large a scenario may be. Each limit is far above real use, and keeps a slip from exhausting the machine."""
 
 FILE_BYTES = 64 * 2**20
+URDF_BYTES = 16 * 2**20
 EXTENDS_DEPTH = 32
 NAME_LENGTH = 64
 FORMULA_LENGTH = 2_000

@@ -19,6 +19,7 @@ from roadster.scenario.run import Run
 from roadster.scenario.section import describe, follow
 from roadster.scenario.tables.text import read_text
 from roadster.scenario.tabulated import FILE_KEYS
+from roadster.scenario.urdf import SUFFIXES, read_urdf
 
 RUN_FOLDER_FILE = "scenario.toml"
 _AS_SET = " (as set)"
@@ -49,7 +50,13 @@ def load(scenario: str | os.PathLike[str], parameters: Mapping[str, Any] | None 
         path = _locate(os.fspath(scenario), Path())
     except Problem as problem:
         raise InputError(f"{shown(os.fspath(scenario))} {problem}") from None
-    return _assemble(_read_chain(path), path, parameters)
+    layers = _read_chain(path)
+    if path.suffix.lower() in SUFFIXES and "run.duration" not in (parameters or {}):
+        raise InputError(
+            f"{path}: describes a robot, but not how long to run it. Add --set run.duration=5, or write a scenario "
+            f'that starts with extends = "{path.name}".'
+        )
+    return _assemble(layers, path, parameters)
 
 
 def load_text(text: str, name: str) -> Scenario:
@@ -57,6 +64,7 @@ def load_text(text: str, name: str) -> Scenario:
     layer, examples = _parse_layer(text, Path(name)), example_files()
     for key_path in _named_files({key: layer.document.get(key) for key in ("bodies", "joints")}, ()):
         remedy = "Put the rows in the scenario itself: the scenario.toml of a run's folder has them so."
+        remedy = "Remove it." if key_path[-1] == "mesh" else remedy
         raise layer.error(Problem(f"names a file, which an uploaded scenario may not. {remedy}"), *key_path)
     parent = layer.document.get("extends")
     if parent is not None and not (isinstance(parent, str) and parent in examples):
@@ -75,7 +83,7 @@ def _named_files(table: Any, path: tuple[str, ...]) -> Iterator[tuple[str, ...]]
         path, value = waiting.pop()
         if isinstance(value, dict):
             waiting += [((*path, key), inner) for key, inner in value.items()]
-        elif path[-1] in FILE_KEYS and isinstance(value, str):
+        elif path[-1] in (*FILE_KEYS, "mesh") and isinstance(value, str):
             yield path
 
 
@@ -130,6 +138,7 @@ def _name_from(path: Path) -> str:
 def _locate(name: str, folder: Path, extending: Path | None = None) -> Path:
     """A file comes first, then an example, then a run's folder."""
     path, examples = folder / name, example_files()
+    suffix = ".urdf" if path.suffix == ".urdf" else ".toml"
     try:
         # A file called `roll` may extend the example of that name.
         if path.is_file() and not (name in examples and extending and path.samefile(extending)):
@@ -140,7 +149,7 @@ def _locate(name: str, folder: Path, extending: Path | None = None) -> Path:
             return path / RUN_FOLDER_FILE
         if path.is_dir():
             raise Problem(f"is a folder with no {RUN_FOLDER_FILE}. Name a scenario file, an example or a run's folder.")
-        neighbours = [str(Path(name).with_name(file.name)) for file in path.parent.glob("*.toml")]
+        neighbours = [str(Path(name).with_name(file.name)) for file in path.parent.glob(f"*{suffix}")]
     except OSError as error:
         raise Problem(f"cannot be opened ({error.strerror}). Check the path.{backslash_hint(name)}") from None
     except Problem:
@@ -191,6 +200,8 @@ def _parse_layer(text: str, path: Path) -> Layer:
 
 
 def _read_layer(path: Path) -> Layer:
+    if path.suffix.lower() in SUFFIXES:
+        return Layer(str(path), read_urdf(path))
     layer = _parse_layer(read_text(path, limits.FILE_BYTES), path)
     for body in (*_tables_in(layer.document.get("bodies")), *_tables_in(layer.document.get("joints"))):
         aero = body.get("aero")
@@ -199,6 +210,10 @@ def _read_layer(path: Path) -> Layer:
             for key in FILE_KEYS:
                 if isinstance(table.get(key), str):
                     table[key] = str(path.parent / _portable(table[key]))
+        for visual in _tables_in(body.get("visuals")):
+            # A mesh is not copied into a stored run, which must find it from anywhere.
+            if isinstance(visual.get("mesh"), str) and "://" not in visual["mesh"]:
+                visual["mesh"] = str(path.parent.absolute() / _portable(visual["mesh"]))
     return layer
 
 

@@ -9,6 +9,7 @@ from roadster.scenario.parameters import Parameter, as_table
 from roadster.scenario.problems import Problem, suggestion
 from roadster.scenario.run import ADAPTIVE_KEYS, ADAPTIVE_METHODS, Run
 from roadster.scenario.section import Section, keys_of, source
+from roadster.scenario.visuals import Visual
 from roadster.scenario.world import SHAPES, BaseSurface
 
 
@@ -83,6 +84,8 @@ def _displaced(kind: type[Section], base: Mapping[str, Any], changes: Mapping[st
             yield from ADAPTIVE_KEYS
     if kind is Joint and changes.get("kind", base.get("kind")) != base.get("kind"):
         yield from (key for key in base if key not in KEYS.get(str(changes["kind"]), base))
+    if kind is Visual and changes.get("shape", base.get("shape")) != base.get("shape"):
+        yield from ("size",) if changes["shape"] == "mesh" else ("mesh", "scale")
     if kind in SHAPES.values() and changes.get("shape", base.get("shape")) != base.get("shape"):
         yield from (key for key in base if key not in keys_of(kind))
 

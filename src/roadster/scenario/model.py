@@ -48,7 +48,7 @@ WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com[0-9]|lpt[0-9])(\.|\Z)", re.IG
 LONGEST_NAME = 200
 
 # A body has columns or metrics such as BODY_thrust_x, which a body called BODY_thrust would repeat.
-_COLUMN_GROUPS = (*TOTALS, "moment", "angular_impulse", "final", "touchdown")
+COLUMN_GROUPS = (*TOTALS, "moment", "angular_impulse", "final", "touchdown")
 # Roughly how many columns a result has, to estimate its memory.
 _SHARED_COLUMNS, _BODY_COLUMNS, _PART_COLUMNS = 15, 50, 6
 
@@ -207,7 +207,7 @@ class Scenario(Section):
             twin = bodies.setdefault(name.casefold(), name)
             if twin != name:
                 raise Problem(f"differs from {twin} only in letter case. Rename one.", "bodies", name)
-            for group in _COLUMN_GROUPS:
+            for group in COLUMN_GROUPS:
                 if f"{name}_{group}" in self.bodies:
                     raise Problem(f"would repeat columns of {name}. Rename it.", "bodies", f"{name}_{group}")
             for path in body._part_paths():
@@ -215,7 +215,7 @@ class Scenario(Section):
                 twin = parts.setdefault(f"{name}_{path[-1]}", place)
                 if twin != place:
                     raise Problem(f"would share its columns with {twin}. Rename one.", "bodies", name, *path)
-        check_joints(self, parts, _COLUMN_GROUPS)
+        check_joints(self, parts, COLUMN_GROUPS)
 
     def _check_own_parts(self, element: Element) -> None:
         """Those that belong to no one body."""

@@ -18,7 +18,7 @@ def json_schema() -> dict[str, Any]:
     schema = Scenario.model_json_schema(schema_generator=_Generator)
     tables = schema["$defs"]
     properties = schema["properties"]
-    properties["extends"] = {"type": "string", "description": "A file or a bundled example to start from."}
+    properties["extends"] = {"type": "string", "description": "A scenario, URDF file or example to start from."}
     properties["format"] = {"const": FORMAT}
     properties["parameters"]["additionalProperties"] = {
         "anyOf": [{"type": ["number", "string"]}, properties["parameters"]["additionalProperties"]]

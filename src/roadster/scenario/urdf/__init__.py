@@ -1,0 +1,5 @@
+"""A robot description in URDF, as the tables of a scenario."""
+
+from roadster.scenario.urdf.robot import SUFFIXES, read_urdf
+
+__all__ = ["SUFFIXES", "read_urdf"]
