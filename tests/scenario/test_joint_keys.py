@@ -35,6 +35,7 @@ def test_units_follow_the_kind_and_defaults_the_bodies(crane):
 def test_joints_are_written_pickled_and_merged(crane):
     assert load_text(crane.to_toml(), "crane.toml") == crane == pickle.loads(pickle.dumps(crane))
     assert not pickle.loads(pickle.dumps(crane)).bodies["car"].states("velocity")
+    assert crane.changed({"bodies.car.velocity": [0, 0, 0]}) != crane
     assert crane.with_parameters({"rate": 5}).joints["pivot"].commands["motor"].speed == 5
     assert list(crane.changed({"joints.line": False}).joints) == ["rail", "pivot"]
     welded = crane.changed({"joints.pivot.kind": "weld"}).joints["pivot"]

@@ -7,8 +7,10 @@ from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 from scipy.spatial.transform import Rotation
 
+from roadster.packing.tracing import Trace
 from roadster.scenario.mechanism.start import assemble
 from roadster.scenario.mechanism.tree import spanning_tree
+from roadster.scenario.structure import take_apart, with_numbers
 from roadster.scenario.variation import vary
 
 
@@ -316,3 +318,12 @@ def test_each_run_of_many_starts_as_it_would_alone():
             assert np.array(getattr(many.bodies["rocker"], key))[:, run].tolist() == list(
                 getattr(alone.bodies["rocker"], key)
             )
+
+
+def test_a_start_is_not_reused_for_other_numbers():
+    scenario = chain(2, position=0.5, velocity=1.0)
+    _, numbers = take_apart(scenario)
+    trace = Trace(numbers)
+    start = assemble(with_numbers(scenario, iter(trace.inputs)))
+    assert start.bodies == assemble(scenario).bodies
+    assert trace.repeat(take_apart(chain(2, position=0.6, velocity=1.0))[1]) is None

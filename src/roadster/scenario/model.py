@@ -141,6 +141,15 @@ class Scenario(Section):
         ]
         return "".join(notes) + as_toml({"format": FORMAT, "name": self.name} | as_document(self))
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Scenario) and super().__eq__(other) and self._kept() == other._kept()
+
+    __hash__ = Section.__hash__
+
+    def _kept(self) -> list[bool]:
+        """Among joints a velocity stated as zero is kept, and so differs from one left out."""
+        return [body.states(key) for body in self.bodies.values() for key in ("velocity", "rates") if self.joints]
+
     def _rebuilt(self, document: Mapping[str, Any]) -> "Scenario":
         return validate(document, lambda path: self.name)
 
