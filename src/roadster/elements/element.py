@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from roadster.elements.column import Column
     from roadster.results.summary import Event
     from roadster.scenario import Body, Scenario
+    from roadster.scenario.mechanism.start import Start
     from roadster.scenario.section import Section
 
 Read = Callable[[Record, str, int], Any]
@@ -46,6 +47,7 @@ class Site:
     def __init__(self, element: Element, packer: Packer, name: str) -> None:
         self.element, self.packer, self.name = element, packer, name  # the body's name, or "" for the scenario
         self.parts: dict[str, Part] = {}
+        self.on_body: dict[str, list[Part]] = {}  # the parts that act on each body
         self.listed: list[Record] = []  # what the engine's hooks are called for
         self.states: list[Record] = []  # tracks that forces depend on
         self.integrals: list[Record] = []  # and those that they do not
@@ -85,6 +87,8 @@ class Site:
             if "arm_B" in fields and "at" in keys.__dict__:
                 values["arm_B"] = vectors.subtract(keys.at, packer.centres[body])
             self.parts[name] = Part(record.set(**values), keys, body)
+            for end in (body, keys.to) if element.of_scenario else (body,):
+                self.on_body.setdefault(end, []).append(self.parts[name])
         return self.parts.values()
 
 
@@ -96,6 +100,7 @@ class Packer(NamedTuple):
     engine: Record
     bodies: Mapping[str, Record]
     centres: Mapping[str, vectors.Vector]  # of mass, measured like `at`
+    start: Start  # the mechanisms, assembled
     names: Names
 
 
@@ -146,9 +151,8 @@ class Element:
 
     def forces(self, site: Site, body: str) -> Iterable[tuple[Record, str, float]]:
         """The fields that hold its forces on a body, each with its sign. A part's `force` is that on its `body`."""
-        for record, keys, own in site.parts.values():
-            if own == body or (self.of_scenario and keys.to == body):
-                yield record, "force", 1.0 if own == body else -1.0
+        for record, _, own in site.on_body.get(body, ()):
+            yield record, "force", 1.0 if own == body else -1.0
 
     def columns(self, site: Site) -> Iterable[Column]:
         """Those named BODY_..., besides its total."""

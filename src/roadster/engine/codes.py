@@ -21,7 +21,7 @@ NO_NAME, BELLY, BUMPER, SIDE, ROOF, HULL = range(6)
 FIXED_NAMES = ("", "belly", "bumper", "side", "roof", "hull")
 
 GOING, DONE, OVERFLOW, COLLAPSE, TOO_MANY_STEPS, CHATTER, STARTS_INSIDE, TOO_MANY_PAIRS, CUSTOM_FAILED = range(9)
-NEEDS_SYSTEMS, TOO_LARGE_FOR_IMPLICIT, UNSOLVED = range(20, 23)
+NEEDS_SYSTEMS, TOO_LARGE_FOR_IMPLICIT, UNSOLVED, UNRESISTED, LOCKED = range(20, 25)
 
 ADVANCE, BEGIN, RESTART, EVALUATE, PLAY = range(5)
 
@@ -30,6 +30,21 @@ FAR = 1e30
 
 HYSTERESIS = 0.25
 """Added to every guard, so that rounding noise about zero switches nothing."""
+
+RIGID_SHARPNESS = 1e12
+"""Impacts are located to a picometre, whatever the tolerance."""
+
+CLOSED = 1e-11
+"""Metres. Once one impact is located, contacts this close take part in it; it never starts one."""
+
+LIFT_ACCELERATION = 1e-6
+"""Outward acceleration, in m/s^2, at which a resting contact counts as lifted; well above the solver's noise."""
+
+LIFT_GAP = 1e-9
+"""And the gap, in metres, at which one that bears no load does."""
+
+STILL = 1e-7
+"""Metres a second. A contact that closes more slowly than this makes no impact."""
 
 EVENT_DRAIN = 4096
 """The engine returns to Python once it has logged this many events."""

@@ -1,6 +1,6 @@
 """The equations of motion: from every track's `now` to its `rate`, and the signals that are watched."""
 
-from roadster.engine.codes import FAR, HYSTERESIS, MEASURED, RIGID
+from roadster.engine.codes import FAR, HYSTERESIS, MEASURED, RIGID, RIGID_SHARPNESS, UNRESISTED
 from roadster.engine.collision.pairs import measure
 from roadster.engine.constraints.resting import rest
 from roadster.engine.elements.commands import apply_commands
@@ -9,11 +9,8 @@ from roadster.engine.elements.supports import free_gap, guard_rivals, guard_touc
 from roadster.engine.interrupts import spend
 from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import Lanes, anywhere, dot, lanes, least, mask, norm, where, zero
-from roadster.engine.model import Engine, Pair
+from roadster.engine.model import Body, Engine, Pair
 from roadster.engine.rigid_body import accelerate, orient
-
-RIGID_SHARPNESS = 1e12
-"""Impacts are located to a picometre, whatever the tolerance."""
 
 
 @inlined
@@ -52,11 +49,22 @@ def _meet_pairs(engine: Engine, watching: bool) -> None:
                 pair.gap_guard.value = where(pair.near, margin + HYSTERESIS, FAR)
 
 
+@compiled
+def _refuse_idle_spin(engine: Engine, body: Body) -> None:
+    """About an axis without inertia a body is lent some, which is harmless only while nothing turns it that way."""
+    unresisted = engine.busy & (norm(body.idle_B @ body.rates_B) > 1e-6 + 1e-2 * norm(body.rates_B))
+    engine.status = where(unresisted, UNRESISTED, engine.status)
+    engine.culprit_body = where(unresisted, body.index, engine.culprit_body)
+
+
 @inlined
 def _read_gauges(engine: Engine) -> None:
     kinetic, potential, spring = lanes(0.0), lanes(0.0), stored(engine)
     for body in engine.bodies:
-        kinetic += body.mass * dot(body.velocity.now, body.velocity.now) + dot(body.spin, body.momentum.now)
+        turning = dot(body.rates_B, body.turn.weight @ body.rates_B) if body.held else dot(body.spin, body.momentum.now)
+        kinetic += body.mass * dot(body.velocity.now, body.velocity.now) + turning
+        if body.hollow:
+            _refuse_idle_spin(engine, body)
         potential += body.mass * body.position.now.z
         body.peak_force.gauge.value = -norm(body.force * body.inverse_mass)
         body.peak_load.gauge.value, body.peak_depth.gauge.value = lanes(0.0), lanes(0.0)

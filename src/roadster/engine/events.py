@@ -1,10 +1,10 @@
 """The event log, and what events set off: commands that wait for them, the end of a flight, a crash."""
 
-from roadster.engine.codes import BELLY, BUMPER, CRASH, HULL, ROOF, SIDE, TOUCHDOWN
+from roadster.engine.codes import BELLY, BUMPER, CRASH, HULL, NO_NAME, ROOF, SIDE, TOUCHDOWN
 from roadster.engine.jit.compiler import compiled, inlined
 from roadster.engine.jit.lanes import Lanes, Mask, Vec3, anywhere, dot, least, norm, vec, where, zero
 from roadster.engine.jit.layout import Table
-from roadster.engine.model import Body, Engine, Pair
+from roadster.engine.model import Body, Engine, Pair, Trigger
 from roadster.engine.rigid_body import point_velocity
 
 ROOF_TILT = 0.3
@@ -19,14 +19,18 @@ def put_vector(words: Table[float], start: int, vector: Vec3, lane: int) -> None
     words[start], words[start + 1], words[start + 2] = vector.x[lane], vector.y[lane], vector.z[lane]
 
 
+@inlined
+def start_clock(engine: Engine, when: Mask, trigger: Trigger) -> None:
+    trigger.time, engine.triggered = where(when, least(trigger.time, engine.time), trigger.time), True
+
+
 @compiled
 def set_off(engine: Engine, when: Mask, kind: int, body: Body, part: int) -> None:
     """Start the clock of the commands that wait for this event."""
     for trigger in body.triggers:
         meant = trigger.part < 0 or trigger.part == part or (trigger.part == HULL and BELLY <= part <= ROOF)
         if trigger.kind == kind and meant and anywhere(when):
-            trigger.time = where(when, least(trigger.time, engine.time), trigger.time)
-            engine.triggered = True
+            start_clock(engine, when, trigger)
 
 
 @compiled
@@ -78,6 +82,16 @@ def _end_flight(engine: Engine, when: Mask, body: Body, other: Body, normal: Vec
 
 
 @compiled
+def _land_assembly(engine: Engine, landing: Mask, body: Body, pair: Pair, other: Body, normal: Vec3) -> None:
+    """The bodies joined to one that lands end their flight with it."""
+    member = body.next_joined if body.jointed else body
+    while member.index != body.index:
+        sizes = vec(_end_flight(engine, landing, member, other, normal), 0.0, 0.0)
+        happen(engine, landing, TOUCHDOWN, member, NO_NAME, pair.other_name, sizes, zero(), normal)
+        member = member.next_joined
+
+
+@compiled
 def crash(engine: Engine, when: Mask, pair: Pair) -> None:
     body = pair.body
     when &= ~body.crashed
@@ -97,10 +111,12 @@ def meet(engine: Engine, when: Mask, pair: Pair) -> None:
     landing = when & body.airborne
     if anywhere(landing):
         happen_at(engine, landing, TOUCHDOWN, pair, _end_flight(engine, landing, body, other, pair.normal))
+        _land_assembly(engine, landing, body, pair, other, pair.normal)
     if pair.of_spheres:
         landing = when & other.airborne
         sizes = vec(_end_flight(engine, landing, other, body, -pair.normal), 0.0, 0.0)
         happen(engine, landing, TOUCHDOWN, other, pair.partner.name, pair.contact.name, sizes, zero(), -pair.normal)
+        _land_assembly(engine, landing, other, pair, body, -pair.normal)
     elif pair.surface.obstacle:
         crash(engine, when, pair)
     elif pair.of_hull and body.hulls[0].fragile:

@@ -17,6 +17,7 @@ ELEMENTS = (
     Entry("fans", "Fan", works=("suction",), events=("seal", "release")),
     Entry("aero", "Aero", works=("aero",)),
     Entry("custom", "Custom", works=("custom",)),
+    Entry("joints", "Joint", works=("friction", "damping", "motor"), events=("limit", "taut")),
 )
 
 WORKS = tuple(dict.fromkeys(work for entry in ELEMENTS for work in entry.works))

@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from roadster.engine.codes import FAR
-from roadster.orientation import quat_from_euler
 from roadster.packing import vectors
 from roadster.packing.arena import Number, Record
-from roadster.packing.settling import attitude_matrix
-from roadster.packing.vectors import ZERO, Vector, or_else
+from roadster.packing.masses import Carrier
+from roadster.packing.vectors import ZERO, attitude_matrix, or_else
 from roadster.scenario import Body, Control
+from roadster.scenario.mechanism.start import BodyStart
 
 STATES = ("position", "velocity", "momentum", "quaternion_vector", "quaternion_scalar")
 INTEGRALS = ("turns", "thrust_impulse", "angular_impulse")
@@ -19,20 +19,22 @@ INTEGRALS = ("turns", "thrust_impulse", "angular_impulse")
 _POSITION_RELATIVE = 1e-8
 
 
-def pack_motion(record: Record, body: Body, position: Vector, attitude: Vector) -> None:
-    mass, _, inertia = body.mass_properties()
+def pack_motion(record: Record, body: Body, begun: BodyStart, carrier: Carrier) -> None:
+    mass, inertia = carrier.mass, carrier.inertia
     inverse: vectors.Matrix
     if body.planar:
         mobile, turning, inverse = (1.0, 0.0, 1.0), (0.0, 1.0, 0.0), (ZERO, (0.0, 1 / inertia[1][1], 0.0), ZERO)
     else:
         mobile, turning, inverse = (1.0, 1.0, 1.0), (1.0, 1.0, 1.0), vectors.symmetric_inverse(inertia)
-    record.set(mass=mass, inertia_B=inertia, inverse_mass=vectors.scale(mobile, 1 / mass))
-    record.set(inverse_inertia_B=inverse, free_turns=turning)
-    momentum = vectors.apply(attitude_matrix(attitude), vectors.apply(inertia, body.rates))
-    scalar, *vector = vectors.components(quat_from_euler(*map(np.nan_to_num, attitude)))
+    record.set(mass=body.mass_properties()[0], inertia_B=inertia, inverse_mass=vectors.scale(mobile, 1 / mass))
+    record.set(inverse_inertia_B=inverse, free_turns=turning, held=carrier.held)
+    if carrier.idle:
+        record.set(hollow=True, idle_B=carrier.idle)
+    momentum = vectors.apply(begun.R, vectors.apply(inertia, begun.rates))
+    scalar, *vector = begun.quaternion
     least_moment = 1 / (inverse[0][0] + inverse[1][1] + inverse[2][2])
-    record["position"].start(start=position).set(unit=1.0, relative=_POSITION_RELATIVE)
-    record["velocity"].start(start=body.velocity, slopes=ZERO).set(unit=1.0, relative=0.01)
+    record["position"].start(start=begun.position).set(unit=1.0, relative=_POSITION_RELATIVE)
+    record["velocity"].start(start=begun.velocity, slopes=ZERO).set(unit=1.0, relative=0.01)
     record["momentum"].start(start=tuple(map(np.multiply, momentum, turning))).set(unit=least_moment, relative=0.01)
     record["quaternion_vector"].start(start=tuple(vector)).set(unit=0.5)
     record["quaternion_scalar"].start(start=(scalar, 0.0, 0.0)).set(unit=0.5)
@@ -41,7 +43,7 @@ def pack_motion(record: Record, body: Body, position: Vector, attitude: Vector) 
     record["turns"].set(unit=1.0, relative=_POSITION_RELATIVE)
     for name in INTEGRALS:
         record[name].start(start=ZERO)
-    record.start(angles=attitude, pace=0.0, airborne=0, crashed=0, scraping=0, scrapes=0.0)
+    record.start(angles=begun.attitude, pace=0.0, airborne=0, crashed=0, scraping=0, scrapes=0.0)
     record.start(flight_time=0.0, touchdown_time=math.nan, crash_time=math.nan, crash_speed=math.nan)
     record.start(missed_time=FAR)["clearance"].start(value=FAR)
 

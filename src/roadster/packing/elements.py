@@ -4,15 +4,16 @@ from roadster.elements.element import Packer, Site
 from roadster.elements.registry import BODY_ELEMENTS, SCENARIO_ELEMENTS
 from roadster.packing.arena import Names, Record
 from roadster.scenario import Scenario
+from roadster.scenario.mechanism.start import Start
 
 Sites = dict[tuple[str, str], Site]
 """By the name of the body, which is "" for the scenario, and that of the element."""
 
 
-def pack_elements(engine: Record, scenario: Scenario, nominal: Scenario, names: Names) -> Sites:
+def pack_elements(engine: Record, scenario: Scenario, nominal: Scenario, start: Start, names: Names) -> Sites:
     bodies = dict(zip(scenario.bodies, engine.records("bodies"), strict=True))
     centres = {name: body.mass_properties()[1] for name, body in scenario.bodies.items()}
-    packer, sites = Packer(scenario, nominal, engine, bodies, centres, names), {}
+    packer, sites = Packer(scenario, nominal, engine, bodies, centres, start, names), {}
     for elements, holders in ((BODY_ELEMENTS, scenario.bodies.items()), (SCENARIO_ELEMENTS, [("", scenario)])):
         for element in elements:
             listed = []

@@ -191,5 +191,5 @@ class Machine:
             began = time.perf_counter()
             if self.call(codes.ADVANCE, passes, report) == codes.DONE:
                 return
-            passes = max(1, min(8 * passes, int(passes * _SLICE / (time.perf_counter() - began + 1e-6))))
+            passes = max(1, min(8 * passes, 10**6, int(passes * _SLICE / (time.perf_counter() - began + 1e-6))))
             report()

@@ -1,6 +1,7 @@
 """A whole scenario, for one run or many, as the block of words that the engine starts from."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,6 @@ from numpy.typing import NDArray
 
 from roadster.engine import codes
 from roadster.engine.model import Engine
-from roadster.errors import InputError
 from roadster.packing import vectors
 from roadster.packing.arena import Arena, Names, Number, Record
 from roadster.packing.bodies import pack_controller, pack_motion
@@ -17,11 +17,13 @@ from roadster.packing.constraints import pack_nodes, reserve_solver
 from roadster.packing.elements import Sites, pack_elements
 from roadster.packing.hulls import pack_hull
 from roadster.packing.lists import budget_pairs, pack_signals, pack_tracks
+from roadster.packing.masses import Carrier, carriers
 from roadster.packing.settings import pack_settings
 from roadster.packing.settling import settle
 from roadster.packing.surfaces import Piece, grounded, pack_surface, pieces
 from roadster.packing.vectors import ZERO, or_else
-from roadster.scenario import Body, Scenario, inertia
+from roadster.scenario import Body, Scenario
+from roadster.scenario.mechanism.start import Start, assemble
 
 _UNSETTLED = (
     "bodies.{}.settled = true finds no rest: it needs supports on all sides of its centre of mass, over a plane, a "
@@ -49,16 +51,15 @@ class Model:
 
 def pack(scenario: Scenario, nominal: Scenario, count: int = 1, seed: Number = None, ghost: bool = False) -> Model:
     """`scenario` is what happens and `nominal` what controllers believe. Their numbers may be arrays of `count`."""
-    for name in scenario.joints:
-        raise InputError(f"{scenario.name}: joints.{name} cannot be run: the solver has no joints.")
     arena, names = Arena(), Names(codes.FIXED_NAMES)
     engine = Record(arena, Engine, arena.reserve(Engine.words))
     with np.errstate(all="ignore"):  # Impossible draws are packed too, and then left out.
         pack_settings(engine.set(seed=or_else(seed, scenario.run.seed), ghost=ghost), scenario)
         by_owner = [grounded(list(pieces(scenario.surfaces, on_body=False)))]
         by_owner += [list(pieces(body.surfaces, on_body=True)) for body in scenario.bodies.values()]
-        problems = _pack_bodies(engine, scenario, by_owner)
-        sites = pack_elements(engine, scenario, nominal, names)
+        start, carried = assemble(scenario), carriers(scenario)
+        problems = start.problems | _pack_bodies(engine, scenario, start, carried, by_owner)
+        sites = pack_elements(engine, scenario, nominal, start, names)
         _number_parts(engine)
         _pack_surfaces(engine, scenario, by_owner, names)
         triggers = pack_commands(engine, scenario, sites, names)
@@ -67,7 +68,7 @@ def pack(scenario: Scenario, nominal: Scenario, count: int = 1, seed: Number = N
                 (controller,) = record.add_records("controllers", 1)
                 controller.set(trigger=triggers[(name, body.control.after) if body.control.after else None])
                 pack_controller(controller, body.control, nominal.bodies[name], nominal.world.gravity)
-        pack_nodes(engine, scenario)
+        blocks = pack_nodes(engine, scenario, carried, sites["", "joints"].parts if scenario.joints else {})
     pair_limit = budget_pairs(engine, by_owner)
     pack_tracks(engine, scenario, sites, pair_limit)
     pack_signals(engine, scenario, sites, pair_limit)
@@ -75,7 +76,7 @@ def pack(scenario: Scenario, nominal: Scenario, count: int = 1, seed: Number = N
     engine.add_values("reset_values", list(arena.resets.values()))
     engine.add_values("varied_words", list(arena.varied))
     filled = arena.size
-    reserve_solver(engine, pair_limit)
+    reserve_solver(engine, blocks, pair_limit)
     for name in ("pairs", "rigid_pairs"):
         engine.table(name, 0, room=pair_limit)
     engine.table("pool", pair_limit)
@@ -86,20 +87,21 @@ def pack(scenario: Scenario, nominal: Scenario, count: int = 1, seed: Number = N
     )
 
 
-def _pack_bodies(engine: Record, scenario: Scenario, by_owner: list[list[Piece]]) -> dict[str, Any]:
+def _pack_bodies(
+    engine: Record, scenario: Scenario, start: Start, masses: Mapping[str, Carrier], by_owner: list[list[Piece]]
+) -> dict[str, Any]:
     """Returns the runs that cannot be settled."""
     problems, (ground, *carried) = {}, by_owner
     records = engine.add_records("bodies", len(scenario.bodies))
     has_obstacles = any(piece.obstacle for own in by_owner for piece in own)
     for record, own, (name, body) in zip(records, carried, scenario.bodies.items(), strict=True):
-        position, attitude = body.position, body.attitude
-        if np.any(thin := inertia.singular(body.mass_properties()[2])):
-            problems[f"bodies.{name} has an axis without inertia. Give it an inertia or a size."] = thin
+        begun = start.bodies[name]
         if body.settled:
             position, attitude, failed = settle(body, scenario.world.gravity, ground)
+            begun = replace(begun, position=position, attitude=attitude)
             if np.any(failed):
                 problems[_UNSETTLED.format(name)] = failed
-        pack_motion(record, body, position, attitude)
+        pack_motion(record, body, begun, masses[name])
         _pack_extent(record, body, own, has_obstacles)
     return problems
 

@@ -9,20 +9,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from roadster.engine import codes
-from roadster.orientation import quat_from_euler, quat_to_matrix
 from roadster.packing import vectors
 from roadster.packing.arena import Number
 from roadster.packing.surfaces import STEEPEST, Piece
-from roadster.packing.vectors import Matrix, Vector
+from roadster.packing.vectors import Vector, attitude_matrix
 from roadster.scenario import Arc, Body
 
 _STEPS = 200
 _CONVERGED = 1e-13  # metres or radians
 _LONGEST_TURN = 0.2  # radians in one step
-
-
-def attitude_matrix(attitude: Vector) -> Matrix:
-    return vectors.components(quat_to_matrix(quat_from_euler(*map(np.nan_to_num, attitude))), 2)
 
 
 def _ground(position: Vector, pieces: Sequence[Piece]) -> tuple[Number, Vector, Number]:

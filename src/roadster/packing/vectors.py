@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from roadster.orientation import quat_from_euler, quat_to_matrix
 from roadster.packing.arena import Number
 
 Vector = tuple[Any, ...]
@@ -65,3 +66,7 @@ def largest(values: list[Number]) -> Number:
 def components(array: Any, axes: int = 1) -> tuple[Any, ...]:
     """The last axis of an array as a tuple, or its last two as a matrix."""
     return tuple(array[..., i] if axes == 1 else components(array[..., i]) for i in range(array.shape[-1]))
+
+
+def attitude_matrix(attitude: Vector) -> Matrix:
+    return components(quat_to_matrix(quat_from_euler(*map(np.nan_to_num, attitude))), 2)

@@ -12,7 +12,7 @@ from roadster.orientation import Floats
 from roadster.packing.machine import Machine
 from roadster.packing.model import Model, pack
 from roadster.packing.settings import tolerance_of
-from roadster.results.outcomes import FAILURES, Outcomes, margin, outcome_words
+from roadster.results.outcomes import Outcomes, margin, outcome_words
 from roadster.results.plan import step_limit
 from roadster.results.run import Progress
 from roadster.scenario import Scenario
@@ -60,10 +60,10 @@ def run_batch(
         machine = _machine(model if own is None else pack(*own, count, seed, ghost), rows, step_limit, words)
         machine.finish(progress)
         values[rows] = machine.outcomes
-    status = Outcomes(model, words, values).engine("status").copy()
-    failures |= {
-        f"The solver stopped: {text}.": status == code for code, text in FAILURES.items() if (status == code).any()
-    }
+    ended = Outcomes(model, words, values)
+    status = ended.engine("status").copy()
+    for run in np.flatnonzero(status > codes.GOING).tolist():
+        failures.setdefault(f"The solver stopped: {ended.failure(run)}.", np.zeros(count, bool))[run] = True
     values[status != codes.GOING] = np.nan
     with np.errstate(all="ignore"):
         return _judge(Outcomes(model, words, values), model, failures, status == codes.GOING)

@@ -47,7 +47,9 @@ class Layout:
     @functools.cached_property
     def _without_forces(self) -> dict[int, Selection]:
         """For each word that can be sampled without finding any force, its vector and what that needs."""
-        selections = []
+        selections: list[Selection] = []
+        if self.model.scenario.joints:  # An interpolated state must be put back on its joints.
+            return {}
         for body in self.model.engine.records("bodies"):
             scalar, vector = body["quaternion_scalar"], body["quaternion_vector"]
             attitude = scalar.offset, vector.offset

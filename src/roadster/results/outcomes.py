@@ -41,6 +41,10 @@ FAILURES = {
     codes.CHATTER: "contacts switch without end while time stands still. Look for a body wedged between rigid surfaces",
     codes.UNSOLVED: "no forces fit all the rigid contacts at once. Look for a body wedged or crushed between them, or "
     "for masses that differ by more than a billion times",
+    codes.UNRESISTED: "{body} is turned about an axis on which it has no inertia, and nothing resists that. Give it an "
+    "inertia or a size",
+    codes.LOCKED: "the motor of {joint} drives the mechanism into a lock or a stop. Give it a max_effort, or "
+    "stop it sooner",
     codes.STARTS_INSIDE: "a body starts inside a rigid surface",
     codes.TOO_MANY_PAIRS: "too many parts are close together at once. Use fewer contacts, or hulls of fewer points",
     codes.TOO_LARGE_FOR_IMPLICIT: f"the implicit method takes a state of at most {MOST_UNKNOWNS} numbers: 15 for each "
@@ -86,6 +90,15 @@ class Outcomes:
 
     def engine(self, path: str, count: int = 1) -> Any:
         return self.read(self._model.engine, path, count)
+
+    def failure(self, run: int) -> str:
+        """Why the solver stopped in a run."""
+        body, part = int(self.engine("culprit_body")[run]), int(self.engine("culprit", 3)[0][run])
+        blamed = {
+            "body": f"bodies.{list(self._model.scenario.bodies)[body]}",
+            "joint": f"joints.{self._model.names[part]}",
+        }
+        return FAILURES[int(self.engine("status")[run])].format_map(blamed)
 
     def energy_residual(self) -> Floats:
         first, last = np.array(self.engine("first_energy", 3)), np.array(self.engine("last_energy", 3))

@@ -11,7 +11,6 @@ from roadster.engine.model import Event as EventRecord
 from roadster.errors import InputError, SolverError
 from roadster.orientation import Floats
 from roadster.results.notices import notices
-from roadster.results.outcomes import FAILURES
 from roadster.results.plan import Plan
 from roadster.results.result import Result
 from roadster.results.run import Progress, Recording
@@ -34,7 +33,7 @@ def simulate(scenario: Scenario | str | os.PathLike[str], progress: Progress | N
 def _failure(recording: Recording) -> str | None:
     if recording.status == codes.GOING:
         return None
-    return f"The solver stopped at t = {recording.end_time:.6g} s because {FAILURES[recording.status]}."
+    return f"The solver stopped at t = {recording.end_time:.6g} s because {recording.outcomes.failure(0)}."
 
 
 def _overlap(scenario: Scenario, recording: Recording) -> str:

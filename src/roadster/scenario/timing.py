@@ -17,7 +17,7 @@ JOINT_EVENTS = ("limit", "taut")
 
 def _event(text: str) -> str:
     kind = text.partition(":")[0]
-    if kind not in (*EVENT_KINDS, *JOINT_EVENTS):
+    if kind not in EVENT_KINDS:
         raise Problem(f'is not an event ("KIND" or "KIND:PART"). {suggestion(kind, EVENT_KINDS)}')
     return text
 

@@ -18,7 +18,7 @@ from roadster.engine.codes import (
     VERTEX_SURFACE,
 )
 from roadster.engine.collision.hulls import edge_distance, highest_face, nearest_on_segment
-from roadster.engine.collision.pairs import corner_B
+from roadster.engine.collision.pairs import corner_B, may_touch
 from roadster.engine.collision.surfaces import solid_gap
 from roadster.engine.collision.watchlist import prune, watch
 from roadster.engine.interrupts import spend
@@ -47,12 +47,12 @@ def hull_meets(body: Body, surface: Surface, ghost: bool) -> bool:
 def _watch_planes(engine: Engine) -> None:
     for body in engine.bodies:
         for plane in engine.boundless:
-            if plane.owner.index != body.index:
+            if may_touch(body, plane.owner):
                 for index in range(len(body.contacts)):
                     watch(engine, mask(True), POINT_SURFACE, body, index, plane, 0)
     for body in engine.bodies:
         for plane in engine.boundless:
-            if plane.owner.index != body.index and hull_meets(body, plane, False):
+            if may_touch(body, plane.owner) and hull_meets(body, plane, False):
                 for index in range(len(body.hulls[0].vertices_B)):
                     watch(engine, mask(True), VERTEX_SURFACE, body, index, plane, 0)
 
@@ -129,6 +129,8 @@ def _watch_solids(engine: Engine, body: Body, owner: Body) -> None:
 
 @compiled
 def _watch_neighbours(engine: Engine, body: Body, other: Body) -> None:
+    if not may_touch(body, other):
+        return
     _watch_solids(engine, body, other)
     _watch_solids(engine, other, body)
     for index in range(len(body.contacts)):

@@ -9,6 +9,14 @@ from roadster.engine.model import Body, Pair, Surface
 from roadster.engine.rigid_body import point_velocity
 
 
+@compiled
+def may_touch(body: Body, other: Body) -> bool:
+    touches = body.index != other.index
+    for index in body.adjoining:
+        touches &= index != other.index
+    return touches
+
+
 @inlined
 def corner_B(body: Body, surface: Surface, index: int) -> Vec3:
     """A solid's corner in a body's axes."""

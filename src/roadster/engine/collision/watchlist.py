@@ -157,7 +157,7 @@ def watch(engine: Engine, wanted: Mask, pairing: int, body: Body, own: int, surf
 def list_pairs(engine: Engine) -> None:
     """Bring the lists of tracks, signals and rigid pairs up to date with the pairs and their modes."""
     states, guards, gauges, rigid = engine.own_states, engine.own_guards, engine.own_gauges, 0
-    engine.resting = False
+    engine.resting = engine.solver.jointed
     for pair in engine.pairs:
         engine.guards[guards] = pair.gap_guard
         guards += 1

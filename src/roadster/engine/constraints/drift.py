@@ -3,60 +3,127 @@
 from roadster.engine.codes import FAR
 from roadster.engine.collision.pairs import remeasure
 from roadster.engine.constraints.contacts import aim
+from roadster.engine.constraints.joints import (
+    POSITION,
+    VELOCITY,
+    aim_joints,
+    hold_coordinates,
+    hold_exactly,
+    read_angle,
+)
 from roadster.engine.constraints.rows import (
     begin_solve,
+    change_velocities,
     enlist,
     give_impulses,
     read_velocities,
     solve_or_stop,
     velocity_of,
 )
-from roadster.engine.constraints.solver import precision_for
+from roadster.engine.constraints.solver import precision_for, solve
+from roadster.engine.elements.joints import HINGE, measure
 from roadster.engine.jit.compiler import compiled, separate
-from roadster.engine.jit.lanes import Mask, anywhere, lanes, mask, vec, where, zero
+from roadster.engine.jit.lanes import Mask, anywhere, dot, lanes, least, mask, norm, vec, where, zero
 from roadster.engine.ledger import FRICTION_WORK, add_sudden_work
 from roadster.engine.model import Engine
 from roadster.engine.rigid_body import place, turn_by
 
+_SMALL_MOVE = 3e-7  # metres or radians: Newton's method leaves the square of this, which is rounding
+_MOST_MOVES = 8
+
+
+@separate
+def remeasure_joints(engine: Engine, chosen: Mask) -> None:
+    for joint in engine.joints:
+        if joint.kind == HINGE and anywhere(chosen):
+            read_angle(joint, chosen)
+        measure(joint)
+    aim_joints(engine)
+
 
 @compiled
-def _close_gaps(engine: Engine, chosen: Mask) -> None:
+def _hold_joints(engine: Engine, chosen: Mask, level: int) -> None:
     begin_solve(engine)
+    if len(engine.joints):
+        hold_exactly(engine, chosen, level)
+        hold_coordinates(engine, chosen, level)
+
+
+@compiled
+def _move_bodies(engine: Engine, chosen: Mask) -> Mask:
+    """Move them as the last solve found. Returns the lanes in which that was too far to be the last word."""
+    far = mask(False)
+    for body in engine.bodies:
+        moved = chosen & body.turn.used
+        if anywhere(moved):
+            shift = where(moved & body.shift.used, body.shift.value, 0.0)
+            body.position.now += shift
+            turn_by(body, body.turn.value, moved)
+            place(body)
+            far |= moved & (norm(shift) + norm(body.turn.value) > _SMALL_MOVE)
+    if len(engine.joints):
+        remeasure_joints(engine, chosen)
+    return far
+
+
+@compiled
+def _close_gaps(engine: Engine, chosen: Mask) -> Mask:
+    _hold_joints(engine, chosen, POSITION)
     for pair in engine.rigid_pairs:
         row = pair.row
         if anywhere(chosen & pair.touching):
             enlist(engine, row, chosen & pair.touching, vec(pair.gap, 0.0, 0.0))
             row.least, row.friction, row.rolls = where(row.loaded, -FAR, 0.0), lanes(0.0), False
     solve_or_stop(engine, chosen, precision_for(engine, 1.0), True)
-    for body in engine.bodies:
-        moved = chosen & body.turn.used
-        if anywhere(moved):
-            body.position.now += where(chosen & body.shift.used, body.shift.value, 0.0)
-            turn_by(body, body.turn.value, moved)
-            place(body)
+    far = _move_bodies(engine, chosen)
+    for pair in engine.rigid_pairs:
+        remeasure(pair, engine.busy)
+        if anywhere(pair.touching):
+            aim(pair)
+    return far
 
 
 @compiled
-def _still_contacts(engine: Engine, chosen: Mask) -> None:
-    """Leave no speed along the normals, nor across those that are stuck."""
+def _rank_joints(engine: Engine, chosen: Mask) -> None:
+    """Judge which of the joints' equations follow from the others, where no contact's stiffness can hide that."""
     begin_solve(engine)
-    read_velocities(engine)
+    hold_exactly(engine, chosen, VELOCITY)
+    engine.solver.ranking = chosen
+    give_impulses(engine, chosen, True)
+    engine.solver.ranking = mask(False)
+    for joint in engine.joints:
+        count, ones = lanes(0.0), vec(1.0, 1.0, 1.0)
+        for index in range(joint.holds_point + joint.holds_turn):
+            node = (joint.turn_row if index else joint.point_row).node
+            count += dot(ones - node.kept, ones)
+        if joint.follows:
+            count += dot(ones - joint.gear_row.node.kept, ones)
+        joint.dependent = where(chosen, least(count, joint.dependent), joint.dependent)
+
+
+@compiled
+def _remove_speeds(engine: Engine, chosen: Mask, ranked: bool) -> None:
+    """Leave no speed along the normals, nor across those that are stuck, nor in what joints hold."""
+    solver, giving = engine.solver, mask(False)
+    _hold_joints(engine, chosen, VELOCITY)
     for pair in engine.rigid_pairs:
-        row = pair.row
-        remeasure(pair, engine.busy)
-        if anywhere(chosen & pair.touching):
-            aim(pair)
-            pair.warm = where(chosen & row.sticking, 0.0, pair.warm)
-            pair.slipping &= ~(chosen & pair.touching & row.sticking)
-            pair.skidding &= ~(chosen & pair.touching & row.locking)
-            enlist(engine, row, chosen & pair.touching, velocity_of(row))
-            row.impulse, row.impact_energy, row.impact_speed = zero(), lanes(0.0), lanes(0.0)
+        row, resting = pair.row, chosen & pair.touching
+        if anywhere(resting):
+            pair.warm = where(resting & row.sticking, 0.0, pair.warm)
+            pair.slipping &= ~(resting & row.sticking)
+            pair.skidding &= ~(resting & row.locking)
+            enlist(engine, row, resting, velocity_of(row))
             row.least, row.friction = where(row.loaded, -FAR, 0.0), lanes(0.0)
             row.grip, row.brake = where(pair.slipping, 0.0, FAR), where(pair.skidding, 0.0, FAR)
-    give_impulses(engine, chosen, True)
+    for row in solver.rows:
+        row.impulse, row.impact_energy, row.impact_speed = zero(), lanes(0.0), lanes(0.0)
+        giving |= row.solving & (not (row.exact and ranked))
+    if not anywhere(giving):
+        return
+    give_impulses(engine, giving, True)
     # Most of this is rounding, but the end of a slide and the rest of a last, tiny bounce are real losses.
     stopped, caught, energy = mask(False), mask(False), lanes(0.0)
-    for row in engine.solver.rows:
+    for row in solver.rows:
         stopped |= row.solving & (row.sticking | row.locking)
         caught |= row.solving & row.closing & row.loaded
         energy += where(row.solving, row.impact_energy, 0.0)
@@ -65,12 +132,45 @@ def _still_contacts(engine: Engine, chosen: Mask) -> None:
 
 
 @separate
-def remove_drift(engine: Engine) -> bool:
-    """Returns whether anything rests."""
-    resting = mask(False)
+def remove_drift(engine: Engine) -> None:
+    solver, resting = engine.solver, engine.busy & engine.solver.jointed
     for pair in engine.rigid_pairs:
         resting |= pair.touching & engine.busy
-    if anywhere(resting):
-        _close_gaps(engine, resting)
-        _still_contacts(engine, resting)
-    return anywhere(resting)
+    if not anywhere(resting):
+        return
+    if solver.jointed:
+        remeasure_joints(engine, resting)
+    if solver.doubts and anywhere(resting & engine.fresh):
+        read_velocities(engine)
+        _rank_joints(engine, resting & engine.fresh)
+    open_ = resting
+    for _ in range(_MOST_MOVES):
+        open_ = _close_gaps(engine, open_)
+        if not anywhere(open_):
+            break
+    read_velocities(engine)
+    if solver.doubts:
+        _rank_joints(engine, resting)
+    _remove_speeds(engine, resting, solver.doubts)
+    if solver.jointed:
+        remeasure_joints(engine, mask(False))
+
+
+@separate
+def close_joints(engine: Engine) -> None:
+    """The same for the joints alone, in a state interpolated for a sample. It changes nothing else."""
+    everywhere, precision = mask(True), precision_for(engine, 1.0)
+    for body in engine.bodies:
+        place(body)
+    remeasure_joints(engine, everywhere)
+    open_ = everywhere
+    for _ in range(_MOST_MOVES):
+        _hold_joints(engine, open_, POSITION)
+        solve(engine, open_, precision, True)
+        open_ = _move_bodies(engine, open_)
+        if not anywhere(open_):
+            break
+    read_velocities(engine)
+    _hold_joints(engine, everywhere, VELOCITY)
+    solve(engine, everywhere, precision, True)
+    change_velocities(engine, everywhere)

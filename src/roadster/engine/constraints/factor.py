@@ -120,14 +120,15 @@ def _pass_on(solver: Solver, node: Node, block: Block) -> None:
 
 
 @inlined
-def _eliminate(solver: Solver, node: Node, ranking: Mask) -> None:
+def _eliminate(solver: Solver, node: Node) -> None:
     pivot, kept = node.diagonal, vec(1.0, 1.0, 1.0)
-    if node.doubtful:
-        if anywhere(ranking):
-            _rank(node, ranking)
+    doubtful = node.doubtful and not (node.of_row and solver.sharing)
+    if doubtful:
+        if anywhere(solver.ranking):
+            _rank(node, solver.ranking)
         pivot, kept = node.order.T @ pivot @ node.order, node.kept
     left, inverses, right = _split(pivot, kept)
-    if node.doubtful:
+    if doubtful:
         left, right = left @ node.order.T, node.order @ right
         node.unmet = (left @ node.residual) * (vec(1.0, 1.0, 1.0) - kept)
     left = (left.T * inverses).T
@@ -143,11 +144,11 @@ def _eliminate(solver: Solver, node: Node, ranking: Mask) -> None:
 
 
 @separate
-def solve_nodes(engine: Engine, ranking: Mask) -> None:
+def solve_nodes(engine: Engine) -> None:
     """Turn the active nodes' residuals into the changes that remove them. This uses up the matrix."""
     solver = engine.solver
     for node in solver.active:
-        _eliminate(solver, node, ranking)
+        _eliminate(solver, node)
     for place in range(len(solver.active) - 1, -1, -1):
         node = solver.active[place]
         change, index = node.change, node.first_block

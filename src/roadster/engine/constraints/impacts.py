@@ -6,19 +6,18 @@ both. Without friction this equals Newton's rule, and unlike that rule it does n
 impact that drives another contact inward is followed at once by that contact's own.
 """
 
-from roadster.engine.codes import CLASSROOM, UNSOLVED
+from roadster.engine.codes import CLASSROOM, CLOSED, STILL, UNSOLVED
 from roadster.engine.constraints.contacts import aim, log_impact, take_outcome
 from roadster.engine.constraints.drift import remove_drift
-from roadster.engine.constraints.resting import STILL
+from roadster.engine.constraints.joint_impacts import drive_joints, list_joint_stops, take_joint_outcomes
+from roadster.engine.constraints.joints import IMPULSE, hold_coordinates, hold_exactly
+from roadster.engine.constraints.reactions import note_strains
 from roadster.engine.constraints.rows import begin_solve, enlist, give_impulses, read_velocities, velocity_of
 from roadster.engine.events import meet
 from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import Lanes, Mask, anywhere, clip, lanes, mask, norm, sqrt, vec, where, zero
 from roadster.engine.jit.records import resized
 from roadster.engine.model import Engine, Pair, Row
-
-CLOSED = 1e-11
-"""Metres. Once one impact is located, contacts this close take part in it; it never starts one."""
 
 LOWEST_BOUNCE = 1e-10
 """Metres. After a bounce lower than this the next impact is plastic, which ends an endless series."""
@@ -53,6 +52,8 @@ def _list_stops(engine: Engine) -> None:
             stops[count] = pair.row
             count += 1
     engine.solver.stops = resized(stops, count)
+    if engine.solver.jointed:
+        list_joint_stops(engine)
     for row in engine.solver.stops:
         row.impulse, row.impact_energy, row.impact_speed = zero(), lanes(0.0), lanes(0.0)
         row.crowded = mask(False)
@@ -83,16 +84,26 @@ def _find_strikes(engine: Engine, plastic: bool) -> Mask:
 
 
 @compiled
+def _hold_joints(engine: Engine, colliding: Mask) -> None:
+    begin_solve(engine)
+    if engine.solver.jointed:
+        hold_exactly(engine, colliding, IMPULSE)
+        hold_coordinates(engine, colliding, IMPULSE)
+
+
+@compiled
 def _collide(engine: Engine, colliding: Mask, plastic: bool) -> None:
     for pair in engine.rigid_pairs:
         pair.slipping |= colliding
         pair.skidding |= colliding
-    begin_solve(engine)
+    _hold_joints(engine, colliding)
     for row in engine.solver.stops:
         holding = row.closed if plastic else row.touching & row.loaded
         enlist(engine, row, colliding & (row.striking | holding), velocity_of(row))
     give_impulses(engine, colliding, False)
-    begin_solve(engine)
+    if engine.solver.jointed:
+        note_strains(engine)
+    _hold_joints(engine, colliding)
     expanding = mask(False)
     for row in engine.solver.stops:
         expansion = where(row.striking, row.rebound * row.force.x, 0.0)
@@ -122,16 +133,17 @@ def _close_or_open(engine: Engine, row: Row) -> None:
 @separate
 def resolve_rigid(engine: Engine) -> None:
     """Bring a state that has just been evaluated into agreement with its constraints."""
-    if remove_drift(engine):
-        for pair in engine.rigid_pairs:
-            row = pair.row
-            caught = engine.busy & pair.touching & row.closing & row.loaded
-            if anywhere(caught):
-                log_impact(engine, pair, caught)
-            row.closing &= ~engine.busy
+    remove_drift(engine)
+    for pair in engine.rigid_pairs:
+        row = pair.row
+        caught = engine.busy & pair.touching & row.closing & row.loaded
+        if anywhere(caught):
+            log_impact(engine, pair, caught)
+        row.closing &= ~engine.busy
     _list_stops(engine)
+    jolted = drive_joints(engine) if engine.solver.jointed else mask(False)
     for round_ in range(_ELASTIC_ROUNDS + _PLASTIC_ROUNDS + 1):
-        colliding = _find_strikes(engine, round_ >= _ELASTIC_ROUNDS)
+        colliding = _find_strikes(engine, round_ >= _ELASTIC_ROUNDS) | (jolted & (round_ == 0))
         if not anywhere(colliding):
             break
         if round_ == _ELASTIC_ROUNDS + _PLASTIC_ROUNDS:
@@ -142,5 +154,7 @@ def resolve_rigid(engine: Engine) -> None:
     for pair in engine.rigid_pairs:
         if anywhere(pair.row.closed):
             take_outcome(engine, pair, pair.row.closed)
+    if engine.solver.jointed:
+        take_joint_outcomes(engine)
     for track in engine.states:
         track.start = where(engine.busy, track.now, track.start)

@@ -5,9 +5,11 @@ slipping one that plus its slip velocity over a short time. That is Coulomb's la
 sliding briskly, and it rounds off the last instant of a stop, where the direction of slip is undefined.
 """
 
-from roadster.engine.codes import FAR
+from roadster.engine.codes import FAR, LIFT_ACCELERATION, LIFT_GAP
 from roadster.engine.collision.pairs import other_arm, relative_velocity
 from roadster.engine.constraints.contacts import aim, path_acceleration
+from roadster.engine.constraints.joints import ACCELERATION, aim_joints, hold_coordinates, hold_exactly
+from roadster.engine.constraints.reactions import take_joint_forces
 from roadster.engine.constraints.rows import enlist
 from roadster.engine.constraints.solver import precision_for, solve
 from roadster.engine.elements.friction import delivered_drive, rolling_direction
@@ -21,6 +23,7 @@ from roadster.engine.jit.lanes import (
     dot,
     lanes,
     least,
+    mask,
     most,
     norm,
     vec,
@@ -36,15 +39,6 @@ STOP_TIME = 1e-4
 
 BRISK = 1e-2
 """Metres a second of slip above which that rounding fades out."""
-
-LIFT_ACCELERATION = 1e-6
-"""Outward acceleration, in m/s^2, at which a resting contact counts as lifted; well above the solver's noise."""
-
-LIFT_GAP = 1e-9
-"""And the gap, in metres, at which one that bears no load does."""
-
-STILL = 1e-7
-"""Metres a second. A contact that closes more slowly than this makes no impact."""
 
 _STOP_WINDOW = 2.5  # of that time: a slide that would end within this is ended at once
 _WEDGED = 1e4  # m/s^2: a load of this for each kilogram takes part in a jam
@@ -171,6 +165,10 @@ def rest(engine: Engine, watching: bool) -> None:
     for body in engine.bodies:
         body.shift.load = (body.force - vec(0.0, 0.0, engine.gravity * body.mass)) * body.shift.free
         body.turn.load = (body.R.T @ body.moment - _gyroscopic_B(body)) * body.turn.free
+    if solver.jointed:
+        aim_joints(engine)
+        hold_exactly(engine, mask(True), ACCELERATION)
+        hold_coordinates(engine, mask(True), ACCELERATION)
     for pair in engine.rigid_pairs:
         if anywhere(pair.touching):
             _enlist_pair(engine, pair)
@@ -183,5 +181,7 @@ def rest(engine: Engine, watching: bool) -> None:
             if watching:
                 _guard(pair)
                 _foresee(engine, pair)
+    if solver.jointed:
+        take_joint_forces(engine, watching)
     if watching:
         solver.failed |= solver.jammed & ~solver.pending

@@ -92,11 +92,7 @@ def solve_or_stop(engine: Engine, chosen: Mask, precision: Lanes, lenient: bool)
 
 
 @compiled
-def give_impulses(engine: Engine, chosen: Mask, lenient: bool) -> None:
-    """Solve the enlisted rows, change the velocities, and add to each row's account."""
-    solve_or_stop(engine, chosen, precision_for(engine, 1e-5), lenient)
-    for row in engine.solver.rows:
-        row.motion = velocity_of(row)
+def change_velocities(engine: Engine, chosen: Mask) -> None:
     for body in engine.bodies:
         moved = chosen & body.turn.used
         if anywhere(moved):
@@ -104,6 +100,15 @@ def give_impulses(engine: Engine, chosen: Mask, lenient: bool) -> None:
             body.momentum.now += where(moved, (body.R @ (body.inertia_B @ body.turn.value)) * body.free_turns, 0.0)
             place(body)
     read_velocities(engine)
+
+
+@compiled
+def give_impulses(engine: Engine, chosen: Mask, lenient: bool) -> None:
+    """Solve the enlisted rows, change the velocities, and add to each row's account."""
+    solve_or_stop(engine, chosen, precision_for(engine, 1e-5), lenient)
+    for row in engine.solver.rows:
+        row.motion = velocity_of(row)
+    change_velocities(engine, chosen)
     for row in engine.solver.rows:
         given = chosen & row.solving
         row.impulse += where(given, row.force, 0.0)

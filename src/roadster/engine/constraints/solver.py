@@ -48,6 +48,7 @@ _BOLD_TRIES, _PATIENT_TRIES, _MOST_ITERATIONS = 12.0, 6.0, 2000
 _FUSSY_ITERATIONS = 3  # after which a solve makes do with less and less precision, down to the next figure
 _INCONSISTENT = 1e-7  # redundant rows that disagree by less than this part are met halfway
 _RUNAWAY = 1e5  # times the force that would move the heaviest body: the rows are only fighting each other
+_SHARING_ITERATIONS = 3
 _NOTHING = 1e-14  # in metres and seconds
 _ROUNDING = 1e-14
 
@@ -108,7 +109,7 @@ def _measure(solver: Solver, firmness: Lanes, guessing: bool) -> Lanes:
 
 
 @compiled
-def _assemble(solver: Solver, give: Lanes) -> None:
+def _assemble(solver: Solver) -> None:
     solver.blocks_used = 0
     for node in solver.active:
         node.diagonal, node.first_block = node.weight, -1
@@ -116,7 +117,8 @@ def _assemble(solver: Solver, give: Lanes) -> None:
         if row.exact:  # Its force is the negative of its node's value, which keeps the matrix symmetric.
             own = row.node
             own.residual = -row.motion * own.free
-            own.diagonal = identity() * ((own.free - vec(1.0, 1.0, 1.0) - own.free * give) * (1.0 / row.heft))
+            unused = (own.free - vec(1.0, 1.0, 1.0)) * (1.0 / row.heft)
+            own.diagonal = identity() * (unused - own.free * row.slack if solver.sharing else unused)
             for index in range(row.count):
                 term = row.terms[index]
                 add_between(solver, term.node, own, term.lever)
@@ -214,8 +216,8 @@ def _largest_force(solver: Solver) -> Lanes:
 @compiled
 def _take_step(engine: Engine, moving: Mask) -> tuple[Lanes, Lanes]:
     spend(engine, 100 * (len(engine.solver.rows) + engine.solver.blocks_used))
-    _assemble(engine.solver, lanes(0.0))
-    solve_nodes(engine, mask(False))
+    _assemble(engine.solver)
+    solve_nodes(engine)
     return _advance(engine.solver, moving)
 
 
@@ -262,6 +264,20 @@ def solve(engine: Engine, going: Mask, precision: Lanes, lenient: bool) -> Mask:
             changed = where(moving, latest, changed)
             _recentre(solver, moving & ~patient, mask(False))
     return going
+
+
+@separate
+def share_evenly(engine: Engine) -> None:
+    """Find the least forces of the enlisted exact rows that balance the nodes' loads."""
+    solver = engine.solver
+    for row in solver.rows:
+        row.bias = zero()
+    _gather(solver)
+    solver.sharing = True
+    for _ in range(_SHARING_ITERATIONS):
+        _measure(solver, lanes(_FIRM), False)
+        _take_step(engine, mask(True))
+    solver.sharing = False
 
 
 @inlined

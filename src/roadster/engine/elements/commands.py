@@ -3,15 +3,26 @@
 from roadster.engine.codes import GUST
 from roadster.engine.elements.hooks import clear, obey
 from roadster.engine.jit.compiler import compiled
-from roadster.engine.jit.lanes import Lanes, sin
+from roadster.engine.jit.lanes import Lanes, cos, sin
 from roadster.engine.lookup import smoothstep
-from roadster.engine.model import Engine
+from roadster.engine.model import Command, Engine
 
 
 @compiled
 def clear_commands(engine: Engine) -> None:
     engine.wind = engine.steady_wind
     clear(engine)
+
+
+@compiled
+def _differentiate(command: Command, time: Lanes) -> None:
+    x = command.ramp + command.ramp_rate * (time - command.ramp_time)
+    level = command.level + command.level_rate * (time - command.level_time)
+    rate = 6.0 * x * (1.0 - x) * command.ramp_rate * level + smoothstep(x) * command.level_rate
+    if command.waves:
+        angle = command.frequency * (time - command.began) + command.phase
+        rate = rate * sin(angle) + smoothstep(x) * level * command.frequency * cos(angle)
+    command.scale_rate = rate
 
 
 @compiled
@@ -22,6 +33,8 @@ def apply_commands(engine: Engine, time: Lanes) -> None:
         scale *= command.level + command.level_rate * (time - command.level_time)
         if command.waves:
             scale *= sin(command.frequency * (time - command.began) + command.phase)
+        if command.differentiated:
+            _differentiate(command, time)
         if command.element == GUST:
             engine.wind += command.value * scale
         else:

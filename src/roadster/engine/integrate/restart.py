@@ -2,7 +2,7 @@
 
 from roadster.engine.codes import BOX, BUMP_STOP, CHATTER, EDGE_EDGE, GOING, HULL, RIGID, STARTS_INSIDE, UNSOLVED
 from roadster.engine.collision.broad_phase import hull_meets
-from roadster.engine.collision.pairs import hull_to_box
+from roadster.engine.collision.pairs import hull_to_box, may_touch
 from roadster.engine.collision.watchlist import list_pairs
 from roadster.engine.constraints.impacts import resolve_rigid
 from roadster.engine.control.feedback import steer
@@ -13,7 +13,7 @@ from roadster.engine.integrate.stepper import rewind
 from roadster.engine.integrate.switches import report, switch
 from roadster.engine.integrate.timeline import schedule
 from roadster.engine.jit.compiler import compiled, separate
-from roadster.engine.jit.lanes import Lanes, anywhere, lanes, mask, most, vec, where
+from roadster.engine.jit.lanes import Lanes, Mask, anywhere, lanes, mask, most, vec, where
 from roadster.engine.model import Body, Engine
 from roadster.engine.rigid_body import normalise
 
@@ -42,7 +42,7 @@ def _refuse_overlaps(engine: Engine) -> None:
             _refuse(engine, body, HULL, pair.other_name, depth, 0.5 * body.hulls[0].skin)
     for body in engine.bodies:  # A box can pierce a hull with no corner of either inside the other.
         for surface in engine.surfaces:
-            if surface.shape == BOX and surface.owner.index != body.index and hull_meets(body, surface, engine.ghost):
+            if surface.shape == BOX and may_touch(body, surface.owner) and hull_meets(body, surface, engine.ghost):
                 distance = hull_to_box(body, surface, engine.fresh)[0]
                 _refuse(engine, body, HULL, surface.name, -distance, body.hulls[0].skin)
 
@@ -64,6 +64,20 @@ def _settle(engine: Engine) -> None:
     engine.status = where(changed, CHATTER, engine.status)
 
 
+@compiled
+def _resolve(engine: Engine, chosen: Mask, unsettled: Mask) -> None:
+    """Give the impulses that the constraints need; again, if the forces that follow call for more."""
+    for _ in range(_MOST_RESOLVES):
+        engine.busy = unsettled
+        resolve_rigid(engine)
+        list_pairs(engine)
+        engine.busy, engine.solver.failed = chosen, mask(False)
+        evaluate(engine, engine.time, True)
+        unsettled &= engine.solver.pending
+        if not anywhere(unsettled):
+            break
+
+
 @separate
 def restart(engine: Engine) -> None:
     chosen = engine.stale & engine.running
@@ -80,16 +94,15 @@ def restart(engine: Engine) -> None:
     if anywhere(engine.fresh):
         _refuse_overlaps(engine)
         engine.first_energy = where(engine.fresh, vec(engine.kinetic, engine.potential, spring), engine.first_energy)
-    for _ in range(_MOST_RESOLVES if len(engine.rigid_pairs) else 0):
-        resolve_rigid(engine)
-        list_pairs(engine)
-        resolved, engine.busy, engine.solver.failed = engine.busy, chosen, mask(False)
-        evaluate(engine, engine.time, True)
-        engine.busy = resolved & engine.solver.pending
-        if not anywhere(engine.busy):
+    constrained = len(engine.rigid_pairs) > 0 or engine.solver.jointed
+    unsettled = chosen
+    for _ in range(2):  # A switch can start a motor, or jam a contact.
+        if constrained:
+            _resolve(engine, chosen, unsettled)
+        _settle(engine)
+        unsettled = chosen & engine.solver.pending
+        if not anywhere(unsettled):
             break
-    engine.busy = chosen
-    _settle(engine)
     released = where(chosen, engine.spring - spring, 0.0)
     engine.first_energy += vec(0.0, 0.0, where(engine.fresh, released, 0.0))
     engine.work_edge += where(engine.fresh, 0.0, released)

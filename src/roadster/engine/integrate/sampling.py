@@ -5,7 +5,10 @@ import math
 from roadster.engine.codes import FAR, POINT_SURFACE
 from roadster.engine.collision.pairs import hull_to_box
 from roadster.engine.collision.surfaces import surface_gap
+from roadster.engine.constraints.drift import close_joints
+from roadster.engine.constraints.reactions import find_reactions
 from roadster.engine.dynamics import evaluate
+from roadster.engine.elements.commands import apply_commands
 from roadster.engine.elements.friction import rolling_direction
 from roadster.engine.elements.hooks import observe
 from roadster.engine.integrate.stepper import interpolate, rewind
@@ -106,6 +109,8 @@ def _observe(engine: Engine) -> None:
         body.contact_force, body.hull_load = zero(), lanes(0.0)
         _observe_gaps(engine, body)
     observe(engine)
+    if len(engine.joints):
+        find_reactions(engine)
     for pair in engine.pairs:
         load, force = where(pair.touching, pair.load, 0.0), where(pair.touching, pair.force, 0.0)
         pair.body.contact_force += force
@@ -126,6 +131,9 @@ def _observe(engine: Engine) -> None:
 @compiled
 def _evaluate_samples(engine: Engine, time: Lanes) -> None:
     engine.busy, engine.sampling = mask(True), True
+    if engine.solver.jointed:
+        apply_commands(engine, time)  # for the motors' speeds
+        close_joints(engine)
     evaluate(engine, time, True)
     engine.sampling = False
 

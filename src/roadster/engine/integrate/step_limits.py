@@ -2,13 +2,12 @@
 
 import math
 
-from roadster.engine.codes import ARC, BUMP_STOP, MEASURED, PLANE, RIGID, RK4, SPRING
+from roadster.engine.codes import ARC, BUMP_STOP, LIFT_GAP, MEASURED, PLANE, RIGID, RK4, SPRING, STILL
 from roadster.engine.collision.pairs import other_arm, relative_velocity
-from roadster.engine.constraints.resting import LIFT_GAP, STILL
 from roadster.engine.elements.supports import squeeze
 from roadster.engine.jit.compiler import compiled, inlined
-from roadster.engine.jit.lanes import Lanes, anywhere, dot, lanes, least, most, norm, sqrt, where
-from roadster.engine.model import Body, Engine, Pair
+from roadster.engine.jit.lanes import Lanes, Mask, anywhere, dot, lanes, least, most, norm, sqrt, where
+from roadster.engine.model import Body, Engine, Pair, Signal
 
 MOST_TURN = 0.6
 """Radians that a body may turn in a step, so that a cubic can follow its points and its angles can be unwrapped."""
@@ -76,6 +75,13 @@ def longest_step(engine: Engine) -> Lanes:
     return cap
 
 
+@compiled
+def _urgency_of_bend(engine: Engine, guard: Signal, held: Mask) -> Lanes:
+    """A solved force bends at its switch, so the step should go no further than that."""
+    foretold = held & (guard.low > most(-0.05 * guard.low_rate * engine.proposal, _WELL_HELD))
+    return where(foretold, -_OVERSHOOT * guard.low_rate / (guard.low + 1.0), 0.0)
+
+
 @inlined
 def past_next_switch(engine: Engine) -> Lanes:
     """A step that ends a little after a support's next switch, as its guards foretell it.
@@ -87,8 +93,13 @@ def past_next_switch(engine: Engine) -> Lanes:
         if pair.law == SPRING and anywhere(pair.touching):
             for guard in (pair.gap_guard, pair.grip_guard):
                 urgency = most(where(pair.touching, -guard.low_rate / (guard.low + 1.0), 0.0), urgency)
-        elif pair.law == RIGID and anywhere(pair.touching):  # Its force bends at the switch, so go no further.
+        elif pair.law == RIGID and anywhere(pair.touching):
             for guard in (pair.grip_guard, pair.brake_guard):
-                foretold = pair.touching & (guard.low > most(-0.05 * guard.low_rate * engine.proposal, _WELL_HELD))
-                urgency = most(where(foretold, -_OVERSHOOT * guard.low_rate / (guard.low + 1.0), 0.0), urgency)
+                urgency = most(_urgency_of_bend(engine, guard, pair.touching), urgency)
+    for joint in engine.joints:
+        if joint.stops:
+            urgency = most(_urgency_of_bend(engine, joint.lift_guard, joint.stopped), urgency)
+        for clutch in (joint.friction, joint.motor):
+            if clutch.present:
+                urgency = most(_urgency_of_bend(engine, clutch.guard, ~clutch.slipping), urgency)
     return most(_OVERSHOOT / urgency, 0.02 * engine.proposal)

@@ -4,6 +4,7 @@ from roadster.engine.codes import (
     BOX,
     BUMP_STOP,
     CLASSROOM,
+    CLOSED,
     EDGE_EDGE,
     FAR,
     LIFT,
@@ -18,7 +19,6 @@ from roadster.engine.codes import (
 from roadster.engine.collision.pairs import contact_centre, other_arm, relative_velocity
 from roadster.engine.collision.surfaces import nearest_face
 from roadster.engine.collision.watchlist import let_go
-from roadster.engine.constraints.impacts import CLOSED
 from roadster.engine.elements.hooks import switch as switch_elements
 from roadster.engine.elements.supports import edge_overlap, free_gap
 from roadster.engine.events import crash, happen, happen_at, meet
@@ -180,8 +180,12 @@ def report(engine: Engine) -> None:
         pair.body.supported |= pair.touching
         pair.body.scraping |= pair.touching & pair.of_hull
         pair.other.supported |= pair.touching & pair.of_spheres
+    if engine.solver.jointed:
+        for body in engine.bodies:
+            if body.jointed:
+                body.root.supported |= body.supported | body.anchored
     for body in engine.bodies:
-        leaving = busy & ~body.supported & ~body.airborne
+        leaving = busy & ~(body.root if body.jointed else body).supported & ~body.airborne
         if anywhere(leaving):
             body.airborne |= leaving
             body.takeoff_time = where(leaving, engine.time, body.takeoff_time)

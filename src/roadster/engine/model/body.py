@@ -28,6 +28,14 @@ class Body(Struct):
     carries_obstacle: bool
     shift: Ref[Node]  # its unknowns, in a scenario with constraints
     turn: Ref[Node]
+    jointed: bool  # a joint other than a rope or spring makes it one of an assembly,
+    root: Ref[Body]
+    next_joined: Ref[Body]  # which is a ring of these
+    anchored: bool  # it is joined to the world
+    adjoining: Table[int]  # the bodies that it does not touch, because they share a joint
+    held: bool  # only the solve accelerates it, and `inertia_B` is a stand-in that scales its `momentum`
+    hollow: bool  # it is not held, and lacks inertia about the axes that `idle_B` keeps
+    idle_B: Mat3
     position: Track
     velocity: Track
     momentum: Track  # angular, about the centre of mass

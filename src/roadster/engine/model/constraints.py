@@ -15,9 +15,10 @@ class Node(Struct):
 
     place: int  # in the order of elimination
     doubtful: bool  # its equations may depend on those before it
+    of_row: bool
     weight: Mat3  # mass or inertia
     free: Vec3  # zero along a locked axis
-    heft: Lanes  # the mass of the whole assembly
+    heft: Lanes  # its body's mass, or one like it if that has none
     length: Lanes  # turns its motion into metres
     least_size: Lanes
     mobility: Lanes  # about the largest motion that a unit load gives it alone
@@ -40,6 +41,10 @@ class Node(Struct):
     unmet: Vec3  # what the others are left short by
 
     embedded = True
+    scratch = (
+        *("weight", "free", "velocity", "load", "value", "centre", "residual", "stress", "change", "diagonal", "size"),
+        *("right", "unmet"),
+    )
 
 
 class Block(Struct):
@@ -62,6 +67,7 @@ class Row(Struct):
     exact: bool  # it always holds, and has a node for its force
     braces: bool  # one of its bodies has no inertia of its own about some axis
     node: Ref[Node]
+    slack: Lanes  # how it gives when a load is shared out among exact rows
 
     terms: Table[Term] = inline(8)
     count: int
@@ -69,6 +75,8 @@ class Row(Struct):
     heft: Lanes  # a typical force for a unit of motion
     length: Lanes  # turns its motion into metres
     light: Lanes  # and one that is safely less
+    gap: Vec3  # of a joint's row: what should be zero,
+    pull: Vec3  # and its second derivative if the nodes had none
     solving: Mask
     bias: Vec3  # the motion when the nodes have none
     slip: Vec3  # more of it, which only steers friction
@@ -108,15 +116,23 @@ class Solver(Struct):
     nodes: Table[Node]
     blocks: Table[Block]
     pair_rows: Table[Row]  # one for each pair of the pool
+    joint_rows: Table[Row]
+    exact_rows: Table[Row]  # the first of those
+    jointed: bool  # there are some
+    doubts: bool  # some node is doubtful
+    has_loops: bool
 
     rows: Table[Ref[Row]]  # those of the next solve
     stops: Table[Ref[Row]]  # those with a gap
     active: Table[Ref[Node]]
     blocks_used: int
+    ranking: Mask  # the next solve judges the doubtful nodes anew
+    sharing: bool
+    opening: Lanes  # the widest gap of a doubtful row
     jammed: Mask  # the last solve's forces had no bound
     failed: Mask  # a solve has not converged since this was last cleared
     drifted: Mask  # the state last watched should be put back on its constraints
     pending: Mask  # and that should not wait for the next step
     horizon: Lanes  # the longest step before a slide ends
 
-    scratch = ("blocks", "pair_rows")  # The rows in use are listed.
+    scratch = ("blocks", "pair_rows", "joint_rows", "exact_rows", "rows", "stops", "active")  # Each solve fills them.

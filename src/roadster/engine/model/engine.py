@@ -14,6 +14,7 @@ from roadster.engine.model.tape import Tape
 from roadster.engine.registry import ELEMENTS
 
 if TYPE_CHECKING:
+    from roadster.engine.elements.joints import Joint
     from roadster.engine.jit.lanes import Lanes, Mask, Vec3
     from roadster.engine.model.pair import Pair
     from roadster.engine.model.parts import Contact
@@ -22,6 +23,9 @@ if TYPE_CHECKING:
 
 
 class Engine(Struct, more={entry.name: f"Table[Ref[{entry.record}]]" for entry in ELEMENTS}):
+    if TYPE_CHECKING:  # The constraint solver works on these too.
+        joints: Table[Joint]
+
     method: Method
     stiffness: Stiffness
     systems: Table[System]  # none until a run turns stiff

@@ -26,6 +26,7 @@ class Command(Struct):
     start: Lanes
     end: Lanes
     edge: Lanes
+    differentiated: bool  # its element needs `scale_rate`
     waves: bool
     frequency: Lanes  # angular
     phase: Lanes
@@ -35,6 +36,7 @@ class Command(Struct):
     live: bool
     active: Mask
     began: Lanes
+    scale_rate: Lanes  # of the factor on its value
     ramp: Lanes  # between two breakpoints the smoothstep's argument is ramp + ramp_rate * (t - ramp_time)
     ramp_rate: Lanes
     ramp_time: Lanes
