@@ -153,4 +153,4 @@ def test_an_interruption_leaves_no_threads():
 
     with pytest.raises(KeyboardInterrupt):
         roadster.study(CASES / "hop.toml", 10**6, workers=2, progress=interrupt)
-    assert not [thread for thread in threading.enumerate() if thread.name.startswith("roadster-study")]
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("roadster")]

@@ -20,9 +20,12 @@ def lab(
     import threading
     import webbrowser
 
+    from roadster.engine.jit.entry import compile_everything
     from roadster.lab.app import Lab
 
-    page = Lab(load_scenario(scenario, settings), port)
+    loaded = load_scenario(scenario, settings)
+    compile_everything()  # or a slider could pause for it
+    page = Lab(loaded, port)
     with contextlib.suppress(KeyboardInterrupt):
         typer.echo(f"The lab is at {page.address} (this computer only). Ctrl-C stops it.")
         if not no_browser:

@@ -105,15 +105,16 @@ class Record:
             self.arena.put(self.word(name), value, each_run=True)
         return self
 
-    def point(self, name: str, start: int, count: int) -> None:
+    def point(self, name: str, start: int, count: int, room: int = 0) -> None:
         """Make a table field stand for items that are already placed."""
         word = self.word(name)
         self.arena.integers[word], self.arena.integers[word + 1] = start - word, count
+        self.arena.integers[word + 2] = count + room
 
     def table(self, name: str, count: int, room: int = 0) -> int:
         """Reserve a table with room for so many more items, and return where it starts."""
         start = self.arena.reserve((count + room) * words_of(item_of(self.struct.fields[name].kind)))
-        self.point(name, start, count)
+        self.point(name, start, count, room)
         return start
 
     def add_records(self, name: str, count: int) -> list["Record"]:

@@ -42,7 +42,7 @@ def pack_tracks(engine: Record, scenario: Scenario, sites: Sites, room: int) -> 
         integrals += site.integrals
         states += site.states
     start = engine.add_references("tracks", integrals + states, room + 1)
-    engine.point("states", start + len(integrals), len(states))
+    engine.point("states", start + len(integrals), len(states), room + 1)
     engine.set(own_states=len(states))
 
 

@@ -86,6 +86,7 @@ class Machine:
         for name, array in arrays.items():
             word = _OUTSIDE[name]
             self._fields[word], self._fields[word + 1] = (_address(array) - self._address) // 8 - word, len(array)
+            self._fields[word + 2] = len(array) if name in ("events", "systems") else array.size  # a row is a record
             self._attached[name] = array
 
     def _attach_references(self, name: str, offsets: Sequence[int]) -> None:

@@ -1,7 +1,6 @@
 """Trying candidate designs on the batch engine, and keeping count of the work."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 from roadster.analysis.arguments import usable_cores
 from roadster.analysis.design.scoring import objective_of, slacks, tightness
 from roadster.analysis.optimiser import Cost, Landscape, Scores
+from roadster.analysis.pool import Pool
 from roadster.analysis.study.draws import noise_seeds, scattered, standard_draws
 from roadster.orientation import Floats
 from roadster.packing.settings import tolerance_of
@@ -103,7 +103,7 @@ class Trials:
 
         pieces = np.array_split(np.arange(len(seeds)), max(1, len(seeds) // _RUNS_PER_THREAD))
         found = []
-        pool = ThreadPoolExecutor(1 if any(body.forces for body in scenario.bodies.values()) else usable_cores())
+        pool = Pool(1 if any(body.forces for body in scenario.bodies.values()) else usable_cores())
         try:
             for batch in pool.map(run, pieces):
                 self._count(batch)

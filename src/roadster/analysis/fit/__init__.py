@@ -8,7 +8,6 @@ a bounce went the other way do not decide the fit.
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +17,7 @@ from roadster.analysis.arguments import LARGEST_SEED, as_scenario, usable_cores,
 from roadster.analysis.fit.recordings import Mismatch, Paths, Recorded, recording_files
 from roadster.analysis.motion import body_length
 from roadster.analysis.optimiser import Landscape, evolve, polish
+from roadster.analysis.pool import Pool
 from roadster.errors import InputError
 from roadster.orientation import Floats
 from roadster.scenario import Scenario
@@ -95,7 +95,7 @@ def fit(
     recorded, length = read_recordings(scenario, body, recordings), body_length(scenario.bodies[body])
     before, batches = Score(tuple(each.mismatch() for each in recorded)), 0
     # Users' forces may not be safe on two threads.
-    pool = ThreadPoolExecutor(1 if any(each.forces for each in scenario.bodies.values()) else usable_cores())
+    pool = Pool(1 if any(each.forces for each in scenario.bodies.values()) else usable_cores())
 
     def cost(points: Floats) -> Floats:
         nonlocal batches

@@ -3,11 +3,11 @@
 import threading
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from typing import Any, Protocol
 
+from roadster.analysis.pool import Pool
 from roadster.analysis.study.plan import Block, Plan
-from roadster.engine.jit.entry import kernel
 
 POLL = 0.1  # seconds between looks at Ctrl-C and at the progress bar
 _BLOCK_SECONDS = 1.0  # long beside the few milliseconds of packing, and short as a loss to a kill
@@ -39,7 +39,7 @@ class Threads:
 
     def __init__(self, plan: Plan, count: int) -> None:
         self._plan, self._count = plan, count
-        self._pool = ThreadPoolExecutor(count, "roadster-study") if count > 1 else None
+        self._pool = Pool(count) if count > 1 else None
         self._stopping = threading.Event()
         self._finished: dict[int, float] = {}
 
@@ -47,7 +47,6 @@ class Threads:
         return self._count
 
     def submit(self, first: int, count: int) -> tuple[int, int] | Future[Block]:
-        kernel()  # Compiling takes a while, and only the caller's thread hears Ctrl-C.
         return self._pool.submit(self._run, first, count, lambda: None) if self._pool else (first, count)
 
     def _run(self, first: int, count: int, waiting: Callable[[], object]) -> Block:

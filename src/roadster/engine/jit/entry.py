@@ -15,11 +15,14 @@ import sys
 import tempfile
 import threading
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from importlib import import_module
 from pathlib import Path
+from signal import SIGINT, default_int_handler, getsignal, signal
 from types import FunctionType
 from typing import Any
+
+from roadster.engine.jit.layout import CHECKED
 
 Kernel = Callable[[int, int, int], int]
 
@@ -30,7 +33,7 @@ _DRIVER = "roadster.engine.integrate.driver"
 _lock = threading.Lock()
 _loaded: dict[str, Kernel] = {}
 _compiling: list[str] = []
-_failure = threading.local()
+_thread = threading.local()
 
 
 class LoadingError(Exception):
@@ -50,27 +53,54 @@ def compile_everything() -> None:
             _unit(".".join(source.relative_to(_ENGINE.parents[1]).with_suffix("").parts))
 
 
+def stop_compiling_at(event: threading.Event) -> None:
+    """Only the main thread hears Ctrl-C. Any other gives up a compilation once this event is set."""
+    _thread.stop = event
+
+
+def pause() -> None:
+    """Called before each function is compiled."""
+    if getattr(_thread, "stop", None) and _thread.stop.is_set():
+        raise KeyboardInterrupt
+
+
+@contextlib.contextmanager
+def _deferring_interrupts() -> Iterator[None]:
+    """LLVM calls back into Python, where a KeyboardInterrupt would be lost. So Ctrl-C waits for the next `pause`."""
+    if threading.current_thread() is not threading.main_thread() or getsignal(SIGINT) is not default_int_handler:
+        yield
+        return
+    stop_compiling_at(heard := threading.Event())
+    signal(SIGINT, lambda *_: heard.set())
+    try:
+        yield
+    finally:
+        signal(SIGINT, default_int_handler)
+        del _thread.stop
+    if heard.is_set():
+        raise KeyboardInterrupt
+
+
 def _call(address: int, operation: int, passes: int) -> int:
     try:
         return _loaded[_DRIVER](address, operation, passes)
-    except LoadingError:
-        raise _failure.cause from None
+    except LoadingError:  # With no cause noted, Ctrl-C came just as the engine asked for the unit.
+        raise vars(_thread).pop("failure", KeyboardInterrupt) from None
 
 
 def _unit(name: str) -> Kernel:
-    with _lock:
-        if name not in _loaded:
-            _loaded[name] = _load(name)
+    if name not in _loaded:
+        with _lock, _deferring_interrupts():
+            _loaded[name] = _loaded.get(name) or _load(name)
     return _loaded[name]
 
 
-@ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_char_p, ctypes.c_int64)  # type: ignore[untyped-decorator]
-def _find_function(unit: bytes, place: int) -> int:
+@ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_int64, ctypes.POINTER(ctypes.c_int64))  # type: ignore[untyped-decorator]
+def _find_function(unit: bytes, place: int, address: Any) -> None:
     try:
-        return _unit(unit.decode())(place, 0, 0)
+        address[0] = _unit(unit.decode())(place, 0, 0)
     except BaseException as error:  # Such as Ctrl-C. It cannot cross compiled frames, so it is raised after them.
-        _failure.cause = error
-        return 0
+        _thread.failure = error
 
 
 def _operate(first: int, second: int, third: int) -> int:
@@ -155,7 +185,7 @@ def _unit_folder(name: str) -> Path:
 
 @functools.cache
 def _cache_folder() -> Path:
-    digest = hashlib.sha256(_numba().__version__.encode())
+    digest = hashlib.sha256(f"{_numba().__version__} {CHECKED}".encode())
     for source in sorted(_ENGINE.rglob("*.py")):
         digest.update(source.read_bytes())
     for root in _cache_roots():

@@ -7,6 +7,7 @@ element by element and plain numbers broadcast. They exist only inside compiled 
 
 import functools
 import operator
+import platform
 
 from llvmlite import ir
 from numba import types
@@ -20,6 +21,7 @@ DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
 BITS = ir.VectorType(ir.IntType(1), LANES)
 _INDEX = ir.IntType(32)
 _FUSE = ("contract",)  # Fused multiply-add only: full fast-math would remove the NaN checks.
+_ON_X86 = platform.machine().lower() in ("x86_64", "amd64")
 _TINY = 1e-150  # Keeps a zero vector's direction at zero rather than NaN.
 
 
@@ -48,14 +50,23 @@ def _is_nested(value):
 
 def parts(builder, value):
     """The three members of a vector or matrix; a plain value stands for all three."""
-    return [builder.extract_value(value, i) for i in range(3)] if _is_nested(value) else [value] * 3
+    if not _is_nested(value):
+        return [value] * 3
+    return getattr(value, "members", None) or [builder.extract_value(value, i) for i in range(3)]
+
+
+def _packed(builder, members):
+    """Three members as one value. It remembers them, so that taking it apart again costs no instructions."""
+    value = cgutils.pack_array(builder, members)
+    value.members = list(members)
+    return value
 
 
 def _each(builder, emit, *values):
     if not any(map(_is_nested, values)):
         return emit(*values)
     members = zip(*(parts(builder, value) for value in values), strict=True)
-    return cgutils.pack_array(builder, [_each(builder, emit, *member) for member in members])
+    return _packed(builder, [_each(builder, emit, *member) for member in members])
 
 
 def _spread(builder, scalar):
@@ -152,7 +163,7 @@ def _quotient(builder, top, bottom):
 
 def _product(builder, matrix, other):
     if other.type == MATRIX.stored_as:
-        return cgutils.pack_array(builder, [_product(builder, matrix, column) for column in parts(builder, other)])
+        return _packed(builder, [_product(builder, matrix, column) for column in parts(builder, other)])
     terms = [_multiply(builder, *pair) for pair in zip(parts(builder, matrix), parts(builder, other), strict=True)]
     return _add(builder, _add(builder, terms[0], terms[1]), terms[2])
 
@@ -193,7 +204,7 @@ def _member(context, builder, owner, value, name):
     if name != "T":
         return builder.extract_value(value, "xyz".index(name))
     rows = zip(*(parts(builder, column) for column in parts(builder, value)), strict=True)
-    return cgutils.pack_array(builder, [cgutils.pack_array(builder, row) for row in rows])
+    return _packed(builder, [_packed(builder, row) for row in rows])
 
 
 @_function(NUMBER)
@@ -210,7 +221,7 @@ def mask(builder, value):
 
 @_function(VECTOR)
 def vec(builder, x, y, z):
-    return cgutils.pack_array(builder, [x, y, z])
+    return _packed(builder, [x, y, z])
 
 
 @_function(VECTOR)
@@ -220,7 +231,7 @@ def zero(builder):
 
 @_function(MATRIX)
 def columns(builder, x, y, z):
-    return cgutils.pack_array(builder, [x, y, z])
+    return _packed(builder, [x, y, z])
 
 
 @_function(MASK)
@@ -242,7 +253,7 @@ def where(builder, condition, chosen, otherwise):
     def choose(first, second):
         picked = builder.select(condition, first, second)
         # Without the fence, `x = where(c, y, x)` becomes a masked store, which is several times slower on AMD.
-        return _intrinsic("arithmetic.fence")(builder, picked) if picked.type == DOUBLES else picked
+        return _intrinsic("arithmetic.fence")(builder, picked) if _ON_X86 and picked.type == DOUBLES else picked
 
     return _each(builder, choose, chosen, otherwise)
 
@@ -279,7 +290,7 @@ def dot(builder, first, second):
 def cross(builder, first, second):
     a, b = parts(builder, first), parts(builder, second)
     pairs = [(_multiply(builder, a[i], b[j]), _multiply(builder, a[j], b[i])) for i, j in ((1, 2), (2, 0), (0, 1))]
-    return cgutils.pack_array(builder, [_subtract(builder, *pair) for pair in pairs])
+    return _packed(builder, [_subtract(builder, *pair) for pair in pairs])
 
 
 @_function(NUMBER)

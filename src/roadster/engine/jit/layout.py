@@ -4,11 +4,15 @@ The same declaration gives the packer its offsets and compiled code its attribut
 relative to their own word, so a block can be copied and still be whole.
 """
 
+import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, NamedTuple, TypeAlias, TypeVar
 
 LANES = 4
 """Runs advanced together: one AVX2 register, or two of NEON or SSE. Four cost no more than one."""
+
+CHECKED = os.environ.get("ROADSTER_CHECKED", "") not in ("", "0")
+"""Whether this is the slower build, which raises IndexError where a table would be overrun."""
 
 if not TYPE_CHECKING:
     Lanes, Mask, Vec3, Mat3 = (type(name, (), {}) for name in ("Lanes", "Mask", "Vec3", "Mat3"))
@@ -85,5 +89,5 @@ def item_of(kind: str) -> str:
 
 def words_of(kind: str) -> int:
     if "[" in kind:
-        return 1 if kind.startswith("Ref[") else 2
+        return 1 if kind.startswith("Ref[") else 3  # where the items are, their count, and the most that fit
     return _WORDS.get(kind) or Struct.declared[kind].words

@@ -1,6 +1,7 @@
 """The records and tables of `layout`, as numba types.
 
-Records are bare pointers: there is no reference counting, no bounds check and no allocation in compiled code.
+Records are bare pointers: compiled code counts no references and allocates nothing, and only the checked build tests
+an index against its table's capacity.
 """
 
 import operator
@@ -20,8 +21,8 @@ from numba.extending import (
     register_model,
 )
 
-from roadster.engine.jit.lanes import MASK, NUMBA_TYPES, SimdType, define, parts
-from roadster.engine.jit.layout import LANES, Struct, item_of, words_of
+from roadster.engine.jit.lanes import MASK, NUMBA_TYPES, SimdType, define
+from roadster.engine.jit.layout import CHECKED, LANES, Struct, item_of, words_of
 
 _WORD = ir.IntType(64)
 _POINTER = _WORD.as_pointer()
@@ -66,7 +67,7 @@ def _model(numba_class, stored_as):
 
 
 _model(RecordType, _POINTER)
-_model(TableType, ir.LiteralStructType([_POINTER, _WORD]))
+_model(TableType, ir.LiteralStructType([_POINTER, _WORD, _WORD]))
 _model(TableIteratorType, ir.LiteralStructType([_POINTER, _WORD, _POINTER]))
 
 
@@ -75,10 +76,6 @@ def _ahead(builder, pointer, words):
 
 
 def _read(builder, pointer, stored_as):
-    if isinstance(stored_as, ir.ArrayType):
-        stride = LANES * (3 if isinstance(stored_as.element, ir.ArrayType) else 1)
-        members = [_read(builder, _ahead(builder, pointer, i * stride), stored_as.element) for i in range(3)]
-        return cgutils.pack_array(builder, members)
     return builder.load(builder.bitcast(pointer, stored_as.as_pointer()), align=8)
 
 
@@ -89,8 +86,10 @@ def _load(builder, pointer, kind):
     if isinstance(found, RecordType):
         return pointer
     if isinstance(found, TableType):
-        first = _ahead(builder, pointer, builder.load(pointer))
-        return cgutils.make_anonymous_struct(builder, [first, builder.load(_ahead(builder, pointer, 1))])
+        # A table may lie in another array, which LLVM lets no pointer into this one reach. So the sum is of integers.
+        first = builder.add(builder.ptrtoint(pointer, _WORD), builder.shl(builder.load(pointer), _WORD(3)))
+        sizes = [builder.load(_ahead(builder, pointer, word)) for word in (1, 2)]
+        return cgutils.make_anonymous_struct(builder, [builder.inttoptr(first, _POINTER), *sizes])
     if found == MASK:
         return builder.icmp_signed("<", _read(builder, pointer, _MASK_WORDS), _MASK_WORDS(None))
     if found == types.boolean:
@@ -103,7 +102,8 @@ def _load(builder, pointer, kind):
 def _store(builder, pointer, kind, value):
     found = numba_type(kind)
     if isinstance(found, TableType):
-        builder.store(builder.extract_value(value, 1), _ahead(builder, pointer, 1))
+        for word in (1, 2):
+            builder.store(builder.extract_value(value, word), _ahead(builder, pointer, word))
         value = builder.extract_value(value, 0)
     if "[" in kind:
         value = builder.ashr(builder.sub(builder.ptrtoint(value, _WORD), builder.ptrtoint(pointer, _WORD)), _WORD(3))
@@ -111,12 +111,7 @@ def _store(builder, pointer, kind, value):
         value = builder.sext(value, _MASK_WORDS if found == MASK else _WORD)
     elif isinstance(found, RecordType):
         raise TypeError(f"an embedded {kind} cannot be assigned")
-    if isinstance(value.type, ir.ArrayType):
-        for index, member in enumerate(parts(builder, value)):
-            inner = "Vec3" if kind == "Mat3" else "Lanes"
-            _store(builder, _ahead(builder, pointer, index * words_of(inner)), inner, member)
-    else:
-        builder.store(value, builder.bitcast(pointer, value.type.as_pointer()), align=8)
+    builder.store(value, builder.bitcast(pointer, value.type.as_pointer()), align=8)
 
 
 def _field(record, name):
@@ -136,7 +131,7 @@ def _get_field(context, builder, record, pointer, name):
     field = _field(record, name)
     place = _ahead(builder, pointer, field.offset)
     if field.inline:
-        return cgutils.make_anonymous_struct(builder, [place, _WORD(field.inline)])
+        return cgutils.make_anonymous_struct(builder, [place, _WORD(field.inline), _WORD(field.inline)])
     return _load(builder, place, field.kind)
 
 
@@ -151,15 +146,30 @@ def _item_place(builder, table, index, item):
     return _ahead(builder, builder.extract_value(table, 0), builder.mul(index, _WORD(words_of(item))))
 
 
+def _require_room(context, builder, kind, table, index, relation="<"):
+    if CHECKED:
+        fits = builder.icmp_unsigned(relation, index, builder.extract_value(table, 2))
+        with cgutils.if_unlikely(builder, builder.not_(fits)):
+            message = f"{context.fndesc.modname}.{context.fndesc.qualname} went outside the room of a {kind}"
+            context.call_conv.return_user_exc(builder, IndexError, (message,))
+
+
 def _get_item(context, builder, signature, values):
     item = signature.args[0].item
+    _require_room(context, builder, signature.args[0], *values)
     return _load(builder, _item_place(builder, *values, item), item)
 
 
 def _set_item(context, builder, signature, values):
     item = signature.args[0].item
+    _require_room(context, builder, signature.args[0], *values[:2])
     value = context.cast(builder, values[2], signature.args[2], numba_type(item))
     _store(builder, _item_place(builder, *values[:2], item), item, value)
+
+
+def _resize(context, builder, signature, values):
+    _require_room(context, builder, signature.args[0], *values, "<=")
+    return builder.insert_value(*values, 1)
 
 
 def _on_tables(key, result, lower):
@@ -189,7 +199,7 @@ def _call_address(context, builder, signature, values):
 _on_tables(operator.getitem, lambda table: numba_type(table.item), _get_item)
 _on_tables(operator.setitem, lambda table: types.none, _set_item)
 _on_tables(len, lambda table: types.int64, lambda context, builder, _, values: builder.extract_value(values[0], 1))
-_on_tables(resized, lambda table: table, lambda context, builder, _, values: builder.insert_value(*values, 1))
+_on_tables(resized, lambda table: table, _resize)
 define(call_address, lambda *_: types.int64, _call_address, [(types.Integer, TableType)])
 define(
     record_at,
@@ -201,8 +211,9 @@ define(
 
 @lower_builtin("getiter", TableType)
 def _iterate(context, builder, signature, values):
+    _require_room(context, builder, signature.args[0], values[0], builder.extract_value(values[0], 1), "<=")
     index = cgutils.alloca_once_value(builder, _WORD(0))
-    return cgutils.make_anonymous_struct(builder, [*cgutils.unpack_tuple(builder, values[0], 2), index])
+    return cgutils.make_anonymous_struct(builder, [*cgutils.unpack_tuple(builder, values[0], 3)[:2], index])
 
 
 @lower_builtin("iternext", TableIteratorType)
