@@ -1,15 +1,18 @@
-"""Fuzz scenario files: each gives an InputError, or a scenario that survives being written out and varied.
+"""Fuzz scenario files: each gives an InputError, or a scenario that survives being written out, varied and run.
 
 Needs `pip install atheris`. Run: python fuzz/scenarios.py -max_total_time=120 -rss_limit_mb=1500 -timeout=10
 
 Random bytes seldom get past the TOML parser, so most inputs are read as edits to the tables of a sound scenario.
 """
 
+import contextlib
 import copy
 import datetime
 import math
+import os
 import sys
 import tempfile
+import time
 import tomllib
 import warnings
 from pathlib import Path
@@ -17,8 +20,11 @@ from pathlib import Path
 import atheris
 import tomli_w
 
-with atheris.instrument_imports(include=["roadster"]):
+os.environ["ROADSTER_CHECKED"] = "1"  # so that an overrun in the engine is an exception
+with atheris.instrument_imports(include=["roadster"], exclude=["roadster.engine"]):
     import roadster
+    from roadster.engine.jit.entry import compile_everything
+    from roadster.results import simulate
     from roadster.scenario.schema import json_schema
     from roadster.scenario.variation import vary
 
@@ -80,9 +86,24 @@ def check(data: bytes) -> None:
         return
     (FOLDER / "copy.toml").write_text(scenario.to_toml(), encoding="utf-8")
     assert roadster.load(FOLDER / "copy.toml") == scenario
+    run(scenario)
+
+
+def run(scenario: roadster.Scenario) -> None:
+    """For a moment at most: a scenario may well take minutes."""
+    deadline = time.monotonic() + 0.5
+
+    def progress(_: float) -> None:
+        if time.monotonic() > deadline:
+            raise TimeoutError
+
+    with contextlib.suppress(roadster.InputError, roadster.SolverError, TimeoutError):
+        result = simulate(scenario, progress)
+        assert all(len(values) == 1 for values in result.at(scenario.run.duration / 2).values())
 
 
 if __name__ == "__main__":
+    compile_everything()
     warnings.simplefilter("error")
     with tempfile.TemporaryDirectory() as scratch:
         FOLDER = Path(scratch)
