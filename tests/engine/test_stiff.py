@@ -64,6 +64,11 @@ def test_a_stiff_support_rests_for_a_minute_in_few_steps(damping):
     assert result.metrics["b"]["peak_normal_load"] == approx(G, rel=1e-5)
 
 
+def test_rounding_does_not_hold_back_a_tight_run():
+    body = cube(law={"stiffness": 1e9, "damping": 1e4}, settled=True, rates=[1e-10, 1e-10, 1e-10])
+    assert stand(60, body, tolerance=1e-12).steps < 1000
+
+
 @pytest.mark.parametrize("damping", [600, 1e4, 1e6])
 def test_a_body_dropped_on_a_stiff_support_comes_to_rest(damping):
     result = stand(60, foot(1e9, damping, height=1e-4))
@@ -146,7 +151,7 @@ def test_a_light_block_carries_a_heavy_one():
     assert residual(result) < 1e-6
 
 
-@pytest.mark.parametrize("name", ["hop", "roll", "ramp", "jack"])
+@pytest.mark.parametrize("name", ["hop", "roll", "ramp", "jack", "ball"])
 def test_both_methods_give_the_same_run(name):
     changes = {"run.tolerance": 1e-9} | ({"run.duration": 0.5} if name == "jack" else {})
     explicit, implicit = (simulate(case(name, changes | {"run.method": method})) for method in ("adaptive", "implicit"))

@@ -28,6 +28,7 @@ _NOISE = 0.5  # of the tolerance: corrections that no longer shrink are rounding
 _MOST_ITERATIONS, _AIMED_ITERATIONS = 16, 8.0
 _QUICK_ITERATIONS = 4  # after more than these the Jacobian is renewed
 _KEPT_STEP = 1.25  # a step that could grow by less keeps its factorisation instead
+_ROUNDING = 1e-14  # of a position, as it shows in the error estimate
 _FAILED = 1e4  # stands for the squared error of a step that was not solved
 
 
@@ -47,9 +48,11 @@ def _apply(matrix: Table[Lanes], points: Table[Vec3]) -> tuple[Vec3, Vec3]:
 
 @inlined
 def _squared_size(system: System, strand: Strand, error: Vec3, defect: Vec3, step: float) -> Lanes:
-    """Over the tolerance."""
-    hidden = norm(error) * norm(defect) * (step / system.shifts[0][0] / max(system.rounding, 1.0) ** 2)
-    return most(hidden, dot(error, error)) * strand.weight
+    """Over the tolerance, or over the speed that rounding of the positions can cause if that is more."""
+    shift = system.shifts[0][0] / step
+    hidden = norm(error) * norm(defect) / (shift * max(system.rounding * system.fastest, 1.0) ** 2)
+    plain = dot(error, error) / max(system.rounding * min(system.fastest, shift), 1.0) ** 2
+    return most(hidden, plain) * strand.weight
 
 
 @compiled
@@ -115,7 +118,8 @@ def _correct(engine: Engine, system: System, step: float) -> tuple[float, float]
             strand.defect[0], strand.defect[1] = real * strand.unit, missed
             first, second = _apply(system.join, strand.defect)
             strand.change[0], strand.change[1] = strand.change[0] + first, strand.change[1] + second
-            size = most(_squared_size(system, strand, first, defect, step), dot(second, second) * strand.weight)
+            size = _squared_size(system, strand, first, defect, step)
+            size = most(_squared_size(system, strand, second, zero(), step), size)
             correction, sanity = most(size, correction), sanity + size
         size = _squared_size(system, strand, missed, strand.trial, step)
         error, sanity = most(size, error), sanity + size
@@ -130,8 +134,10 @@ def _iterate(engine: Engine, system: System, time: float, step: float) -> float:
         factorise(engine, system, step)
     before, fresh = math.inf, system.jacobian_time == time
     for iteration in range(1, _MOST_ITERATIONS + 1):
+        system.unsolved = False
         _find_defects(engine, system, time, step)
         size, error = _correct(engine, system, step)
+        error = math.nan if system.unsolved else error
         system.iterations, system.contraction = iteration, size / before
         # An old Jacobian that is too stiff makes every correction small, so it must be seen to contract.
         trusted = fresh or (iteration > 1 and system.contraction < 0.5)
@@ -181,10 +187,10 @@ def _step_lane(engine: Engine, system: System, lane: int) -> tuple[float, float]
         return math.nan, 1.0
     if not (engine.stiffness.unbroken[lane] and system.size == size):
         system.outdated, system.solved_step = True, 0.0
-    farthest = 0.0
+    farthest = 1.0
     for body in engine.bodies:
         farthest = max(farthest, norm(body.position.start)[lane])
-    system.rounding = 1e-14 * farthest * engine.stiffness.fastest[lane] / engine.tolerance[lane]
+    system.rounding, system.fastest = _ROUNDING * farthest / engine.tolerance[lane], engine.stiffness.fastest[lane]
     error = _solve_step(engine, system, time, step)
     if math.isnan(error):
         system.outdated = True

@@ -35,7 +35,7 @@ def _unknowns(engine: Engine) -> Lanes:
 @compiled
 def _measure_fastest(engine: Engine, chosen: Mask) -> None:
     """Power iteration on the Jacobian. An oscillation swaps position and speed, so growth is taken over four turns."""
-    count, growth, status = lanes(0.0), lanes(1.0), engine.status
+    count, growth, failed = lanes(0.0), lanes(1.0), engine.solver.failed
     engine.busy = chosen
     for track in engine.states:
         track.now = track.start
@@ -56,7 +56,7 @@ def _measure_fastest(engine: Engine, chosen: Mask) -> None:
             evaluate(engine, engine.time, False)
             for track in engine.states:
                 track.end = (track.rate - track.slopes[1]) / (track.unit * _NUDGE)
-    engine.stiffness.fastest, engine.status = where(chosen, growth, engine.stiffness.fastest), status
+    engine.stiffness.fastest, engine.solver.failed = where(chosen, growth, engine.stiffness.fastest), failed
 
 
 @inlined

@@ -6,14 +6,14 @@ lane, and gets the same bits.
 
 from roadster.engine.dynamics import evaluate
 from roadster.engine.jit.compiler import compiled, inlined
-from roadster.engine.jit.lanes import Lanes, Mask, Vec3, clip, dot, lanes, most, only, sqrt, vec, where
+from roadster.engine.jit.lanes import Lanes, Mask, Vec3, anywhere, clip, dot, lanes, mask, most, only, sqrt, vec, where
 from roadster.engine.jit.layout import LANES
 from roadster.engine.jit.records import resized
 from roadster.engine.model import Engine, System
 from roadster.engine.model.implicit import MOST_UNKNOWNS
 
 _SAG_SHARE = 0.05  # m/s^2. Over the fastest rate squared, it is a small part of what the stiffest support sinks.
-_FINEST_NUDGE, _COARSEST_NUDGE = 1e-11, 1e-8  # of a track's unit
+_FINEST_NUDGE, _COARSEST_NUDGE = 1e-11, 1e-8  # of a strand's scale
 _LEAST_NUDGE = 1e-12  # of its size
 
 
@@ -42,8 +42,8 @@ def gather(engine: Engine, system: System, lane: int) -> bool:
         system.strands = resized(system.strands, count + 1)
         strand, start, unit = system.strands[count], spread(track.start, lane), lanes(track.unit[lane])
         strand.track, strand.start, strand.unit, count = track, start, unit, count + 1
-        allowed = (unit * unit + track.relative * dot(start, start)) * engine.tolerance[lane] ** 2
-        strand.weight = 1.0 / allowed
+        strand.scale = sqrt(unit * unit + track.relative * dot(start, start))
+        strand.weight = 1.0 / (strand.scale * strand.scale * engine.tolerance[lane] ** 2)
     system.lane, system.integrals, system.size = lane, count - size // 3, size
     return True
 
@@ -51,8 +51,8 @@ def gather(engine: Engine, system: System, lane: int) -> bool:
 @compiled
 def try_states(engine: Engine, system: System, times: Lanes) -> None:
     """From the four states in each strand's `trial` to their `rate`."""
-    lane, own, status = system.lane, own_lanes(engine, system), engine.status
-    engine.busy, engine.sampling = own, True
+    lane, own, failed = system.lane, own_lanes(engine, system), engine.solver.failed
+    engine.busy, engine.sampling, engine.solver.failed = own, True, mask(False)
     for slot in range(1 if engine.mirrored else LANES):
         for strand in system.strands:
             track = strand.track
@@ -61,7 +61,8 @@ def try_states(engine: Engine, system: System, times: Lanes) -> None:
         for strand in system.strands:
             rate = strand.track.rate
             strand.rate = rate if engine.mirrored else where(only(slot), spread(rate, lane), strand.rate)
-    engine.sampling, engine.status = False, status  # A state that is only tried cannot fail the run.
+    system.unsolved |= anywhere(engine.solver.failed & own)
+    engine.sampling, engine.solver.failed = False, failed  # A state that is only tried cannot fail the run.
     system.work += LANES
 
 
@@ -78,7 +79,7 @@ def _nudge(system: System, first: int, share: Lanes) -> Lanes:
         strand.trial = strand.base
     for column in range(first, min(first + LANES, system.size)):
         strand, axis, slot = system.strands[system.integrals + column // 3], column % 3, only(column - first)
-        nudge = most(share * strand.unit, _LEAST_NUDGE * sqrt(dot(strand.base, strand.base)))
+        nudge = most(share * strand.scale, _LEAST_NUDGE * sqrt(dot(strand.base, strand.base)))
         direction = vec(1.0 * (axis == 0), 1.0 * (axis == 1), 1.0 * (axis == 2))
         strand.trial = where(slot, strand.base + direction * nudge, strand.trial)
         moved = where(slot, _component(strand.trial - strand.base, axis) / strand.unit, moved)
@@ -88,7 +89,7 @@ def _nudge(system: System, first: int, share: Lanes) -> Lanes:
 @compiled
 def differentiate(engine: Engine, system: System, time: float) -> None:
     """Find the Jacobian at the strands' `base`, by finite differences."""
-    size, fastest = system.size, lanes(engine.stiffness.fastest[system.lane])
+    size, fastest = system.size, lanes(system.fastest)
     share = clip(_SAG_SHARE / (fastest * fastest), _FINEST_NUDGE, _COARSEST_NUDGE)
     for strand in system.strands:
         strand.trial = strand.base

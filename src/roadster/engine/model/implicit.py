@@ -40,6 +40,7 @@ class Strand(Struct):
     track: Ref[Track]
     start: Vec3
     unit: Lanes
+    scale: Lanes  # what its error is measured against
     weight: Lanes  # one over the square of the error allowed
     trial: Vec3  # four states to evaluate,
     rate: Vec3  # and their rates
@@ -85,5 +86,7 @@ class System(Struct):
     solved_step: float  # or zero
     iterations: int
     contraction: float  # of Newton's iteration
-    rounding: float  # the speed that rounding of the positions gives the fastest mode, over the tolerance
+    unsolved: bool  # the constraints' forces were not found at some state tried
+    rounding: float  # of the positions, over the tolerance
+    fastest: float
     work: float
