@@ -10,7 +10,7 @@ import numpy as np
 
 from roadster.analysis.motion import with_solver
 from roadster.analysis.verify.findings import Evidence, Finding, Solver, Status
-from roadster.analysis.verify.sensitivity import Sensitivity, tight
+from roadster.analysis.verify.sensitivity import Sensitivity, separation, tight
 from roadster.errors import SolverError
 from roadster.orientation import Floats
 from roadster.results import Result
@@ -23,9 +23,11 @@ CONVERGED = 0.005
 _FLOORS = {"m": 1e-4, "m/s": 2e-3, "rad": 1e-3, "rad/s": 2e-3, "s": 1e-4, "turns": 2e-4, "g": 1e-3}
 """Errors too small to matter, for metrics that are meant to be near zero."""
 _RUNGS, _SPARE_RUNGS = 4, 6
+_UNSTABLE = 10.0
+"""Lengths of its path from the tight run. A fixed step that ends up this far away is unstable, and shows no order."""
 
 
-def _ladder(scenario: Scenario, result: Result, solve: Solver) -> dict[float, Result]:
+def _ladder(scenario: Scenario, result: Result, reference: Result, solve: Solver) -> dict[float, Result]:
     """Runs at a halving step: the scenario's own, or else RK4 from about the adaptive solver's mean step."""
     run, runs = scenario.run, {}
     mean = run.duration / max(result.steps, 50)
@@ -33,9 +35,11 @@ def _ladder(scenario: Scenario, result: Result, solve: Solver) -> dict[float, Re
     method = "rk4" if run.step is None else run.method
     for rung in range(_RUNGS + _SPARE_RUNGS):
         try:
-            runs[first / 2**rung] = solve(with_solver(scenario, method=method, step=first / 2**rung))
+            found = solve(with_solver(scenario, method=method, step=first / 2**rung))
         except SolverError:  # The step is too long to be stable.
             continue
+        if run.step or separation(scenario, reference, found).max() < _UNSTABLE:
+            runs[first / 2**rung] = found
         if len(runs) == _RUNGS:
             break
     return runs
@@ -75,7 +79,7 @@ def _judged(result: Result, body: str, metric: str, best: float, doubt: float) -
 
 
 def _refine(scenario: Scenario, result: Result, reference: Result, solve: Solver) -> Evidence:
-    looser, ladder = solve(tight(scenario, 10)), _ladder(scenario, result, solve)
+    looser, ladder = solve(tight(scenario, 10)), _ladder(scenario, result, reference, solve)
     steps, findings, curves = np.array(list(ladder)), [], {}
     for body in scenario.bodies:
         table = {"step": steps}
