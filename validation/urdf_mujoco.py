@@ -77,6 +77,7 @@ def main() -> int:
     files = sorted(parser.parse_args().folder.glob("*.urdf"))
     if not files:
         parser.error("the folder holds no .urdf file")
+    mujoco.set_mju_user_warning(lambda text: print(f"MuJoCo: {text.strip()}"))  # or it would leave a log file
     worst = 0.0
     for path in files:
         joints, links = differences(path)

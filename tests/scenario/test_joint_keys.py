@@ -53,6 +53,13 @@ def test_a_curve_is_read_beside_its_file_but_not_from_an_upload(crane, tmp_path)
         load_text(text, "crane.toml")
 
 
+def test_a_joint_may_be_named_after_its_body_but_not_after_a_part(crane):
+    weld = {"kind": "weld", "body": "car"}
+    assert "car_joint" in crane.changed({"joints.car_joint": weld}).joints
+    with pytest.raises(InputError, match=r"car_jet would share its columns with bodies\.car\.thrusters\.jet"):
+        crane.changed({"joints.car_jet": weld, "bodies.car.thrusters.jet.at": Y})
+
+
 def test_impossible_runs_are_marked(crane):
     ((message, runs),) = vary(crane, {"reach": [1, -1]}).problems.items()
     assert message.startswith("joints.rail.limits")
@@ -90,7 +97,6 @@ SLIPS = [
     ("joints.hook", UNIVERSAL, "hook.second_axis is missing"),
     ("joints.hook", UNIVERSAL | {"second_axis": [1, 0.01, 0]}, "hook.second_axis = .* not perpendicular"),
     ("joints.car", {"kind": "weld", "body": "car"}, "joints.car is also the name of a body"),
-    ("joints.car_moment", {"kind": "weld", "body": "car"}, "car_moment would share its columns with car"),
     (MOTOR + "speed", "1 m/s", "motor.speed = .* does not fit"),
     (MOTOR + "speed", False, "motor has no action"),
     (MOTOR + "after", "limit", 'motor.after = .* pivot is not a joint with limits. .* "limit:rail"'),

@@ -192,6 +192,7 @@ def test_gears_follow_in_either_direction():
             },
         },
     )
+    assert started(gears).positions == pytest.approx({"small": 0, "large": 0, "rack": 1})
     start = started(gears, rack_position=-9, large_velocity=3)
     assert start.positions == pytest.approx({"small": 100, "large": -50, "rack": -9})
     assert start.velocities == pytest.approx({"small": -6, "large": 3, "rack": 0.6})

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.integrate import solve_ivp
 from scipy.spatial.transform import Rotation
 
 import roadster
@@ -64,6 +65,27 @@ def test_joints_keep_their_laws(load):
     assert "mount" not in load('"continuous"', '"fixed"', lines="joints.mount = false").joints
     assert "shoulder" not in load('"continuous"', '"floating"').joints
     assert load('"shoulder"', '"mount"').joints["mount_joint"].kind == "hinge"
+
+
+def test_a_finger_and_its_mimic_move_as_lagrange_says(load):
+    lines = "run.tolerance = 1e-11\njoints.knuckle.velocity = 20"
+    result = roadster.simulate(load('"continuous"', '"fixed"', lines=lines))
+    hand = rpy(0.4, 0, 0.7) * rpy(0, np.pi / 2, 0)
+    inertia = 1e-3 + 0.2 * 0.1**2 + 0.1 * 0.1**2  # The thumb slides level, so its weight does no work.
+
+    def slopes(t, state):
+        rise = (hand * rpy(0, 0, -state[0])).apply([0, -0.1, 0])[2]
+        return state[1], -(0.2 * 9.81 * rise + 0.01 * state[1] + 0.02) / inertia
+
+    exact = solve_ivp(
+        slopes, (0, 1), [0, 20], events=lambda t, y: y[0] - 1.5, dense_output=True, rtol=1e-12, atol=1e-12
+    )
+    stop = exact.t_events[0][0]
+    assert (result.events[0].kind, result.events[0].part) == ("limit", "knuckle")
+    assert result.events[0].t == pytest.approx(stop, abs=1e-9)
+    before = result["t"] < stop
+    assert_allclose(result["thumb_position"][before], 0.03 - 0.1 * exact.sol(result["t"][before])[0], atol=1e-9)
+    assert "finger.stl" in " ".join(result.warnings)
 
 
 def test_a_planar_joint_slides_across_its_axis_and_turns_about_it(load):

@@ -224,7 +224,7 @@ class Scenario(Section):
                 twin = parts.setdefault(f"{name}_{path[-1]}", place)
                 if twin != place:
                     raise Problem(f"would share its columns with {twin}. Rename one.", "bodies", name, *path)
-        check_joints(self, parts, COLUMN_GROUPS)
+        check_joints(self, parts)
 
     def _check_own_parts(self, element: Element) -> None:
         """Those that belong to no one body."""

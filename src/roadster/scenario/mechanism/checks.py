@@ -1,6 +1,6 @@
 """The faults of joints that show only beside the bodies and the other joints."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from roadster.scenario.mechanism.keys import RIGID, Joint, unit_of_key
@@ -17,14 +17,13 @@ if TYPE_CHECKING:
 _SHORTEST = 1e-9
 
 
-def check_joints(scenario: "Scenario", parts: Mapping[str, str], groups: Iterable[str]) -> None:
-    """Columns already start with the keys of `parts`, whose values say where each is, and with BODY_GROUP."""
-    taken = {f"{body}_{group}": body for group in groups for body in scenario.bodies if scenario.joints} | {**parts}
+def check_joints(scenario: "Scenario", parts: Mapping[str, str]) -> None:
+    """Columns already start with the keys of `parts`, whose values say where each is."""
     for name, joint in scenario.joints.items():
         if name in scenario.bodies:
             raise Problem("is also the name of a body. Rename one.", "joints", name)
-        if name in taken:
-            raise Problem(f"would share its columns with {taken[name]}. Rename one.", "joints", name)
+        if name in parts:
+            raise Problem(f"would share its columns with {parts[name]}. Rename one.", "joints", name)
         _check_ends(scenario, name, joint)
         _check_leader(scenario, name, joint)
     _check_gear_trains(scenario)

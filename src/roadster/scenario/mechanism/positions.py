@@ -25,7 +25,8 @@ _SETTLED = 1e-12
 _ITERATIONS = 40  # At a dead centre each only halves the error.
 _STEPS = 2_000  # about fifty turns of a crank
 _SLIDES = 100
-_RANKS = {"joint": 0, "carried": 1, "floating": 1, "length": 2}
+# Which stay nearest zero. A follower gives way, or its offset would move the joint that it follows.
+_RANKS = {"joint": 0, "follower": 1, "carried": 2, "floating": 2, "length": 3}
 
 
 class Placing:
@@ -43,7 +44,8 @@ class Placing:
             return
         self._free = np.broadcast_to(closure.bound & ~self._stated, shape).copy()
         self._weights = closure.in_loops / self._linkage.units
-        self._ranks = [_RANKS[coordinate.role] for coordinate in self._linkage.coordinates]
+        followers = {name for name, joint in self._linkage.joints.items() if joint.follows}
+        self._ranks = [_RANKS["follower" if own.joint in followers else own.role] for own in self._linkage.coordinates]
         self._rest = self._rods_at_length()
         self._offsets = np.zeros(shape[0])  # the share of them that applies
         arrived = self._travel(np.ones(shape[0], bool), self._rest)
