@@ -21,15 +21,17 @@ import atheris
 import tomli_w
 
 os.environ["ROADSTER_CHECKED"] = "1"  # so that an overrun in the engine is an exception
-with atheris.instrument_imports(include=["roadster"], exclude=["roadster.engine"]):
+from roadster.engine.jit.entry import compile_everything
+
+compile_everything()  # first, since numba cannot compile instrumented code
+with atheris.instrument_imports(include=["roadster"]):
     import roadster
-    from roadster.engine.jit.entry import compile_everything
     from roadster.results import simulate
     from roadster.scenario.schema import json_schema
     from roadster.scenario.variation import vary
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
-from scenario_samples import CART, EVERYTHING
+from scenario_samples import CART, EVERYTHING  # noqa: E402
 
 SCHEMA = json_schema()
 KEYS = sorted({key for table in (SCHEMA, *SCHEMA["$defs"].values()) for key in table["properties"]} | {"forces", ""})
@@ -103,7 +105,6 @@ def run(scenario: roadster.Scenario) -> None:
 
 
 if __name__ == "__main__":
-    compile_everything()
     warnings.simplefilter("error")
     with tempfile.TemporaryDirectory() as scratch:
         FOLDER = Path(scratch)
