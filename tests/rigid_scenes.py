@@ -52,14 +52,50 @@ def rigid_scene(seed):
     return roadster.Scenario(run=run, surfaces={"ground": surface | {"friction": friction}}, bodies=bodies), rests
 
 
-def faults_of(seed):
+def _joint(random, body, to, point):
+    kind = str(random.choice(["hinge", "hinge", "hinge", "slider", "cylinder", "universal", "ball", "weld"]))
+    axis = random.normal(size=3)
+    joint = {"kind": kind, "body": body, "to": to, "point": list(point)}
+    if kind not in ("ball", "weld"):
+        joint["axis"] = list(axis)
+    if kind == "universal":
+        joint["second_axis"] = list(np.cross(axis, random.normal(size=3)))
+    if kind in ("hinge", "slider"):
+        travel = 1.5 if kind == "hinge" else 0.15
+        extras = {"friction": random.uniform(0, 1), "stiffness": random.uniform(0, 30), "damping": random.uniform(0, 1)}
+        joint |= {key: value for key, value in extras.items() if random.random() < 0.4}
+        if random.random() < 0.6:
+            joint |= {
+                "limits": list(random.uniform(0, travel, 2) * [-1, 1]),
+                "restitution": random.choice([0, 0.3, 0.8]),
+            }
+    return joint
+
+
+def jointed_scene(seed):
+    """A random tree of balls, perhaps hung from the world or closed by a rod or rope, that falls onto a floor."""
+    random = np.random.default_rng(seed)
+    places, bounce = [np.array([0, 0, 1.5])], random.uniform(0, 0.7)
+    joints = {"mount": _joint(random, "b0", None, [0.1, 0, 1.6])} if random.random() < 0.3 else {}
+    for index in range(1, random.integers(2, 6)):
+        parent, way = random.integers(max(index - 2, 0), index), np.array([1, *random.uniform(-0.8, 0.8, 2)])
+        places.append(np.array([0.3 * index, *places[parent][1:]]) + 0.2 * way * [0, 1, 1])
+        joints[f"j{index}"] = _joint(random, f"b{index}", f"b{parent}", (places[parent] + places[index]) / 2)
+    if len(places) > 2 and random.random() < 0.5:
+        joints["tie"] = {"kind": str(random.choice(["rod", "rope"])), "body": f"b{len(places) - 1}", "to": "b0"}
+    bodies = {f"b{i}": ball(0.1, bounce, 10 ** random.uniform(-1, 1), position=list(at)) for i, at in enumerate(places)}
+    floor = {"ground": {"shape": "plane", "friction": random.uniform(0, 1.2)}}
+    return roadster.Scenario(run={"duration": 3, "sample": 0.02}, surfaces=floor, bodies=bodies, joints=joints), False
+
+
+def faults_of(seed, make=rigid_scene):
     """What is wrong with a scene's run, and its steps."""
-    scenario, rests = rigid_scene(seed)
+    scenario, rests = make(seed)
     try:
         result = roadster.simulate(scenario)
     except roadster.SolverError as error:
         return [str(error)], error.result.steps
-    energy = result["energy_kinetic"] + result["energy_potential"]
+    energy = result["energy_kinetic"] + result["energy_potential"] + result["energy_spring"]
     scale = max(result["energy_kinetic"].max(), G * 0.1 * sum(body.mass for body in scenario.bodies.values()))
     gaps = [result[name].min() for name in result.columns if name.endswith("_gap")]
     last = result.metrics["b0"]

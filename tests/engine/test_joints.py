@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 from pytest import approx
+from rigid_scenes import faults_of, jointed_scene
 from scenes import FLOOR, G, ball, case, events, residual
 
 from roadster import Scenario, SolverError, simulate
@@ -233,6 +234,13 @@ def test_a_parallelogram_swings_as_a_pendulum_even_from_a_singular_pose(start, p
     assert bool(result.warnings) != planar
 
 
+@pytest.mark.parametrize("tolerance", [1e-4, 1e-11, 1e-13])
+def test_singular_positions_are_passed_at_any_tolerance(tolerance):
+    result = simulate(case("double-four-bar", {"run.tolerance": tolerance}))
+    assert result["a0_position"][-1] == approx(31.7505971869, abs=1e3 * tolerance + 1e-5)
+    assert result.steps < 3000
+
+
 def test_joints_stay_closed_at_the_default_tolerance():
     result = simulate(chain(3, 100, sample=0.037))
     assert np.abs(result.point("b0", [-0.05, 0, 0])[0]).max() < 1e-9
@@ -325,6 +333,11 @@ def test_a_linkage_driven_to_its_dead_centre_is_named():
 def test_fixed_steps_move_a_mechanism_too(method, step, error):
     changes = {"run.duration": 1, "run.tolerance": False, "run.method": method, "run.step": step}
     assert simulate(case("double-pendulum", changes))["shoulder_position"][-1] == approx(-1.19247160861, abs=error)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_random_mechanisms_hold(seed):
+    assert faults_of(seed, jointed_scene)[0] == []
 
 
 def test_a_stiff_mechanism_takes_few_steps():

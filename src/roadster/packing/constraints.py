@@ -41,9 +41,9 @@ def pack_nodes(engine: Record, scenario: Scenario, carriers: Mapping[str, Carrie
             _pack_row_node(node, joints[name][field])
         node.set(place=place, doubtful=doubtful)
         if doubtful or name not in bodies:
-            node.start(order=IDENTITY, kept=_ALL)
+            node.start(order=IDENTITY, kept=_ALL, firmest=1e-6)
         doubts |= doubtful
-    solver.set(doubts=doubts, has_loops=bool(closing))
+    solver.set(doubts=doubts, has_loops=bool(closing), symmetric=not touching)
     for assembly in assemblies:
         _link_assembly(assembly, bodies)
     room = _filled_blocks(scenario, order) + touching * _BLOCKS_PER_NODE * len(order)

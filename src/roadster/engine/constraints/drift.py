@@ -88,7 +88,7 @@ def _rank_joints(engine: Engine, chosen: Mask) -> None:
     """Judge which of the joints' equations follow from the others, where no contact's stiffness can hide that."""
     begin_solve(engine)
     hold_exactly(engine, chosen, VELOCITY)
-    engine.solver.ranking = chosen
+    engine.solver.ranking, engine.solver.regularity = chosen, where(chosen, 1.0, engine.solver.regularity)
     give_impulses(engine, chosen, True)
     engine.solver.ranking = mask(False)
     for joint in engine.joints:

@@ -7,7 +7,21 @@ their triangular factors, because the explicit inverse of a stiff contact's bloc
 
 from roadster.engine.codes import TOO_MANY_PAIRS
 from roadster.engine.jit.compiler import compiled, inlined, separate
-from roadster.engine.jit.lanes import Lanes, Mask, Mat3, Vec3, anywhere, columns, dot, most, vec, where, zero
+from roadster.engine.jit.lanes import (
+    Lanes,
+    Mask,
+    Mat3,
+    Vec3,
+    anywhere,
+    columns,
+    dot,
+    lanes,
+    least,
+    most,
+    vec,
+    where,
+    zero,
+)
 from roadster.engine.model import Block, Engine, Node, Solver
 
 DEPENDENT = 1e-11
@@ -70,16 +84,20 @@ def _firmest(pivot: Mat3, left: Vec3) -> Vec3:
 
 
 @compiled
-def _rank(node: Node, ranking: Mask) -> None:
+def _rank(solver: Solver, node: Node, ranking: Mask) -> None:
     """Choose which of a node's equations to keep. The choice holds for a step, so that the motion is smooth in it."""
     pivot, left, order, kept = node.diagonal, vec(1.0, 1.0, 1.0), identity(), zero()
+    weakest = lanes(1.0)
     for _ in range(3):
         axis = _firmest(pivot, left)
         column, row = pivot @ axis, pivot.T @ axis
         firm = abs(dot(column, axis)) > DEPENDENT * node.size
+        weakest = where(firm, least(abs(dot(column, axis)) / node.size, weakest), weakest)
         pivot -= columns(column, column, column) * where(firm, row / dot(column, axis), 0.0)
         left, order, kept = left - axis, columns(order.y, order.z, axis), vec(kept.y, kept.z, where(firm, 1.0, 0.0))
     node.order, node.kept = where(ranking, order, node.order), where(ranking, kept, node.kept)
+    node.firmest = where(ranking, most(weakest, node.firmest), node.firmest)
+    solver.regularity = where(ranking, least(weakest / node.firmest, solver.regularity), solver.regularity)
 
 
 @inlined
@@ -115,7 +133,8 @@ def _pass_on(solver: Solver, node: Node, block: Block) -> None:
         other = blocks[index]
         found = block_between(solver, later, other.later, found)
         blocks[found].upper -= lower @ other.upper
-        blocks[found].lower -= other.lower @ upper
+        if not solver.symmetric:
+            blocks[found].lower -= other.lower @ upper
         index = other.next_block
 
 
@@ -125,7 +144,7 @@ def _eliminate(solver: Solver, node: Node) -> None:
     doubtful = node.doubtful and not (node.of_row and solver.sharing)
     if doubtful:
         if anywhere(solver.ranking):
-            _rank(node, solver.ranking)
+            _rank(solver, node, solver.ranking)
         pivot, kept = node.order.T @ pivot @ node.order, node.kept
     left, inverses, right = _split(pivot, kept)
     if doubtful:
@@ -136,7 +155,8 @@ def _eliminate(solver: Solver, node: Node) -> None:
     index = node.first_block
     while index >= 0:
         block = solver.blocks[index]
-        block.upper, block.lower, index = left @ block.upper, block.lower @ right, block.next_block
+        lower = block.upper.T if solver.symmetric else block.lower
+        block.upper, block.lower, index = left @ block.upper, lower @ right, block.next_block
     index = node.first_block
     while index >= 0:
         _pass_on(solver, node, solver.blocks[index])

@@ -25,6 +25,7 @@ from roadster.engine.jit.lanes import (
     mask,
     most,
     norm,
+    sqrt,
     vec,
     where,
     zero,
@@ -34,6 +35,8 @@ from roadster.engine.ledger import add_work
 from roadster.engine.model import Body, Engine, Row
 
 _OPEN = 1e-11  # metres or radians: less drift than this is not worth a restart
+_MOST_OPENING = 10.0  # tolerances
+_NEARLY_SINGULAR = 1e-3  # of a loop's usual regularity: about two degrees from a singular position
 _STRAINED = 1e3  # m/s^2: a motor that was asked for this when a run failed is the cause
 
 
@@ -98,6 +101,19 @@ def take_joint_forces(engine: Engine, watching: bool) -> None:
         solver.drifted |= (gap > _OPEN) | row.node.doubtful  # A loop's rank is judged again at each restart.
         if row.node.doubtful:
             solver.opening = most(gap, solver.opening)
+
+
+@separate
+def judge_loops(engine: Engine, squared: Lanes) -> tuple[Lanes, Mask]:
+    """An explicit step's squared error, allowing for singular positions, and whether the step opened a loop.
+
+    Near one, rounding makes a large error across the joints. Closing them removes it, and leaves only its square. A
+    step that opens a loop has lost an equation, which looked redundant only in the position that it began in.
+    """
+    nearness = most(_NEARLY_SINGULAR / engine.solver.regularity, 1.0)
+    allowance = least(nearness * nearness, most(0.03 / sqrt(engine.tolerance), 1.0))
+    opened = engine.solver.opening > (_MOST_OPENING * engine.tolerance + 1e-12) * allowance
+    return where(engine.stiffness.implicit, squared, squared / (allowance * allowance)), opened
 
 
 @separate

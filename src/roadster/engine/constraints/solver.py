@@ -122,7 +122,8 @@ def _assemble(solver: Solver) -> None:
             for index in range(row.count):
                 term = row.terms[index]
                 add_between(solver, term.node, own, term.lever)
-                add_between(solver, own, term.node, term.lever.T)
+                if not solver.symmetric or own.place < term.node.place:
+                    add_between(solver, own, term.node, term.lever.T)
             if not row.braces:
                 continue
             # Adding a multiple of its own equation to its bodies' changes nothing, but gives them a pivot.
@@ -132,7 +133,9 @@ def _assemble(solver: Solver) -> None:
             term.node.residual += term.lever @ row.step
             pushed = term.lever @ row.gain
             for other in range(row.count):
-                add_between(solver, term.node, row.terms[other].node, pushed @ row.terms[other].lever.T)
+                second = row.terms[other]
+                if not solver.symmetric or term.node.place <= second.node.place:
+                    add_between(solver, term.node, second.node, pushed @ second.lever.T)
     for node in solver.active:
         if node.doubtful:
             node.size = norm(diagonal_of(node.diagonal)) + node.least_size

@@ -21,7 +21,7 @@ from roadster.engine.codes import (
 )
 from roadster.engine.collision.broad_phase import cull
 from roadster.engine.collision.watchlist import forget, furnish
-from roadster.engine.constraints.reactions import blame_motors
+from roadster.engine.constraints.reactions import blame_motors, judge_loops
 from roadster.engine.dynamics import evaluate
 from roadster.engine.integrate.event_search import find_event, read_signals
 from roadster.engine.integrate.restart import restart
@@ -56,7 +56,6 @@ HUGE = 1e100
 """A state beyond this has overflowed: its square is about to."""
 
 _MOST_STALLS = 2000
-_MOST_OPENING = 10.0  # tolerances
 _LONGEST_WAIT = 0.15  # of a run's steps
 # A run whose pace would take it to ten times the step limit is stopped at once.
 _PACE_CHECKS, _SHORTEST_WINDOW = 200.0, 20_000.0
@@ -163,13 +162,13 @@ def _judge(engine: Engine) -> Mask:
     """Accept or reject the step, and propose the next."""
     accepted = engine.running
     if engine.method.kind < RK4:
-        unsolved, engine.solver.failed = engine.solver.failed, mask(False)
-        squared = squared_error(engine) + where(unsolved, 1e4, 0.0)  # A stage far astray may have no forces that fit.
-        # A loop that opens has lost an equation, which looked redundant only at the singular position it began in.
-        opening = engine.solver.opening / (_MOST_OPENING * engine.tolerance + 1e-12)
-        squared = most(opening * opening, squared)
-        accepted &= squared <= 1.0
-        factor = clip(step_factor(engine, squared), 0.03, where(engine.rejected, 1.0, 6.0))
+        # A stage far astray may have no forces that fit.
+        squared, unsolved, engine.solver.failed = squared_error(engine), engine.solver.failed, mask(False)
+        if engine.solver.doubts:
+            squared, opened = judge_loops(engine, squared)
+            unsolved |= opened
+        accepted &= (squared <= 1.0) & ~unsolved
+        factor = clip(step_factor(engine, squared), 0.03, where(unsolved, 0.5, where(engine.rejected, 1.0, 6.0)))
         # A step cut short by a breakpoint says little about how long the next may be.
         kept = where(accepted & (factor > 1.0), engine.proposal, 0.0)
         engine.proposal = least(most(engine.step * factor, kept), engine.duration)

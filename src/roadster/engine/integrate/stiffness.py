@@ -21,6 +21,7 @@ _SLOW = 0.02  # of the fastest mode's rate
 _FELT = 0.2  # the step times that rate, above which the mode adds to a slow motion's error
 _STAKE_PER_UNKNOWN = 60.0  # evaluations: about ten steps, each with a new Jacobian
 _TRIAL_SHARE = 0.1  # of the explicit work between spells, that a failed one may lose
+_REGULAR = 0.05
 _NUDGE = 1e-7  # in the tracks' units
 
 
@@ -133,5 +134,7 @@ def choose_method(engine: Engine, elapsed: Lanes, event: Mask) -> None:
     opening = engine.rejected & (engine.steps < _OPENING) & (stiffness.stake == 0.0)
     due = engine.running & ~stiffness.implicit & (opening | (engine.attempts >= stiffness.review_at))
     due &= engine.duration - engine.time > _WORTH_A_LOOK * engine.proposal
+    if engine.solver.doubts:  # A linkage near a singular position only looks stiff.
+        due &= engine.solver.regularity > _REGULAR
     if anywhere(due | stiffness.implicit):
         _choose(engine, elapsed, event, due, opening)

@@ -38,6 +38,7 @@ class Node(Struct):
     first_block: int  # -1 for none
     order: Mat3  # a doubtful node's equations, firmest first,
     kept: Vec3  # and one for each that is independent
+    firmest: Lanes  # the most that its weakest pivot has ever been, beside its size
     unmet: Vec3  # what the others are left short by
 
     embedded = True
@@ -121,6 +122,7 @@ class Solver(Struct):
     jointed: bool  # there are some
     doubts: bool  # some node is doubtful
     has_loops: bool
+    symmetric: bool  # no row has friction, so the matrix's lower half need not be kept
 
     rows: Table[Ref[Row]]  # those of the next solve
     stops: Table[Ref[Row]]  # those with a gap
@@ -128,6 +130,7 @@ class Solver(Struct):
     blocks_used: int
     ranking: Mask  # the next solve judges the doubtful nodes anew
     sharing: bool
+    regularity: Lanes  # near zero at a singular position
     opening: Lanes  # the widest gap of a doubtful row
     jammed: Mask  # the last solve's forces had no bound
     failed: Mask  # a solve has not converged since this was last cleared
