@@ -41,7 +41,7 @@ def drive_joints(engine: Engine) -> Mask:
 @compiled
 def _take_stop(engine: Engine, joint: Joint) -> None:
     row, kind = joint.stop_row, TAUT if joint.kind == ROPE else LIMIT
-    reached = row.closed & ((row.impact_speed > 0.0) | (row.touching & ~joint.stopped & ~engine.fresh))
+    reached = row.closed & (row.impact_speed > 0.0)
     joint.stopped, joint.preload = where(row.closed, row.touching, joint.stopped), where(row.closed, 0.0, joint.preload)
     if anywhere(reached):
         sizes, way = vec(row.impact_speed, row.impulse.x, row.impact_energy), joint.way * stop_gap(joint)[1]

@@ -49,6 +49,7 @@ class Clutch(Struct):
     speed_rate: Lanes
     slipping: Mask
     way: Lanes  # the sign of its slip
+    preload: Lanes  # the slip against that, which was only drift, that it began with
     effort: Lanes
     guard: Signal
 
@@ -169,7 +170,7 @@ def crawl(engine: Engine, joint: Joint) -> Lanes:
 def _slip(engine: Engine, joint: Joint, clutch: Clutch) -> Lanes:
     slipping = clutch.slipping & (clutch.limit > 0.0)
     clutch.effort = where(slipping, -clutch.way * clutch.limit, 0.0)
-    margin = slip_of(joint, clutch) * clutch.way * joint.length * engine.sharpness
+    margin = (slip_of(joint, clutch) * clutch.way + clutch.preload) * joint.length * engine.sharpness
     clutch.guard.value = where(slipping, margin + HYSTERESIS, FAR)
     return clutch.effort
 
@@ -219,9 +220,10 @@ def _switch_clutch(engine: Engine, joint: Joint, clutch: Clutch) -> Mask:
     fired = engine.busy & (clutch.guard.value < 0.0)
     loosened = held & bounded & (fast | fired)
     # A jump in speed, or an impact, can reverse a slip without its passing through rest.
-    reversed_ = fired & clutch.slipping & fast
-    caught = engine.busy & clutch.slipping & ((fired & ~fast) | ~bounded | (clutch.limit == 0.0))
-    clutch.way = where(loosened | reversed_, sign(where(fast, slip, clutch.row.motion.x)), clutch.way)
+    reversed_ = fired & clutch.slipping & (fast | (clutch.guard.value < -4.0))
+    caught = engine.busy & clutch.slipping & ((fired & ~reversed_) | ~bounded | (clutch.limit == 0.0))
+    clutch.way = where(loosened | reversed_, sign(where(fast | reversed_, slip, clutch.row.motion.x)), clutch.way)
+    clutch.preload = where(loosened | reversed_, most(-slip * clutch.way, 0.0), clutch.preload)
     clutch.slipping = (clutch.slipping | loosened) & ~caught
     return loosened | reversed_ | caught
 
