@@ -80,7 +80,8 @@ def jointed_scene(seed):
     for index in range(1, random.integers(2, 6)):
         parent, way = random.integers(max(index - 2, 0), index), np.array([1, *random.uniform(-0.8, 0.8, 2)])
         places.append(np.array([0.3 * index, *places[parent][1:]]) + 0.2 * way * [0, 1, 1])
-        joints[f"j{index}"] = _joint(random, f"b{index}", f"b{parent}", (places[parent] + places[index]) / 2)
+        point = (places[parent] + places[index]) / 2 + random.uniform(-0.1, 0.1, 3)
+        joints[f"j{index}"] = _joint(random, f"b{index}", f"b{parent}", point)
     if len(places) > 2 and random.random() < 0.5:
         joints["tie"] = {"kind": str(random.choice(["rod", "rope"])), "body": f"b{len(places) - 1}", "to": "b0"}
     bodies = {f"b{i}": ball(0.1, bounce, 10 ** random.uniform(-1, 1), position=list(at)) for i, at in enumerate(places)}

@@ -329,6 +329,12 @@ def test_a_linkage_driven_to_its_dead_centre_is_named():
     assert caught.value.time == approx((1 + math.sqrt(5) - 2) / 0.5, abs=1e-4)
 
 
+def test_a_load_on_a_straight_line_of_rods_is_refused():
+    rods = {name: {"kind": "rod", "body": "b", "to_point": [x, 0, 0]} for name, x in (("left", -1), ("right", 1))}
+    with pytest.raises(SolverError, match="jams in a singular position"):
+        simulate(mechanism(1, {"b": {"mass": 1}}, rods))
+
+
 @pytest.mark.parametrize(("method", "step", "error"), [("rk4", 0.005, 1e-4), ("classroom", 1e-4, 5e-2)])
 def test_fixed_steps_move_a_mechanism_too(method, step, error):
     changes = {"run.duration": 1, "run.tolerance": False, "run.method": method, "run.step": step}

@@ -45,6 +45,8 @@ FAILURES = {
     "inertia or a size",
     codes.LOCKED: "the motor of {joint} drives the mechanism into a lock or a stop. Give it a max_effort, or "
     "stop it sooner",
+    codes.SHAKY: "a loop of joints jams in a singular position, where it would take infinite force, as a load on a "
+    "perfectly straight line does. Put its joints a little out of line",
     codes.STARTS_INSIDE: "a body starts inside a rigid surface",
     codes.TOO_MANY_PAIRS: "too many parts are close together at once. Use fewer contacts, or hulls of fewer points",
     codes.TOO_LARGE_FOR_IMPLICIT: f"the implicit method takes a state of at most {MOST_UNKNOWNS} numbers: 15 for each "

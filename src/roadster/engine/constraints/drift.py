@@ -1,6 +1,6 @@
 """Removing integration drift: the least change, weighed by mass, that makes the constraints hold again."""
 
-from roadster.engine.codes import FAR
+from roadster.engine.codes import FAR, RK4, SHAKY
 from roadster.engine.collision.pairs import remeasure
 from roadster.engine.constraints.contacts import aim
 from roadster.engine.constraints.joints import (
@@ -23,13 +23,14 @@ from roadster.engine.constraints.rows import (
 from roadster.engine.constraints.solver import precision_for, solve
 from roadster.engine.elements.joints import HINGE, measure
 from roadster.engine.jit.compiler import compiled, separate
-from roadster.engine.jit.lanes import Mask, anywhere, dot, lanes, least, mask, norm, vec, where, zero
+from roadster.engine.jit.lanes import Mask, anywhere, clip, dot, lanes, least, mask, norm, vec, where, zero
 from roadster.engine.ledger import FRICTION_WORK, add_sudden_work
 from roadster.engine.model import Engine
 from roadster.engine.rigid_body import place, turn_by
 
 _SMALL_MOVE = 3e-7  # metres or radians: Newton's method leaves the square of this, which is rounding
 _MOST_MOVES = 8
+_SHAKY = 100.0  # tolerances, of the kinetic energy plus a joule for each kilogram
 
 
 @separate
@@ -84,13 +85,28 @@ def _close_gaps(engine: Engine, chosen: Mask) -> Mask:
 
 
 @compiled
+def _refuse_shaky(engine: Engine, chosen: Mask) -> None:
+    """More than drift is removed only where a loop could start to move but not go on, like a taut line under a load."""
+    lost, scale = lanes(0.0), engine.kinetic
+    for row in engine.solver.rows:
+        lost -= row.impact_energy
+    for body in engine.bodies:
+        scale += body.mass
+    shaky = chosen & (lost > clip(_SHAKY * engine.tolerance, 1e-6, 0.1) * scale) & (engine.method.kind < RK4)
+    engine.status = where(shaky, SHAKY, engine.status)
+
+
+@compiled
 def _rank_joints(engine: Engine, chosen: Mask) -> None:
     """Judge which of the joints' equations follow from the others, where no contact's stiffness can hide that."""
     begin_solve(engine)
     hold_exactly(engine, chosen, VELOCITY)
     engine.solver.ranking, engine.solver.regularity = chosen, where(chosen, 1.0, engine.solver.regularity)
+    for row in engine.solver.rows:
+        row.impact_energy = lanes(0.0)
     give_impulses(engine, chosen, True)
     engine.solver.ranking = mask(False)
+    _refuse_shaky(engine, chosen)
     for joint in engine.joints:
         count, ones = lanes(0.0), vec(1.0, 1.0, 1.0)
         for index in range(joint.holds_point + joint.holds_turn):

@@ -6,6 +6,7 @@ their triangular factors, because the explicit inverse of a stiff contact's bloc
 """
 
 from roadster.engine.codes import TOO_MANY_PAIRS
+from roadster.engine.interrupts import spend
 from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import (
     Lanes,
@@ -169,6 +170,9 @@ def solve_nodes(engine: Engine) -> None:
     solver = engine.solver
     for node in solver.active:
         _eliminate(solver, node)
+        spend(
+            engine, 100 + 20 * (solver.blocks_used // len(solver.active)) ** 2
+        )  # With much fill, one solve takes long.
     for place in range(len(solver.active) - 1, -1, -1):
         node = solver.active[place]
         change, index = node.change, node.first_block

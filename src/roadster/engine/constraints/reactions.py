@@ -49,7 +49,8 @@ def _solved(row: Row) -> Lanes:
 def _watch_clutch(engine: Engine, joint: Joint, clutch: Clutch) -> None:
     row, held = clutch.row, is_held(clutch)
     spare = most(clutch.limit - abs(row.force.x), 0.0) / row.heft - abs(row.motion.x)
-    clutch.guard.value = where(held, least(1.0 + spare * row.length / LIFT_ACCELERATION, FAR), clutch.guard.value)
+    spare = spare * row.length + engine.solver.noise
+    clutch.guard.value = where(held, least(1.0 + spare / LIFT_ACCELERATION, FAR), clutch.guard.value)
     slip = abs(slip_of(joint, clutch))
     engine.solver.drifted |= held & (slip * row.length > _OPEN)
     engine.solver.pending |= held & (clutch.limit > 0.5 * FAR) & (slip > crawl(engine, joint))
@@ -59,7 +60,9 @@ def _watch_clutch(engine: Engine, joint: Joint, clutch: Clutch) -> None:
 def _watch_stop(engine: Engine, joint: Joint) -> None:
     row, solver = joint.stop_row, engine.solver
     load, gap = _solved(row) / row.heft * row.length, row.gap.x * row.length
-    margin = 1.0 - (row.motion.x * row.length - load) / LIFT_ACCELERATION - clip(gap / LIFT_GAP, 0.0, 2.0)
+    margin = (
+        1.0 - (row.motion.x * row.length - load - solver.noise) / LIFT_ACCELERATION - clip(gap / LIFT_GAP, 0.0, 2.0)
+    )
     joint.lift_guard.value, row.loaded = where(joint.stopped, margin, FAR), joint.stopped & (load > 1e-9)
     solver.pending |= row.closing & row.loaded
     solver.drifted |= joint.stopped & (most(abs(gap), abs(joint.velocity) * row.length) > _OPEN)

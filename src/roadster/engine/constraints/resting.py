@@ -82,17 +82,17 @@ def _enlist_pair(engine: Engine, pair: Pair) -> None:
 
 
 @compiled
-def _guard(pair: Pair) -> None:
+def _guard(pair: Pair, noise: Lanes) -> None:
     """Watch for a contact's lifting, and for a stuck one's breaking loose."""
     row = pair.row
-    outward = row.motion.x - pair.load / row.heft
+    outward = row.motion.x - noise - pair.load / row.heft
     margin = 1.0 - outward / LIFT_ACCELERATION - clip(pair.gap / LIFT_GAP, 0.0, 2.0)
     pair.grip_guard.value = where(pair.touching, margin, FAR)
     slip = vec(0.0, where(pair.skidding, 0.0, row.motion.y), row.motion.z)
     spare = pair.friction * pair.load - norm(vec(0.0, row.force.y, row.force.z))
     if pair.rolls:
         spare = least(where(pair.skidding, FAR, row.brake - abs(row.force.y - row.drive)), spare)
-    margin = 1.0 + (most(spare, 0.0) / row.heft - norm(slip)) / LIFT_ACCELERATION
+    margin = 1.0 + (most(spare, 0.0) / row.heft + noise - norm(slip)) / LIFT_ACCELERATION
     pair.brake_guard.value = where(pair.touching & ~pair.slipping, margin, FAR)
 
 
@@ -100,7 +100,7 @@ def _guard(pair: Pair) -> None:
 def _time_to_stop(engine: Engine, pair: Pair, slip: Vec3, change: Vec3) -> Lanes:
     """When a slip will have died away, if it goes on changing as it does now."""
     squared, slowing, crawl = dot(slip, slip), -dot(slip, change), 3.0 * stuck_speed(engine)
-    stopped = (squared < crawl * crawl) & ((slowing > 0.0) | (norm(change) < LIFT_ACCELERATION))
+    stopped = (squared < crawl * crawl) & ((slowing > 0.0) | (norm(change) < LIFT_ACCELERATION + engine.solver.noise))
     time = where(stopped, 0.0, where(slowing > 0.0, squared / slowing, FAR))
     # Friction that wedges a contact ever harder stops its slip in no time.
     time = where(engine.solver.jammed & (pair.load > _WEDGED * pair.row.heft), 0.0, time)
@@ -179,7 +179,7 @@ def rest(engine: Engine, watching: bool) -> None:
         if anywhere(pair.touching):
             _take_force(engine, pair)
             if watching:
-                _guard(pair)
+                _guard(pair, solver.noise)
                 _foresee(engine, pair)
     if solver.jointed:
         take_joint_forces(engine, watching)

@@ -49,6 +49,7 @@ _FUSSY_ITERATIONS = 3  # after which a solve makes do with less and less precisi
 _INCONSISTENT = 1e-7  # redundant rows that disagree by less than this part are met halfway
 _RUNAWAY = 1e5  # times the force that would move the heaviest body: the rows are only fighting each other
 _SHARING_ITERATIONS = 3
+_NOISE_MARGIN = 10.0
 _NOTHING = 1e-14  # in metres and seconds
 _ROUNDING = 1e-14
 
@@ -233,7 +234,7 @@ def solve(engine: Engine, going: Mask, precision: Lanes, lenient: bool) -> Mask:
     """
     solver, firmness, tries, patient, centred = engine.solver, lanes(_FIRM), lanes(1.0), mask(False), mask(True)
     size, mass, giving = _gather(solver)
-    solver.jammed = mask(False)
+    solver.jammed, solver.noise = mask(False), lanes(0.0)
     _measure(solver, firmness, True)
     changed, largest = _take_step(engine, going)
     going &= giving
@@ -241,6 +242,7 @@ def solve(engine: Engine, going: Mask, precision: Lanes, lenient: bool) -> Mask:
     at_centre, gave, allowed = lanes(0.0), lanes(FAR), precision
     for iteration in range(_MOST_ITERATIONS if anywhere(going) else 0):
         error, scale = _measure(solver, firmness, False), most(size, largest)
+        solver.noise = where(going, _NOISE_MARGIN * error, solver.noise)
         # Where the error is all give and it is not dying away, the rows carry something heavy, or they disagree.
         before, gave = gave, changed / firmness
         slow = ~patient & (gave > 0.3 * error) & (gave > 1e-3 * before)

@@ -132,6 +132,7 @@ class Solver(Struct):
     sharing: bool
     regularity: Lanes  # near zero at a singular position
     opening: Lanes  # the widest gap of a doubtful row
+    noise: Lanes  # a motion of the last solve that is smaller than this means nothing
     jammed: Mask  # the last solve's forces had no bound
     failed: Mask  # a solve has not converged since this was last cleared
     drifted: Mask  # the state last watched should be put back on its constraints
