@@ -99,6 +99,8 @@ def test_a_sunk_skirt_seals_on_thin_plates_and_across_their_seam():
     assert result["b_foot_normal"][-1] == approx(20 + 2 * G, rel=1e-4)
 
 
-def test_an_arc_that_joins_nothing_is_missed_with_a_warning():
-    result = simulate(case("ramp", {"surfaces.ramp.joins": False, "run.duration": 1}))
-    assert any("joins" in warning and "ramp" in warning for warning in result.warnings)
+def test_an_arc_that_starts_above_the_road_is_missed_with_a_warning():
+    result = simulate(
+        case("ramp", {"surfaces.ramp.joins": False, "surfaces.ramp.entry": [0, 0, 0.1], "run.duration": 1})
+    )
+    assert any("edge" in warning and "ramp" in warning for warning in result.warnings)

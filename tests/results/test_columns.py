@@ -107,9 +107,10 @@ def test_a_braking_cars_wheels():
         same(result.vector(wheel, "fx fy"), [-1000, 0], 1e-3)
         same(result[wheel + "fz"], result[wheel + "normal"])
     same(result.vector("car_contact_", "x y z"), sum(result.vector(wheel, "fx fy fz") for wheel in wheels))
-    same(result["energy_spring"], sum(100e3 * result[wheel + "gap"] ** 2 for wheel in wheels))
+    gripping = 4 * 1000**2 / 400e3 * (1 - np.exp(-20 * result["t"])) ** 2  # The tangential springs fill at k / c.
+    same(result["energy_spring"], gripping + sum(100e3 * result[wheel + "gap"] ** 2 for wheel in wheels), 1e-6)
     paths = [result.point("car", contact.at) for contact in result.scenario.bodies["car"].contacts.values()]
-    same(result["work_friction"], sum(-1000 * (at[:, 0] - at[0, 0]) for at, _, _ in paths), 1e-2)
+    same(result["work_friction"], gripping + sum(-1000 * (at[:, 0] - at[0, 0]) for at, _, _ in paths), 1e-2)
     same(result["work_damping"], sum(integral(result, -10e3 * speed[:, 2] ** 2) for _, speed, _ in paths), 1e-4)
 
 

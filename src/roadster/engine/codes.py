@@ -31,6 +31,9 @@ FAR = 1e30
 HYSTERESIS = 0.25
 """Added to every guard, so that rounding noise about zero switches nothing."""
 
+GENTLE = 1e-3
+"""Metres a second. A rigid contact that closes more slowly, as after a fall of 50 nm, was only set down."""
+
 RIGID_SHARPNESS = 1e12
 """Impacts are located to a picometre, whatever the tolerance."""
 

@@ -2,15 +2,16 @@
 
 from roadster.engine.codes import FAR, HYSTERESIS, MEASURED, RIGID, RIGID_SHARPNESS, UNRESISTED
 from roadster.engine.collision.pairs import measure
+from roadster.engine.collision.seams import guard_rivals
 from roadster.engine.constraints.resting import rest
 from roadster.engine.elements.commands import apply_commands
 from roadster.engine.elements.hooks import actuate, load, stored
-from roadster.engine.elements.supports import free_gap, guard_rivals, guard_touching, press
+from roadster.engine.elements.supports import free_gap, guard_touching, press
 from roadster.engine.interrupts import spend
 from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import Lanes, anywhere, dot, lanes, least, mask, norm, where, zero
 from roadster.engine.model import Body, Engine, Pair
-from roadster.engine.rigid_body import accelerate, orient
+from roadster.engine.rigid_body import accelerate, lean, orient
 
 
 @inlined
@@ -67,12 +68,13 @@ def _read_gauges(engine: Engine) -> None:
             _refuse_idle_spin(engine, body)
         potential += body.mass * body.position.now.z
         body.peak_force.gauge.value = -norm(body.force * body.inverse_mass)
+        body.peak_tilt.gauge.value = -lean(body)
         body.peak_load.gauge.value, body.peak_depth.gauge.value = lanes(0.0), lanes(0.0)
     for pair in engine.pairs:
         if anywhere(pair.touching):
             spring += pair.energy
             gap = where(pair.touching & ~pair.shadowed, pair.gap, 0.0)
-            for side in range(2 if pair.of_spheres else 1):
+            for side in range(2 if pair.both_move else 1):
                 body = pair.other if side else pair.body
                 body.peak_load.gauge.value = least(-pair.load, body.peak_load.gauge.value)
                 body.peak_depth.gauge.value = least(gap, body.peak_depth.gauge.value)

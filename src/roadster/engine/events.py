@@ -1,10 +1,12 @@
 """The event log, and what events set off: commands that wait for them, the end of a flight, a crash."""
 
-from roadster.engine.codes import BELLY, BUMPER, CRASH, HULL, NO_NAME, ROOF, SIDE, TOUCHDOWN
+from roadster.engine.codes import BELLY, BUMPER, CRASH, FAR, GENTLE, HULL, NO_NAME, RIGID, ROOF, SIDE, TOUCHDOWN
+from roadster.engine.collision.pairs import relative_velocity
 from roadster.engine.jit.compiler import compiled, inlined
-from roadster.engine.jit.lanes import Lanes, Mask, Vec3, anywhere, dot, least, norm, vec, where, zero
+from roadster.engine.jit.lanes import Lanes, Mask, Vec3, anywhere, dot, least, most, norm, vec, where, zero
 from roadster.engine.jit.layout import Table
 from roadster.engine.model import Body, Engine, Pair, Trigger
+from roadster.engine.model.signals import Extreme
 from roadster.engine.rigid_body import point_velocity
 
 ROOF_TILT = 0.3
@@ -104,10 +106,40 @@ def crash(engine: Engine, when: Mask, pair: Pair) -> None:
         happen_at(engine, when, CRASH, pair, speed)
 
 
+@inlined
+def _unbound(engine: Engine, when: Mask, extreme: Extreme) -> None:
+    extreme.time = where(when & (extreme.value > -FAR), engine.time, extreme.time)
+    extreme.value = where(when, -FAR, extreme.value)
+
+
+@compiled
+def jolt_jointed(engine: Engine) -> None:
+    """After a restart's impulses, of which joints, limits and ropes give some: find the bodies that they jerked."""
+    drift = 100.0 * engine.tolerance  # Closing the joints again may change a velocity by this much.
+    for body in engine.bodies:
+        jerked = engine.busy & ~engine.fresh & (norm(body.velocity.now - body.velocity.start) > GENTLE + drift)
+        _unbound(engine, jerked, body.peak_force.extreme)
+
+
+@compiled
+def jolt(engine: Engine, when: Mask, pair: Pair) -> None:
+    """An impulse passes through a rigid pair. It takes no time, so its force has no bound."""
+    when &= engine.time == engine.jolt_time
+    for body in (pair.body, pair.other):
+        _unbound(engine, when, body.peak_force.extreme)
+        _unbound(engine, when, body.peak_load.extreme)
+
+
 @compiled
 def meet(engine: Engine, when: Mask, pair: Pair) -> None:
     """What follows when a pair comes together, before any impulse: a flight may end, and it may be a crash."""
     body, other = pair.body, pair.other
+    speed = where(when & ~pair.shadowed, -dot(relative_velocity(pair), pair.normal), 0.0)
+    for side in (body, other):
+        side.impact_time = where(speed > side.impact_speed, engine.time, side.impact_time)
+        side.impact_speed = most(speed, side.impact_speed)
+    if pair.law == RIGID:
+        engine.jolt_time = where(speed > GENTLE, engine.time, engine.jolt_time)
     landing = when & body.airborne
     if anywhere(landing):
         happen_at(engine, landing, TOUCHDOWN, pair, _end_flight(engine, landing, body, other, pair.normal))

@@ -90,6 +90,15 @@ def place(body: Body) -> None:
 
 
 @inlined
+def lean(body: Body) -> Lanes:
+    """(1 + sin(tilt / 2) - cos(tilt / 2))^2: smooth through upright, and still growing upside down."""
+    w, q = body.quaternion_scalar.now.x, body.quaternion_vector.now
+    upright, inverted = q.x * q.x + q.y * q.y, w * w + q.z * q.z
+    chord = 0.5 * (1.0 + upright + inverted) + sqrt(inverted) - sqrt(upright)  # The first term stands for q's length.
+    return chord * chord
+
+
+@inlined
 def point_velocity(body: Body, arm: Vec3) -> Vec3:
     return body.velocity.now + cross(body.spin, arm)
 

@@ -21,6 +21,9 @@ SAG = 0.1
 DAMPING_RATIO = 0.6
 """Of the default bump stops, for a body that lands flat on four."""
 
+BULK = 0.9
+"""The part of its size that a body is surely taken to fill, for the warnings about passing through things."""
+
 CUBE = tuple(itertools.product((-0.5, 0.5), repeat=3))
 _FLAT = 1e-9  # of the hull's size: points this close to a face lie in it
 
@@ -79,6 +82,26 @@ def pack_hull(record: Record, body: Body) -> list[Vector]:
     for face, normal, touching in zip(hull.add_records("faces", len(shape.normals)), *shape[1:3], strict=True):
         face.set(normal_B=tuple(normal.tolist()), vertex=touching.argmax())
     return vertices
+
+
+def pack_bulk(record: Record, body: Body) -> None:
+    """The ellipsoid inside a body's size, or else inside its hull's bounds, or else inside its largest ball."""
+    middle: Vector = vectors.ZERO
+    size: Vector = vectors.ZERO
+    if body.size is not None:
+        size = body.size
+    elif body.hull:
+        low, high = np.min(body.hull.points, axis=0), np.max(body.hull.points, axis=0)
+        middle, size = tuple((low + high) / 2), tuple(high - low)
+    else:
+        for contact in body.contacts.values():
+            larger = 2 * contact.radius > size[0]
+            middle = tuple(np.where(larger, *pair) for pair in zip(contact.at, middle, strict=True))
+            size = (np.maximum(2 * contact.radius, size[0]),) * 3
+    sized = size[0] > 0
+    middle = vectors.scale(vectors.subtract(middle, body.mass_properties()[1]), sized)
+    half = vectors.scale(size, BULK / 2)
+    record.set(bulk_middle_B=middle, bulk_half_B=half, bulk_reach=vectors.norm(middle) + vectors.largest(list(half)))
 
 
 def pack_edges(record: Record, edges: tuple[tuple[int, int], ...]) -> None:

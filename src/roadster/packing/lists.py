@@ -15,7 +15,7 @@ from roadster.scenario import Scenario
 _WORK_UNIT = 10.0  # J/kg: the error allowed in work is that of lifting everything by the error allowed in position
 _ALWAYS_SHOWN = WORKS.index("custom") + 1  # later terms have a column only where their element is present
 _PAIRS_PER_CONTACT, _PAIRS_FOR_HULLS = 8, 1000  # near at one time, beyond which steps are shortened
-_PEAK_FLOORS = {"peak_force": 1.0, "peak_load": 1e-3, "peak_depth": 1e-4}  # m/s^2, N and m
+_PEAK_FLOORS = {"peak_force": 1.0, "peak_load": 1e-3, "peak_depth": 1e-4, "peak_tilt": 1e-6}  # in SI
 
 
 def budget_pairs(engine: Record, by_owner: list[list[Piece]]) -> int:

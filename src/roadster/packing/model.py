@@ -15,12 +15,13 @@ from roadster.packing.bodies import pack_controller, pack_motion
 from roadster.packing.commands import Cue, pack_commands
 from roadster.packing.constraints import pack_nodes, reserve_solver
 from roadster.packing.elements import Sites, pack_elements
-from roadster.packing.hulls import pack_hull
+from roadster.packing.hulls import pack_bulk, pack_hull
 from roadster.packing.lists import budget_pairs, pack_signals, pack_tracks
 from roadster.packing.masses import Carrier, carriers
-from roadster.packing.settings import pack_settings
+from roadster.packing.seams import knit, neighbours
+from roadster.packing.settings import pack_settings, switch_distance, tolerance_of
 from roadster.packing.settling import settle
-from roadster.packing.surfaces import Piece, grounded, pack_surface, pieces
+from roadster.packing.surfaces import Piece, pack_surface, pieces
 from roadster.packing.vectors import ZERO, or_else
 from roadster.scenario import Body, Scenario
 from roadster.scenario.mechanism.start import Start, assemble
@@ -55,8 +56,10 @@ def pack(scenario: Scenario, nominal: Scenario, count: int = 1, seed: Number = N
     engine = Record(arena, Engine, arena.reserve(Engine.words))
     with np.errstate(all="ignore"):  # Impossible draws are packed too, and then left out.
         pack_settings(engine.set(seed=or_else(seed, scenario.run.seed), ghost=ghost), scenario)
-        by_owner = [grounded(list(pieces(scenario.surfaces, on_body=False)))]
+        by_owner = [list(pieces(scenario.surfaces, on_body=False))]
         by_owner += [list(pieces(body.surfaces, on_body=True)) for body in scenario.bodies.values()]
+        precision = switch_distance(scenario, float(np.min(tolerance_of(scenario.run))))
+        by_owner = [knit(own, precision) for own in by_owner]
         start, carried = assemble(scenario), carriers(scenario)
         problems = start.problems | _pack_bodies(engine, scenario, start, carried, by_owner)
         sites = pack_elements(engine, scenario, nominal, start, names)
@@ -113,6 +116,7 @@ def _pack_extent(record: Record, body: Body, carried: list[Piece], has_obstacles
     reaches += [*map(vectors.norm, vertices), *(piece.reach(com) for piece in carried)]
     record.set(reach=vectors.largest(reaches))
     record.set(carries_obstacle=any(piece.obstacle for piece in carried))
+    pack_bulk(record, body)
 
 
 def _number_parts(engine: Record) -> None:
@@ -131,11 +135,16 @@ def _number_parts(engine: Record) -> None:
 
 def _pack_surfaces(engine: Record, scenario: Scenario, by_owner: list[list[Piece]], names: Names) -> None:
     every = [piece for own in by_owner for piece in own]
-    records, first = engine.add_records("surfaces", len(every)), 0
+    records, first, has_roads = engine.add_records("surfaces", len(every)), 0, False
     centres = [ZERO, *(body.mass_properties()[1] for body in scenario.bodies.values())]
     for number, (owner, own) in enumerate(zip([engine["world"], *engine.records("bodies")], by_owner, strict=True)):
         owner.share_records("surfaces", records[first : first + len(own)])
-        for index, piece in enumerate(own, first):
+        has_siblings = len({piece.name for piece in own}) > 1
+        has_roads |= has_siblings
+        for index, (piece, near) in enumerate(zip(own, neighbours(own), strict=True), first):
+            records[index].set(has_siblings=has_siblings).add_references(
+                "neighbours", [records[first + i] for i in near]
+            )
             road = piece.road and f"{number} {piece.road}"
             pack_surface(
                 records[index].set(owner=owner, index=index, moves=number > 0),
@@ -149,4 +158,6 @@ def _pack_surfaces(engine: Record, scenario: Scenario, by_owner: list[list[Piece
     has_spheres = len(scenario.bodies) > 1 and any(
         np.any(contact.radius > 0) for body in scenario.bodies.values() for contact in body.contacts.values()
     )
-    engine.set(has_roads=any(piece.road for piece in every), culls=has_spheres or len(planes) < len(every))
+    engine.set(has_roads=has_roads, culls=has_spheres or len(planes) < len(every))
+    bare = any(body.hull is None for body in scenario.bodies.values())
+    engine.set(may_trespass=len(scenario.bodies) > 1 or (bare and len(every) > 0))

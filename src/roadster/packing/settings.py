@@ -33,7 +33,7 @@ def gauge_slack(run: Run) -> float:
     return max(10 * float(np.min(tolerance_of(run))), 1e-7)
 
 
-def _switch_distance(scenario: Scenario, tolerance: float) -> Number:
+def switch_distance(scenario: Scenario, tolerance: float) -> Number:
     distance = SWITCH_PRECISION * tolerance
     for body in scenario.bodies.values():
         if springs := [contact.stiffness for contact in body.contacts.values() if contact.stiffness is not None]:
@@ -69,7 +69,7 @@ def pack_settings(engine: Record, scenario: Scenario) -> None:
         if command.wave and kind == adaptive:
             max_step = np.minimum(max_step, command.wave.period / _STEPS_PER_WAVE)
     engine.set(duration=run.duration, tolerance=tolerance, max_step=max_step, gauge_slack=gauge_slack(run))
-    engine.set(sharpness=1 / _switch_distance(scenario, tolerance), gravity=world.gravity, steady_wind=world.wind)
+    engine.set(sharpness=1 / switch_distance(scenario, tolerance), gravity=world.gravity, steady_wind=world.wind)
     standard = isinstance(world.air_density, str)
     engine.set(standard_air=standard, air_density=0.0 if standard else world.air_density)
     engine.set(has_feedback=any(body.control for body in bodies))
@@ -77,6 +77,6 @@ def pack_settings(engine: Record, scenario: Scenario) -> None:
     engine.set(stride=math.inf)
     engine.start(next_break=0.0, next_tick=math.inf, rejected=0, steps=0.0, attempts=0.0, stalls=0.0)
     engine.start(checkpoint=0.0, roam=codes.FAR)
-    engine.start(work_impact=0.0, work_edge=0.0)
+    engine.start(work_impact=0.0, work_edge=0.0, jolt_time=-1.0)
     engine["world"].set(index=-1, R=IDENTITY)
     engine["no_surface"].set(owner=engine["world"], shape=-1)

@@ -19,8 +19,6 @@ RIM_CHORDS = 96
 STEEPEST = 0.1
 """The least upward part of the normal of a plane that counts as a floor."""
 
-_ROOT_DEPTH = 1.0  # metres
-
 AnySurface = Plane | Box | Cavity | Arc
 
 
@@ -32,6 +30,7 @@ class Piece(NamedTuple):
     axes: Matrix
     half: Vector = ZERO
     road: str | None = None
+    hidden: bool = False  # it lies wholly inside others, and has no edges of its own
 
     @property
     def obstacle(self) -> bool:
@@ -48,7 +47,11 @@ class Piece(NamedTuple):
             extent = np.hypot(self.source.radius + self.source.thickness, self.half[1])
         else:
             extent = vectors.norm(self.half)
-        return 0.0 if self.shape == codes.PLANE else vectors.norm(vectors.subtract(self.origin, centre)) + extent
+        return (
+            0.0
+            if self.shape == codes.PLANE or self.hidden
+            else vectors.norm(vectors.subtract(self.origin, centre)) + extent
+        )
 
 
 def pieces(surfaces: Mapping[str, AnySurface], on_body: bool) -> Iterator[Piece]:
@@ -73,21 +76,6 @@ def pieces(surfaces: Mapping[str, AnySurface], on_body: bool) -> Iterator[Piece]
                 yield Piece(name, surface, codes.PLANE, point, (ZERO, ZERO, normal), ZERO, road)
 
 
-def grounded(world: list[Piece]) -> list[Piece]:
-    """Carry each box that stands on a floor down into it, or a sunk support would pass beneath."""
-    floors = [piece for piece in world if piece.shape == codes.PLANE]
-    return [_rooted(piece, floors) if piece.shape == codes.BOX else piece for piece in world]
-
-
-def _rooted(box: Piece, floors: list[Piece]) -> Piece:
-    (x, y, z), stands = box.origin, np.False_
-    for floor in floors:
-        above = z - floor.level(x, y)
-        stands = stands | ((floor.axes[2][2] > STEEPEST) & (above < box.half[2] + 1e-6) & (above > -box.half[2]))
-    root = stands * _ROOT_DEPTH / 2
-    return box._replace(origin=(x, y, z - root), half=(*box.half[:2], box.half[2] + root))
-
-
 def _roads(surfaces: Mapping[str, AnySurface]) -> dict[str, str]:
     """For each joined surface, one name that stands for its whole road."""
     roads: dict[str, set[str]] = {}
@@ -103,15 +91,20 @@ def pack_surface(record: Record, piece: Piece, com: Vector, names: Names) -> Non
     record.set(name=names.number(piece.name), shape=piece.shape, road=names.number(piece.road) if piece.road else 0)
     record.set(origin_B=vectors.subtract(piece.origin, com), axes_B=piece.axes, half=piece.half)
     record.set(friction=source.friction, restitution=codes.FAR if source.restitution is None else source.restitution)
-    if isinstance(source, Box):
+    record.set(obstacle=piece.obstacle, area=_area(source))
+    if isinstance(source, Box) and not piece.hidden:
         cube = polyhedron(CUBE)
-        record.set(obstacle=source.obstacle)
         record.add_values("corners", [tuple(map(np.multiply, 2 * row, piece.half)) for row in cube.vertices])
         pack_edges(record, cube.edges)
     elif isinstance(source, Arc):
         record.set(radius=source.radius, lip=(np.sin(source.end_angle), 0.0, -np.cos(source.end_angle)))
         record.add_values("corners", _rim_points(source))
         pack_edges(record, _RIM_EDGES)
+
+
+def _area(source: AnySurface) -> Number:
+    """Of flush faces the smaller counts. An arc's always does, because it rises from the other."""
+    return source.size[0] * source.size[1] if isinstance(source, Box) else 0.0 if isinstance(source, Arc) else codes.FAR
 
 
 def _rim_points(arc: Arc) -> list[Vector]:

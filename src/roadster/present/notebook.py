@@ -1,5 +1,6 @@
 """A result as self-contained HTML, for notebooks."""
 
+import math
 from html import escape
 
 from roadster.present import style
@@ -8,6 +9,10 @@ from roadster.present.scene.from_result import scene_from_result
 from roadster.present.viewers.playback import film_html
 from roadster.results import Result
 from roadster.scenario.metrics import METRICS
+
+
+def _figure(value: float | None) -> str:
+    return "" if value in (None, -math.inf) else "unbounded" if value == math.inf else f"{value:.4g}"
 
 
 def result_html(result: Result) -> str:
@@ -21,7 +26,7 @@ def result_html(result: Result) -> str:
         rows = [table_row(("Requirement", "Value", "Least", "Most", "Margin", "Unit", "Met"), "th")]
         for check in result.requirements:
             numbers = (check.value, check.min, check.max, check.margin)
-            cells = [f"{check.body}.{check.metric}", *("" if value is None else f"{value:.4g}" for value in numbers)]
+            cells = [f"{check.body}.{check.metric}", *map(_figure, numbers)]
             rows.append(table_row([*cells, METRICS[check.metric][0], "yes" if check.passed else "no"]))
         parts.append(f"<table>{''.join(rows)}</table>")
     parts += [f"<p>Warning: {escape(warning)}</p>" for warning in result.warnings]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import csv
-import json
+import math
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic_core import to_json
 
-from roadster.files import checksum, replacing, write_text
+from roadster.files import checksum, json_text, replacing, write_text
 from roadster.orientation import Floats
 from roadster.results.ownership import EVENTS, MATLAB, RUN, SCENARIO, SUMMARY, TRAJECTORY, claim
 from roadster.results.summary import Event
+from roadster.scenario.metrics import FORCE_PEAKS
 
 if TYPE_CHECKING:
     from roadster.results.result import Result
@@ -41,7 +42,7 @@ def write_run(
             write_matlab(draft / MATLAB, result)
         summary = _summary(result, checksum([scenario or (folder / SCENARIO).read_bytes()]))
         summary["checksums"] = checksums(table, result.events)
-        write_text(draft / SUMMARY, json.dumps(summary, indent=2, ensure_ascii=False) + "\n")
+        write_text(draft / SUMMARY, json_text(summary))
         pictures = [folder / path.relative_to(draft) for path in draw(draft)]
     names = (*[SCENARIO] * bool(scenario), TRAJECTORY, EVENTS, *[MATLAB] * mat, SUMMARY)
     return [folder / name for name in names] + pictures
@@ -83,6 +84,9 @@ def _summary(result: Result, scenario_checksum: str) -> dict[str, object]:
         "requirements": [check._asdict() for check in result.requirements],
         "metrics": result.metrics,
         "metric_times": result.metric_times,
+        "unbounded": [
+            [name, peak] for name, own in result.metrics.items() for peak in FORCE_PEAKS if own[peak] == math.inf
+        ],
         "steps": result.steps,
         "warnings": result.warnings,
         "rows": len(result["t"]),

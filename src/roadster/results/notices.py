@@ -7,20 +7,20 @@ import numpy as np
 
 from roadster.elements.element import Element
 from roadster.elements.registry import ELEMENTS, orders
-from roadster.engine.codes import FAR
+from roadster.results.doubts import doubts
 from roadster.results.run import Recording
-from roadster.results.summary import Event
+from roadster.results.summary import Event, Metrics
 from roadster.scenario import Command, Run
 from roadster.scenario.visuals import missing_meshes
 
 _MOST_ALIKE = 10
 
 
-def notices(recording: Recording, events: Sequence[Event]) -> tuple[str, ...]:
+def notices(recording: Recording, events: Sequence[Event], metrics: Metrics) -> tuple[str, ...]:
     found: list[str] = []
     bodies = recording.plan.model.scenario.bodies
     own = [_element_notices(recording, events, element) for element in ELEMENTS]
-    for kind in (*own, _command_notices(recording), _missed(recording), missing_meshes(bodies)):
+    for kind in (*doubts(recording, events, metrics), *own, _command_notices(recording), missing_meshes(bodies)):
         alike = list(kind)
         found += alike[:_MOST_ALIKE]
         if len(alike) > _MOST_ALIKE:
@@ -77,14 +77,3 @@ def _cut_burn(label: str, command: Command, window: float, run_left: float) -> I
             f"{label} is cut short by {cause}, {cut:g} s into a curve of {times[-1]:g} s: "
             f"{100 * share:.3g} % of its impulse is not delivered."
         )
-
-
-def _missed(recording: Recording) -> Iterator[str]:
-    model = recording.plan.model
-    for name, record in model.bodies.items():
-        time, surface = (recording.outcomes.read(record, field)[0] for field in ("missed_time", "missed_surface"))
-        if time < FAR:
-            yield (
-                f"A support of {name} goes into {model.names[int(surface)]} through an edge at t = {time:.3f} s, and "
-                "does not feel it. To drive onto it, give that surface joins = the road's name."
-            )

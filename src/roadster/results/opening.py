@@ -3,22 +3,25 @@
 import csv
 import io
 import json
+import math
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from roadster.engine.codes import GENTLE
 from roadster.errors import InputError
-from roadster.files import checksum
+from roadster.files import checksum, finite
 from roadster.orientation import Floats
 from roadster.results.folder import FORMAT, checksums
 from roadster.results.ownership import EVENTS, SCENARIO, SUMMARY, TRAJECTORY
 from roadster.results.result import Result, Stored
 from roadster.results.summary import Event, Summary
 from roadster.scenario import load
+from roadster.scenario.metrics import FORCE_PEAKS
 from roadster.scenario.tables.text import read_text
 
 _LARGEST_RECORD = 2**31  # bytes of events or summary
@@ -64,6 +67,8 @@ def open_run(folder: str | os.PathLike[str]) -> Result:
                 f"{path}: format {stored['format']!r} is not one that this version reads. Upgrade roadster."
             )
         summary = Summary(*(stored[key] for key in Summary._fields))._replace(warnings=tuple(stored["warnings"]))
+        for body, metric in stored.get("unbounded", ()):
+            summary.metrics[body][metric] = math.inf
         units, count, python_forces = dict(stored["units"]), int(stored["rows"]), stored["python_forces"]
         edited = stored["scenario_checksum"] != checksum([(path := folder / SCENARIO).read_bytes()])
         events = _read_events(path := folder / EVENTS, stored)
@@ -79,6 +84,8 @@ def open_run(folder: str | os.PathLike[str]) -> Result:
             f"{path}: is missing, or is not as `roadster run` wrote it ({error}). "
             "Run the scenario again, into a new folder."
         ) from None
+    if "unbounded" not in stored:
+        summary = summary._replace(warnings=(*summary.warnings, *_impacts_left_out(stored, events)))
     if edited:
         summary = summary._replace(warnings=(*summary.warnings, f"{_EDITED}, so the two may not agree."))
     result = Result(load(folder), Stored(columns, events, summary), units, python_forces)
@@ -87,6 +94,16 @@ def open_run(folder: str | os.PathLike[str]) -> Result:
     return result
 
 
+def _impacts_left_out(stored: Mapping[str, Any], events: Sequence[Event]) -> list[str]:
+    """An earlier version judged peaks as if there were no rigid impacts."""
+    struck = {event.body for event in events if event.kind == "impact" and event.speed > GENTLE}
+    return [
+        f"{check['body']}.{check['metric']} was stored without the rigid impacts, which leave it unbounded."
+        for check in stored.get("requirements", ())
+        if check["metric"] in FORCE_PEAKS and check["body"] in struck
+    ]
+
+
 def _judged_as_stored(result: Result, stored: Mapping[str, Any]) -> bool:
     same_bodies = list(result.scenario.bodies) == list(result.metrics)
-    return same_bodies and [check._asdict() for check in result.requirements] == stored.get("requirements")
+    return same_bodies and finite([check._asdict() for check in result.requirements]) == stored.get("requirements")

@@ -14,10 +14,16 @@ from roadster.packing.arena import Record
 from roadster.packing.lists import work_words
 from roadster.packing.model import Model
 from roadster.scenario import Body
+from roadster.scenario.metrics import FORCE_PEAKS
 
 STANDARD_GRAVITY = 9.81
 _LEAST_ENERGY = 0.01  # J/kg
-PEAKS = {"peak_g": "peak_force", "peak_normal_load": "peak_load", "max_penetration": "peak_depth"}
+PEAKS = {
+    "peak_g": "peak_force",
+    "peak_normal_load": "peak_load",
+    "max_penetration": "peak_depth",
+    "max_tilt": "peak_tilt",
+}
 
 _ENGINE = {"status": 1, "time": 1, "steps": 1, "culprit": 3, "culprit_body": 1, "first_energy": 3, "last_energy": 3}
 _ENGINE |= {"work_impact": 1, "work_edge": 1, "peak_kinetic.extreme.value": 1}
@@ -31,6 +37,9 @@ _BODY |= {f"{peak}.extreme": 2 for peak in PEAKS.values()} | {
 }
 _BODY |= dict.fromkeys(("touchdown_time", "touchdown_speed", "touchdown_rate", "flight_time", "takeoff_time"), 1)
 _BODY |= dict.fromkeys(("airborne", "crash_time", "crash_speed", "scrapes", "missed_time", "missed_surface"), 1)
+_BODY |= dict.fromkeys(
+    ("impact_speed", "impact_time", "trespass_time", "trespass_surface", "overlap_time", "overlap_body"), 1
+)
 
 FAILURES = {
     codes.OVERFLOW: "the numbers overflowed. Look for a force, stiffness or speed that is far too large, or a fixed "
@@ -132,11 +141,15 @@ class Outcomes:
         qw, (qx, qy, qz) = read("quaternion_scalar.start"), read("quaternion_vector.start", 3)
         clearance = read("clearance.value")
         peaks = {name: 0.0 - read(f"{peak}.extreme.value") for name, peak in PEAKS.items()}
+        peaks |= {name: np.where(peaks[name] >= codes.FAR, np.inf, peaks[name]) for name in FORCE_PEAKS}
+        chord = np.sqrt(peaks.pop("max_tilt"))
         return {
             **{name: value * landed for name, value in touchdown.items()},
             **dict(zip(("final_x", "final_y", "final_z"), read("position.start", 3), strict=True)),
             "final_speed": vectors.norm(read("velocity.start", 3)),
             "final_tilt": 2 * np.arctan2(np.hypot(qw, qz), np.hypot(qx, qy)),
+            "max_tilt": np.clip(2 * np.arcsin((chord - 1) / np.sqrt(2)) + np.pi / 2, 0, np.pi) * ~(chord < 1e-15),
+            "impact_speed": read("impact_speed"),
             "clearance": np.where(clearance < codes.FAR, clearance, np.nan),
             **{
                 f"{axis}_turns": angle / (2 * np.pi)
@@ -166,10 +179,13 @@ class Outcomes:
             return np.asarray(
                 self.read(record, f"{PEAKS[metric]}.extreme.time" if metric in PEAKS else "clearance.time")
             )
+        if metric == "impact_speed":
+            return np.asarray(self.read(record, "impact_time"))
         at_touchdown = metric.startswith(("touchdown", "landing"))
         return np.asarray(self.read(record, "touchdown_time") if at_touchdown else self.engine("time"))
 
 
 def margin(value: Any, low: Any, high: Any) -> Any:
-    """How far a value is inside its bounds; negative outside them."""
-    return np.minimum(np.inf if low is None else value - low, np.inf if high is None else high - value)
+    """How far a value is inside its bounds; negative outside them. One that is unbounded meets none."""
+    room = np.minimum(np.inf if low is None else value - low, np.inf if high is None else high - value)
+    return np.where(np.isinf(value), -np.inf, room)

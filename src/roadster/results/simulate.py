@@ -49,7 +49,7 @@ def _overlap(scenario: Scenario, recording: Recording) -> str:
 
 
 def _number(values: np.ndarray) -> float | None:
-    return float(values[0]) if math.isfinite(values[0]) else None
+    return None if math.isnan(values[0]) else float(values[0])
 
 
 class _Fresh:
@@ -97,4 +97,4 @@ class _Fresh:
                     for metric, value in metrics[name].items()
                 }
         steps = int(outcomes.engine("steps")[0])
-        return Summary(metrics, times, steps, notices(recording, self.events()), _failure(recording))
+        return Summary(metrics, times, steps, notices(recording, self.events(), metrics), _failure(recording))

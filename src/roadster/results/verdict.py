@@ -35,6 +35,8 @@ def shown(metric: str, value: float | None, *limits: float | None) -> str:
     """A metric's value with its unit; angles in degrees. Rounding never hides which side of a limit it is on."""
     if value is None:
         return "none"
+    if not math.isfinite(value):
+        return "unbounded" if value > 0 else "none"
     nearest = min((abs(limit) for limit in limits if limit is not None), default=None)
     noise = _NOISE if nearest is None else min(_NOISE_BESIDE_A_LIMIT, 1e-4 * nearest)
     return _told_apart(metric, 0.0 if abs(value) < noise and METRICS[metric][0] else value, limits, 4)
@@ -82,6 +84,8 @@ def _missed(check: Check) -> str:
     name = f"{check.body}.{check.metric}"
     if check.value is None:
         return f"{name} has no value: {_WHY_NONE.get(check.metric, 'it never lands from its longest flight')}."
+    if check.value == math.inf:
+        return f"{name} is unbounded: there is a rigid impact at t = {check.time:.3f} s."
     return f"{name} is {value_text(check)} at t = {check.time:.3f} s, and must be {bounds_text(check)}."
 
 

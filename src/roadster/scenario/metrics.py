@@ -15,13 +15,18 @@ METRICS: dict[str, tuple[str, str]] = {
     "final_z": ("m", "World z of the centre of mass at the end"),
     "final_speed": ("m/s", "Speed of the centre of mass at the end"),
     "final_tilt": ("rad", "Tilt from upright at the end"),
+    "max_tilt": ("rad", "Largest tilt from upright over the run"),
+    "impact_speed": ("m/s", "Fastest approach at any touch or impact"),
     "clearance": ("m", "Least distance from the hull, or else the size box, to any obstacle"),
     "roll_turns": ("turns", "Integral of the roll rate p over the run"),
     "pitch_turns": ("turns", "Integral of the pitch rate q over the run"),
     "yaw_turns": ("turns", "Integral of the yaw rate r over the run"),
     "thrust_impulse": ("N*s", "Integral of the summed sizes of the delivered thrusts"),
     "peak_g": ("g", "Largest specific force at the centre of mass, over 9.81 m/s^2"),
-    "peak_normal_load": ("N", "Largest load on any one contact"),
+    "peak_normal_load": ("N", "Largest load on any one contact, its own or on its surfaces"),
     "max_penetration": ("m", "Largest depth of any one contact"),
     "energy_residual": ("", "Change of energy less the work of every force, over the largest term"),
 }
+
+FORCE_PEAKS = ("peak_g", "peak_normal_load")
+"""The metrics that a rigid impact leaves unbounded."""

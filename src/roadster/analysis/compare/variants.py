@@ -54,7 +54,9 @@ def against_run(baseline: Result, variant: Result, names: list[str], tolerances:
             columns = zip(runs, (f"{name}_{key}", f"{other}_{key}"), strict=True)
             curves[name][key] = np.array([np.interp(t, run["t"], run[column]) for run, column in columns])
         metrics += [
-            Change(f"{name}.{key}", value, variant.metrics[other][key]) for key, value in baseline.metrics[name].items()
+            Change(f"{name}.{key}", value, variant.metrics[other][key])
+            for key, value in baseline.metrics[name].items()
+            if key in variant.metrics[other]
         ]
     return dataclasses.replace(
         found,

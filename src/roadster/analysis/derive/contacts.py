@@ -135,7 +135,8 @@ def _joined(gap: Gap, rival: Gap) -> bool:
     first, second = gap.other, rival.other
     assert isinstance(first, Surface)
     assert isinstance(second, Surface)
-    return first.carrier is second.carrier and (first.shape.joins == second.name or second.shape.joins == first.name)
+    stated = first.shape.joins == second.name or second.shape.joins == first.name
+    return first is not second and first.carrier is second.carrier and (stated or abs(first.top - second.top) < 1e-9)
 
 
 def is_least(gap: Gap, symbol: Symbol, rivals: Mapping[Gap, Symbol]) -> Expression:

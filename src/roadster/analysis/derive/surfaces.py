@@ -47,6 +47,16 @@ class Surface:
             self._walls = [(s + "xyz"[i], sign * sp.eye(3)[:, i], self._half[i]) for i in range(3) for s, sign in sides]
         self._state_frames(owner)
 
+    @property
+    def top(self) -> float:
+        """The height of its level running face, or of an arc's entry. NaN if it has none."""
+        shape, up = self.shape, -1 if self.carrier else 1
+        if isinstance(shape, Plane):
+            return shape.point[2] if shape.normal[:2] == (0, 0) and up * shape.normal[2] > 0 else math.nan
+        if isinstance(shape, Box):
+            return shape.center[2] + up * shape.size[2] / 2
+        return shape.entry[2] if isinstance(shape, Arc) else math.nan
+
     def _state_frames(self, owner: Owner) -> None:
         frames = [(face, _axes_about(normal), self.origin - back * normal) for face, normal, back in self._walls]
         for number, (face, axes, origin) in enumerate(frames or [("", sp.eye(3), self.origin)], 1):

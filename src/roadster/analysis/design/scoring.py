@@ -56,15 +56,17 @@ def slacks(scenario: Scenario, batch: Batch, ghost: bool) -> Floats:
 def _body_slacks(scenario: Scenario, name: str, body: Body, batch: Batch, ghost: bool) -> Iterator[Floats]:
     metrics, extras = batch.metrics[name], batch.extras[name]
     no_value = -_NO_VALUE * (1 + _distance_from_landing(scenario, body, metrics, extras))
+    unbounded = -_NO_VALUE * (1 + metrics["impact_speed"] / _CRASH_SPEED)  # A gentler impact is nearer to none.
     for metric, bounds in body.requirements.items():
         # The batch's margin, unlike the stated bounds, follows a bound that is a formula of the varied parameters.
         margin = batch.margins[name, metric] / bound_scale(bounds)
-        yield np.where(np.isnan(margin), no_value, margin)
+        yield np.where(np.isnan(margin), no_value, np.where(np.isinf(margin), unbounded, margin))
     yield np.where(np.isnan(extras["crash_time"]), 1.0, -1 - abs(extras["crash_speed"]) / _CRASH_SPEED)
     if ghost:
         yield np.nan_to_num(metrics["clearance"] / _OBSTACLE_GAP, nan=1.0)
     if (objective := objective_of(scenario)) and objective[0] == name:
-        yield np.where(np.isnan(metrics[objective[1]]), no_value, 1.0)
+        value = metrics[objective[1]]
+        yield np.where(np.isnan(value), no_value, np.where(np.isinf(value), unbounded, 1.0))
 
 
 def _distance_from_landing(

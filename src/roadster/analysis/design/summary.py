@@ -1,12 +1,11 @@
 """A design in words and in files."""
 
-import json
 from pathlib import Path
 
 from roadster.analysis.design.outcome import Designed
 from roadster.analysis.design.scoring import objective_of
 from roadster.analysis.wording import aligned, parameter_text, percent
-from roadster.files import Outputs, write_text
+from roadster.files import Outputs, json_text, write_text
 from roadster.results import Result
 from roadster.results.verdict import first_failure, limits_of, shown, verdict_lines
 
@@ -72,5 +71,5 @@ def write_design(found: Designed, folder: Path) -> list[Path]:
         "runs": found.runs,
     }
     write_text(scenario, ("" if found.feasible else _MISS) + found.scenario.to_toml())
-    write_text(record, json.dumps(summary, indent=2, ensure_ascii=False) + "\n")
+    write_text(record, json_text(summary))
     return [scenario, record]

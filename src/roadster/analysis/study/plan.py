@@ -106,7 +106,8 @@ def _causes(batch: Batch) -> tuple[list[str], NDArray[np.intp]]:
     reasons = {_fault(message): runs for message, runs in sorted(batch.failures.items())}
     reasons |= {f"{body} crashes": ~np.isnan(extras["crash_time"]) for body, extras in batch.extras.items()}
     for (body, metric), margin in batch.margins.items():
-        reasons[f"{body}.{metric}"] = margin < 0
+        reasons[f"{body}.{metric}"] = (margin < 0) & np.isfinite(margin)
+        reasons[f"{body}.{metric} is unbounded in a rigid impact"] = np.isinf(margin)
         reasons[f"{body}.{metric} has no value"] = np.isnan(margin) & ~unfinished
     texts = [""]
     for reason, runs in reasons.items():

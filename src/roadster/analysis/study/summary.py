@@ -7,9 +7,11 @@ from roadster.analysis.study.outcome import Study
 from roadster.analysis.study.plan import CAUSE_SEPARATOR
 from roadster.analysis.wording import aligned, percent
 from roadster.results.verdict import limits_of, shown
+from roadster.scenario.metrics import FORCE_PEAKS
 
 _MOST_LINES = 10
 _USUAL_METRICS = ("touchdown_speed", "touchdown_tilt", "touchdown_x", "peak_g", "final_x", "final_z", "final_speed")
+_HUGE = 1e50  # Its square stands for infinity, between which no percentile can be interpolated.
 _FAINT = 0.01  # a share of the variance too small to name
 
 
@@ -21,6 +23,15 @@ def headline_metrics(study: Study, most: int) -> list[tuple[str, str]]:
     required.sort(key=lambda pair: ".".join(pair) not in failing)
     usual = [(name, metric) for name in bodies for metric in _USUAL_METRICS]
     return (required or [pair for pair in usual if "_".join(pair) in study.influence] or usual[-3:])[:most]
+
+
+def metric_marks(study: Study, body: str, metric: str) -> dict[str, float | None]:
+    """A metric's landmarks. A peak that is null in a run that finished was unbounded, and ranks above the rest."""
+    values = study[f"{body}_{metric}"]
+    if metric in FORCE_PEAKS:
+        values = np.where(np.isnan(values) & ~np.isnan(study[f"{body}_final_x"]), _HUGE**2, values)
+    marks = statistics.landmarks(values)
+    return {name: np.inf if metric in FORCE_PEAKS and (mark or 0) > _HUGE else mark for name, mark in marks.items()}
 
 
 def rate_text(study: Study) -> str:
@@ -35,7 +46,7 @@ def study_lines(study: Study) -> list[str]:
     lines = [f"{study.scenario.name}: {rate_text(study)}"]
     rows: list[tuple[str, ...]] = [("metric", "least", "median", "greatest", "depends most on")]
     for body, metric in headline_metrics(study, _MOST_LINES):
-        marks = statistics.landmarks(study[f"{body}_{metric}"])
+        marks = metric_marks(study, body, metric)
         values = (
             shown(metric, marks[key], *limits_of(study.scenario, body, metric)) for key in ("min", "median", "max")
         )

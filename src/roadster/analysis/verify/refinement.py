@@ -55,7 +55,7 @@ def observed_order(steps: Floats, errors: Floats, noise: float) -> float | None:
 
 def _number(result: Result, body: str, metric: str) -> float:
     value = result.metrics[body][metric]
-    return math.nan if value is None else value
+    return math.nan if value is None or math.isinf(value) else value
 
 
 def _distance(metric: str, first: Floats | float, second: float) -> Floats:
@@ -110,7 +110,7 @@ def check_refinement(scenario: Scenario, result: Result, sensitivity: Sensitivit
             metric
             for metric in METRICS
             if metric != "energy_residual"
-            and result.metrics[body][metric] is not None
+            and not math.isnan(_number(result, body, metric))
             and _judged(result, body, metric, _number(sensitivity.reference, body, metric), 0.0).status == "failed"
         ]
         if loose:

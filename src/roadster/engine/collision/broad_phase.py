@@ -19,7 +19,7 @@ from roadster.engine.codes import (
 )
 from roadster.engine.collision.hulls import edge_distance, highest_face, nearest_on_segment
 from roadster.engine.collision.pairs import corner_B, may_touch
-from roadster.engine.collision.surfaces import solid_gap
+from roadster.engine.collision.surfaces import is_buried, solid_gap
 from roadster.engine.collision.watchlist import prune, watch
 from roadster.engine.interrupts import spend
 from roadster.engine.jit.compiler import compiled, inlined, separate
@@ -70,6 +70,8 @@ def _watch_hull(engine: Engine, close: Mask, body: Body, surface: Surface, margi
         if anywhere(within):
             corner = corner_B(body, surface, index)
             near = highest_face(hull, corner, corner)[0] < margin
+            if len(surface.neighbours) and anywhere(near):
+                near &= ~is_buried(surface, surface.origin + surface.axes @ surface.corners[index])
             watch(engine, within & near, HULL_CORNER, body, 0, surface, index)
     for index in range(len(surface.edges)):
         edge = surface.edges[index]
@@ -104,6 +106,8 @@ def _room(body: Body, surface: Surface) -> Lanes:
 @compiled
 def _watch_solid(engine: Engine, body: Body, surface: Surface) -> None:
     margin = body.allowance + surface.owner.allowance
+    if surface.has_siblings:  # A support may be sunk beneath the next plate of its road.
+        margin -= least(body.peak_depth.extreme.value, 0.0)
     close = engine.running & (_distance(surface, body.position.now) - body.reach < margin)
     room = _room(body, surface) - margin
     if surface.obstacle and len(body.hulls):
@@ -144,22 +148,32 @@ def _watch_neighbours(engine: Engine, body: Body, other: Body) -> None:
                 watch(engine, near, SPHERES, body, index, engine.no_surface, partner.index)
 
 
+@inlined
+def span_for_sweep(body: Body, centre: Vec3, radius: Lanes, chosen: Mask) -> None:
+    middle = dot(centre, vec(0.8, 0.48, 0.36))  # A skew axis separates bodies that stand in rows or grids.
+    low, high = where(chosen, middle - radius, FAR), where(chosen, middle + radius, -FAR)
+    body.sweep_low, body.sweep_high = FAR, -FAR
+    for lane in range(LANES):
+        body.sweep_low, body.sweep_high = min(body.sweep_low, low[lane]), max(body.sweep_high, high[lane])
+
+
 @compiled
-def _sweep(engine: Engine) -> None:
+def sort_for_sweep(engine: Engine) -> None:
     order = engine.sweep_order
     for index in range(len(order)):
         body = order[index]
-        # A skew axis separates bodies that stand in rows or grids.
-        middle, radius = dot(body.position.now, vec(0.8, 0.48, 0.36)), body.reach + body.allowance
-        if body.carries_obstacle:
-            radius = lanes(FAR)
-        low, high = where(engine.running, middle - radius, FAR), where(engine.running, middle + radius, -FAR)
-        body.sweep_low, body.sweep_high = FAR, -FAR
-        for lane in range(LANES):
-            body.sweep_low, body.sweep_high = min(body.sweep_low, low[lane]), max(body.sweep_high, high[lane])
         while index > 0 and order[index - 1].sweep_low > body.sweep_low:
             order[index], order[index - 1] = order[index - 1], body
             index -= 1
+
+
+@compiled
+def _sweep(engine: Engine) -> None:
+    for body in engine.bodies:
+        radius = lanes(FAR) if body.carries_obstacle else body.reach + body.allowance
+        span_for_sweep(body, body.position.now, radius, engine.running)
+    sort_for_sweep(engine)
+    order = engine.sweep_order
     for index in range(len(order)):
         body = order[index]
         for later in range(index + 1, len(order)):

@@ -6,9 +6,10 @@ direction, however deep the point goes or however thin the solid is.
 """
 
 from roadster.engine.codes import ARC, FAR, PLANE
-from roadster.engine.jit.compiler import compiled, inlined
+from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import (
     Lanes,
+    Mask,
     Mat3,
     Vec3,
     across,
@@ -16,6 +17,7 @@ from roadster.engine.jit.lanes import (
     dot,
     lanes,
     least,
+    mask,
     most,
     norm,
     sign,
@@ -28,6 +30,9 @@ from roadster.engine.model import Surface
 
 TOP_PREFERENCE = 1e-9
 """Metres by which the running face wins a tie, so that a point level with it is on it."""
+
+SEAM = 1e-5
+"""Metres. An edge that stands out from a neighbour by less than this is no edge."""
 
 
 @compiled
@@ -93,6 +98,31 @@ def surface_gap(surface: Surface, point: Vec3, face: Vec3) -> tuple[Lanes, Vec3,
     if surface.shape == PLANE:
         return dot(point - surface.origin, surface.axes.z), surface.axes.z, lanes(FAR)
     return solid_gap(surface, point, face)
+
+
+@separate
+def is_buried(surface: Surface, point: Vec3) -> Mask:
+    """Whether a point of a solid's edge is on no true edge, because a neighbour carries on past one of its faces."""
+    offset, axes = section(surface, point)
+    room = surface.half - abs(offset)
+    outward = sign(offset) * vec(
+        where(room.x < SEAM, SEAM, 0.0), where(room.y < SEAM, SEAM, 0.0), where(room.z < SEAM, SEAM, 0.0)
+    )
+    buried = mask(False)
+    for across_face in (vec(outward.x, 0.0, 0.0), vec(0.0, outward.y, 0.0), vec(0.0, 0.0, outward.z)):
+        beside = point + axes @ (across_face * 2.0 - outward)
+        for neighbour in surface.neighbours:
+            buried |= (norm(across_face) > 0.0) & (surface_gap(neighbour, beside, zero())[0] < TOP_PREFERENCE)
+    return buried
+
+
+@compiled
+def starting_face(box: Surface, point: Vec3) -> Vec3:
+    """The face for a point that starts inside a box: the nearest, but the top rather than a side at a seam."""
+    face, top = nearest_face(box, point), vec(0.0, 0.0, 1.0)
+    offset, axes = section(box, point)
+    to_top_edge = (face + top) * box.half - (abs(face) + top) * offset
+    return where((face.z == 0.0) & (offset.z > 0.0) & is_buried(box, point + axes @ to_top_edge), top, face)
 
 
 @compiled

@@ -16,6 +16,7 @@ from roadster.engine.codes import (
     SPHERES,
     SPRING,
     TOO_MANY_PAIRS,
+    VERTEX_SURFACE,
 )
 from roadster.engine.jit.compiler import compiled, inlined
 from roadster.engine.jit.lanes import Lanes, Mask, anywhere, lanes, least, mask, most, sqrt, vec, where, zero
@@ -108,8 +109,8 @@ def _describe(engine: Engine, pair: Pair, pairing: int, body: Body, own: int, su
     if pair.of_spheres:
         pair.other, pair.other_name, pair.both_move = pair.partner.owner, pair.partner.name, True
     supported = pairing == POINT_SURFACE and pair.law == SPRING
-    pair.on_road = supported and surface.road > 0
-    pair.face_only = supported and (surface.shape == ARC or (surface.shape == BOX and pair.on_road))
+    pair.on_road = (not pair.of_hull or pairing == VERTEX_SURFACE) and surface.has_siblings
+    pair.face_only = supported and (surface.shape == ARC or (surface.shape == BOX and surface.road > 0))
     pair.near, pair.wanted, pair.was_touching, pair.inside = mask(False), mask(False), mask(False), lanes(FAR)
     pair.stretch.unit, pair.stretch.relative = lanes(1.0), 0.0
     pair.gauge.extreme, pair.gauge.slack, pair.gauge.floor = body.clearance, engine.gauge_slack, 1.0
@@ -192,7 +193,7 @@ def prune(engine: Engine) -> Mask:
             pairs[index], pairs[kept] = pairs[kept], pair
             if pair.key >> 2 * _BITS != pairs[first].key >> 2 * _BITS:
                 first = kept
-            pair.first_rival = first
+            pair.first_rival, pair.last_rival = first, kept
             if engine.has_roads:
                 for rival in range(first, kept + 1):
                     pairs[rival].last_rival = kept

@@ -6,7 +6,7 @@ from roadster.engine.collision.surfaces import TOP_PREFERENCE, nearest_face, nor
 from roadster.engine.collision.watchlist import let_go
 from roadster.engine.constraints.rows import add_force, axes_about
 from roadster.engine.elements.friction import NOSE_ON, rolling_direction
-from roadster.engine.events import happen, set_off
+from roadster.engine.events import happen, jolt, set_off
 from roadster.engine.jit.compiler import compiled, inlined
 from roadster.engine.jit.lanes import (
     Mask,
@@ -80,6 +80,7 @@ def log_impact(engine: Engine, pair: Pair, struck: Mask) -> None:
     sizes = vec(row.impact_speed, norm(row.impulse), row.impact_energy)
     happen(engine, struck, IMPACT, pair.body, pair.contact.name, pair.other_name, sizes, pair.arm, pair.normal)
     set_off(engine, struck, IMPACT, pair.other, pair.other_name)
+    jolt(engine, struck, pair)
 
 
 @inlined

@@ -13,7 +13,7 @@ from roadster.engine.constraints.joint_impacts import drive_joints, list_joint_s
 from roadster.engine.constraints.joints import IMPULSE, hold_coordinates, hold_exactly
 from roadster.engine.constraints.reactions import note_strains
 from roadster.engine.constraints.rows import begin_solve, enlist, give_impulses, read_velocities, velocity_of
-from roadster.engine.events import meet
+from roadster.engine.events import jolt_jointed, meet
 from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import Lanes, Mask, anywhere, clip, lanes, mask, norm, sqrt, vec, where, zero
 from roadster.engine.jit.records import resized
@@ -37,7 +37,7 @@ def _quiet_speed(engine: Engine) -> Lanes:
 
 @inlined
 def _pair_is_closed(engine: Engine, pair: Pair) -> Mask:
-    return engine.busy & pair.near & (pair.touching | (pair.gap < CLOSED))
+    return engine.busy & pair.near & ~pair.shadowed & (pair.touching | (pair.gap < CLOSED))
 
 
 @compiled
@@ -156,5 +156,6 @@ def resolve_rigid(engine: Engine) -> None:
             take_outcome(engine, pair, pair.row.closed)
     if engine.solver.jointed:
         take_joint_outcomes(engine)
+        jolt_jointed(engine)
     for track in engine.states:
         track.start = where(engine.busy, track.now, track.start)

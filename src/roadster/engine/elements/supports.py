@@ -5,13 +5,15 @@ skin s is used up, so nothing passes through it: with u = 1 / (1 - d / s), N = m
 stores k d^2 u^2 / 2.
 
 Friction is a tangential spring and damper in series with a Coulomb slider. Under the limit the contact gives
-elastically and does not creep; at the limit the spring's anchor is dragged along.
+elastically and does not creep; at the limit the spring's anchor is dragged along. What that spring
+holds is spring energy, so the work of friction is only what its damper and the slider lose.
 
 Which branch of each law holds is a mode that is fixed for a step. The guards say when it must change.
 """
 
-from roadster.engine.codes import BUMP_STOP, EDGE_EDGE, FAR, HYSTERESIS
+from roadster.engine.codes import BUMP_STOP, EDGE_EDGE, FAR, HYSTERESIS, SPRING
 from roadster.engine.collision.pairs import other_arm, relative_velocity
+from roadster.engine.collision.seams import OVERLAP
 from roadster.engine.elements.friction import (
     brake_demand,
     delivered_drive,
@@ -20,7 +22,7 @@ from roadster.engine.elements.friction import (
     turning_within,
     with_forward,
 )
-from roadster.engine.jit.compiler import compiled, inlined
+from roadster.engine.jit.compiler import inlined
 from roadster.engine.jit.lanes import (
     Lanes,
     Mask,
@@ -47,6 +49,11 @@ _FULLY_SQUEEZED = 1e-6  # of the skin; keeps the force finite in a trial stage t
 def squeeze(pair: Pair) -> Lanes:
     skin = pair.body.hulls[0].skin
     return 1.0 / most(least((skin + pair.gap) / (skin - pair.preload), 1.0), _FULLY_SQUEEZED)
+
+
+@inlined
+def grip_energy(pair: Pair) -> Lanes:
+    return where(pair.touching, 0.5 * pair.stiffness * dot(pair.stretch.now, pair.stretch.now), 0.0)
 
 
 @inlined
@@ -101,21 +108,24 @@ def press(engine: Engine, pair: Pair) -> tuple[Lanes, Lanes]:
     pair.stretch.rate = where(pair.touching, -(grip + tension) * fluidity, 0.0)
 
     force = where(pushing, normal * load + grip + driving, 0.0)
-    pair.load, pair.force, pair.velocity, pair.energy = load, force, velocity, where(bearing, energy, 0.0)
+    pair.load, pair.force, pair.velocity = load, force, velocity
+    pair.energy = where(bearing, energy, 0.0) + grip_energy(pair)
     push(pair.body, force, pair.arm)
     if pair.both_move:
         push(pair.other, -force, other_arm(pair))
     if pair.rolls:
         add_work(engine, DRIVE_WORK, dot(driving, velocity))
-    add_work(engine, FRICTION_WORK, dot(grip, velocity))
+    add_work(engine, FRICTION_WORK, dot(grip, velocity) + dot(tension, pair.stretch.rate))
     add_work(engine, DAMPING_WORK, where(bearing, (load - elastic) * outward, 0.0))
     return thrust, size - limit
 
 
 @inlined
 def edge_overlap(engine: Engine, pair: Pair) -> Lanes:
-    """A joined surface holds on just past its edge, so that the next has engaged by the time it lets go."""
-    return 3.0 / engine.sharpness if pair.on_road else lanes(0.0)
+    """A face of a road holds on just past its edge, so that the next has engaged by the time it lets go."""
+    if pair.on_road and pair.law == SPRING:
+        return where(dot(pair.face, pair.face) > 0.0, OVERLAP / engine.sharpness, 0.0)
+    return lanes(0.0)
 
 
 @inlined
@@ -137,20 +147,3 @@ def free_gap(pair: Pair) -> Lanes:
     if pair.pairing == EDGE_EDGE:
         return most(pair.gap, least(-pair.inside, pair.body.hulls[0].skin))
     return pair.gap
-
-
-@compiled
-def guard_rivals(engine: Engine) -> None:
-    """Of the joined surfaces that a support touches, one bears its load. Watch for another becoming the deeper."""
-    pairs = engine.pairs
-    for index in range(len(pairs)):
-        pair = pairs[index]
-        if pair.on_road:
-            pair.rival_gap = lanes(FAR)
-            for other in range(pair.first_rival, pair.last_rival + 1):
-                rival = pairs[other]
-                if other != index and rival.surface.road == pair.surface.road:
-                    bearing = rival.touching & ~rival.shadowed
-                    pair.rival_gap = where(bearing, rival.gap, pair.rival_gap)
-            margin = most(pair.gap - pair.rival_gap, -1.0) * engine.sharpness + HYSTERESIS
-            pair.grip_guard.value = where(pair.shadowed, margin, pair.grip_guard.value)

@@ -20,6 +20,7 @@ from roadster.engine.codes import (
     UNSOLVED,
 )
 from roadster.engine.collision.broad_phase import cull
+from roadster.engine.collision.trespass import find_trespass
 from roadster.engine.collision.watchlist import forget, furnish
 from roadster.engine.constraints.reactions import blame_motors, judge_loops
 from roadster.engine.dynamics import evaluate
@@ -225,6 +226,8 @@ def _step(engine: Engine) -> None:
         whole = accepted & (fraction == 1.0)
         engine.cap = where(whole, cap, engine.cap)
     end = where(fraction == 1.0, end, least(engine.time + fraction * engine.step, end))
+    if engine.may_trespass and engine.mirrored and accepted[0]:
+        find_trespass(engine, accepted, fraction)
     if engine.mirrored and accepted[0]:
         _record(engine, end[0])
     commit(engine, whole, accepted & ~whole, fraction)

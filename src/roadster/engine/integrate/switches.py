@@ -16,36 +16,45 @@ from roadster.engine.codes import (
     TAKEOFF,
     TOUCH,
 )
-from roadster.engine.collision.pairs import contact_centre, other_arm, relative_velocity
-from roadster.engine.collision.surfaces import nearest_face
+from roadster.engine.collision.pairs import other_arm, relative_velocity
+from roadster.engine.collision.seams import (
+    FLUSH_SHARE,
+    cross_seams,
+    hand_on,
+    hold_face,
+    join_road,
+    note_missed,
+    take_over,
+)
 from roadster.engine.collision.watchlist import let_go
 from roadster.engine.elements.hooks import switch as switch_elements
-from roadster.engine.elements.supports import edge_overlap, free_gap
+from roadster.engine.elements.supports import edge_overlap, free_gap, grip_energy
 from roadster.engine.events import crash, happen, happen_at, meet
 from roadster.engine.jit.compiler import compiled
 from roadster.engine.jit.lanes import Mask, across, anywhere, dot, least, mask, most, norm, vec, where, zero
+from roadster.engine.ledger import FRICTION_WORK, add_sudden_work
 from roadster.engine.model import Engine, Pair
 
 AT_THE_FACE = 1e-4
-"""Metres. A support that comes over a face's edge no deeper than this, or than it already is in a joined surface, has
+"""Metres. A support that comes over a face's edge no deeper than this, or than it already is in its road, has
 come through the face."""
 
 
 @compiled
 def _engage(engine: Engine, pair: Pair, entering: Mask) -> None:
+    if pair.on_road:
+        join_road(engine, pair, entering)
     velocity = relative_velocity(pair)
     inward = -dot(velocity, pair.normal)
     if pair.face_only:
         allowed = AT_THE_FACE + most(inward, 0.0) * (2.0 * engine.method.step * (engine.method.kind == CLASSROOM))
         if pair.on_road:
-            allowed -= least(pair.rival_gap, 0.0)
+            allowed -= (1.0 + FLUSH_SHARE) * least(pair.rival_gap, 0.0)
         thickness = 2.0 * pair.surface.half.z + pair.contact.radius
         # A joined box is part of the road even where it stands proud of it.
         allowed = where(engine.fresh | (pair.surface.shape == BOX), most(allowed, thickness), allowed)
         pair.spent |= entering & (-pair.gap > allowed)
-        missed, body = entering & pair.spent & (-pair.gap < thickness), pair.body
-        body.missed_surface = where(missed & (body.missed_time == FAR), pair.other_name, body.missed_surface)
-        body.missed_time = where(missed, least(body.missed_time, engine.time), body.missed_time)
+        note_missed(engine, pair, entering & pair.spent & (-pair.gap < thickness))
         entering &= ~pair.spent
     elif pair.pairing == EDGE_EDGE:
         # Edges that come to cross while already close start from no force, so that no energy appears.
@@ -54,21 +63,17 @@ def _engage(engine: Engine, pair: Pair, entering: Mask) -> None:
     pair.touching |= entering
     pair.pushing |= entering
     pair.skidding |= entering
-    pair.shadowed |= entering & pair.on_road
+    pair.shadowed |= entering & pair.on_road & (pair.rival_gap < FAR)
     pair.slipping = where(entering, (slipping & (not pair.rolls)) | (pair.friction == 0.0), pair.slipping)
 
 
 @compiled
-def _take_over(engine: Engine, pair: Pair, deeper: Mask) -> None:
-    """Move a support's load, and its grip, to the joined surface that has become the deeper."""
-    for index in range(pair.first_rival, pair.last_rival + 1):
-        rival = engine.pairs[index]
-        if rival.surface.road == pair.surface.road:
-            yielding = deeper & rival.touching & ~rival.shadowed
-            pair.stretch.start = where(yielding, rival.stretch.start, pair.stretch.start)
-            pair.stretch.now = where(yielding, rival.stretch.start, pair.stretch.now)
-            rival.shadowed |= yielding
-    pair.shadowed &= ~deeper
+def _release(engine: Engine, pair: Pair, leaving: Mask) -> None:
+    """What is left in the tangential spring is lost to friction. The restart books all other losses to the edge."""
+    lost = where(leaving, grip_energy(pair), 0.0)
+    add_sudden_work(engine, FRICTION_WORK, -lost)
+    engine.work_edge += lost
+    let_go(pair, leaving)
 
 
 @compiled
@@ -77,7 +82,8 @@ def _pass_edge(engine: Engine, pair: Pair, fired: Mask) -> Mask:
     beyond = fired & (pair.inside + edge_overlap(engine, pair) < 0.0)
     if anywhere(beyond) and not pair.of_hull and (pair.surface.shape == BOX or pair.law == RIGID):
         entered = beyond & (dot(pair.face, pair.face) == 0.0)
-        pair.face = where(entered, nearest_face(pair.surface, contact_centre(pair)), pair.face)
+        if anywhere(entered):
+            hold_face(engine, pair, entered)
         beyond &= ~entered
     return beyond
 
@@ -101,11 +107,13 @@ def _switch_compliant(engine: Engine, pair: Pair) -> Mask:
     pair.slipping ^= regripped & pushing
     pair.slipping |= unloaded
     pair.pushing = (pair.pushing & ~unloaded) | (regripped & ~pair.shadowed)
-    if pair.on_road:
-        _take_over(engine, pair, regripped & pair.shadowed)
+    if anywhere(regripped & pair.shadowed):
+        take_over(engine, pair, regripped & pair.shadowed)
+    if pair.on_road and anywhere(over_edge):
+        hand_on(engine, pair, over_edge)
     leaving = over_edge | lifted | (unloaded & (pair.gap > 0.0))
     if anywhere(leaving):
-        let_go(pair, leaving)
+        _release(engine, pair, leaving)
     entering = fired & ~touching & ~pair.spent
     pair.spent = (pair.spent & ~freed) | (over_edge & (pair.law == SPRING))
     if anywhere(entering):
@@ -132,7 +140,7 @@ def _switch_rigid(engine: Engine, pair: Pair) -> Mask:
 @compiled
 def switch(engine: Engine) -> Mask:
     """Act on every guard that is negative in the last evaluation. Returns the lanes in which a mode changed."""
-    changed = mask(False)
+    changed = cross_seams(engine) if engine.has_roads and engine.resting else mask(False)
     for pair in engine.pairs:
         if pair.law == RIGID:
             changed |= _switch_rigid(engine, pair)

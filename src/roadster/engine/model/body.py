@@ -28,6 +28,9 @@ class Body(Struct):
     carries_obstacle: bool
     shift: Ref[Node]  # its unknowns, in a scenario with constraints
     turn: Ref[Node]
+    bulk_middle_B: Vec3  # an ellipsoid that it is taken to fill, for warnings only
+    bulk_half_B: Vec3
+    bulk_reach: Lanes
     jointed: bool  # a joint other than a rope or spring makes it one of an assembly,
     root: Ref[Body]
     next_joined: Ref[Body]  # which is a ring of these
@@ -53,6 +56,7 @@ class Body(Struct):
     peak_force: Peak  # specific force
     peak_load: Peak
     peak_depth: Peak
+    peak_tilt: Peak  # as its `lean`
     clearance: Extreme
     angles: Vec3  # unwrapped roll, pitch and yaw at the start of the step
 
@@ -78,8 +82,15 @@ class Body(Struct):
     crashed: Mask
     crash_time: Lanes
     crash_speed: Lanes
-    missed_time: Lanes  # when a support first went into an arc through its edge, and which
+    missed_time: Lanes  # when a support first met an edge that it could not ride over, and whose
     missed_surface: Lanes
+    travel: Lanes  # the most that its bulk moves in the step just taken
+    trespass_time: Lanes  # when it first went into a surface, and which
+    trespass_surface: Lanes
+    overlap_time: Lanes  # and into a later body
+    overlap_body: Lanes
+    impact_speed: Lanes  # the fastest approach at a touch, and when
+    impact_time: Lanes
     scraping: Mask
     scrapes: Lanes
     final_rate: Lanes

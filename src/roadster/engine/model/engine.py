@@ -43,6 +43,7 @@ class Engine(Struct, more={entry.name: f"Table[Ref[{entry.record}]]" for entry i
     ghost: bool  # obstacles are measured but not struck
     culls: bool
     has_roads: bool
+    may_trespass: bool  # some body could go into a surface or another body unopposed
     has_hulls: bool
     has_feedback: bool
     step_limit: float
@@ -88,6 +89,7 @@ class Engine(Struct, more={entry.name: f"Table[Ref[{entry.record}]]" for entry i
     events: Table[Event]
 
     pool_used: int
+    roads: float  # how many have been numbered
     planes_watched: bool
     event_count: int
     sample_count: int
@@ -130,6 +132,7 @@ class Engine(Struct, more={entry.name: f"Table[Ref[{entry.record}]]" for entry i
     first_energy: Vec3  # those three at the start
     last_energy: Vec3  # and at the last restart
     work_impact: Lanes
+    jolt_time: Lanes  # of the last impact that was not gentle
     work_edge: Lanes
     probe_time: Lanes  # for evaluations asked for from outside
 

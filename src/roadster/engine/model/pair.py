@@ -33,7 +33,7 @@ class Pair(Struct):
     of_spheres: bool
     rolls: bool
     both_move: bool
-    on_road: bool  # a support on a joined surface
+    on_road: bool  # a point against a surface that has siblings
     first_rival: int  # the places in `pairs` of its contact's other surfaces
     last_rival: int
     face_only: bool  # it engages only through the running face
@@ -52,7 +52,8 @@ class Pair(Struct):
     slipping: Mask
     skidding: Mask  # past the brake's force
     spent: Mask  # inside a surface that it did not enter through the face
-    shadowed: Mask  # a joined surface is deeper
+    shadowed: Mask  # another surface of its road counts instead
+    road: Lanes  # while it touches, a number that it shares with its rivals
     face: Vec3  # the solid's face that it is held to, in the solid's axes, or zero
     preload: Lanes  # depth that it already had when it engaged; if rigid, when it lifted
     gap: Lanes

@@ -47,7 +47,10 @@ class Surface(Struct):
     shape: int
     moves: bool
     obstacle: bool
-    road: int  # shared by joined surfaces; zero for one that stands alone
+    road: int  # shared by surfaces that the user has joined; else zero
+    has_siblings: bool  # its owner has other surfaces, with which it may make a road
+    neighbours: Table[Ref[Surface]]  # those of them that a solid touches in some run
+    area: Lanes  # of its running face
     friction: Lanes
     restitution: Lanes
     origin_B: Vec3  # a plane's point, a box's centre, an arc's axis

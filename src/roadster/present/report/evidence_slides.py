@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from roadster.analysis.study import Study
-from roadster.analysis.study.statistics import landmarks
+from roadster.analysis.study.summary import metric_marks
 from roadster.analysis.verify.findings import Finding
 from roadster.analysis.wording import percent, three
 from roadster.present import style
@@ -141,7 +141,7 @@ def _study_rows(studies: Sequence[tuple[Chapter, Study]]) -> Iterator[list[str]]
     yield ["commonest failure", *(f"{style.plain(top[0], 26)} ({top[1]:,})" if top else "none" for top in commonest)]
     chapter = studies[-1][0]
     for metric in [name for name, bounds in chapter.body.requirements.items() if bounds.min is None][:4]:
-        marks = (landmarks(runs[f"{own.subject}_{metric}"])["p95"] for own, runs in studies)
+        marks = (metric_marks(runs, own.subject, metric)["p95"] for own, runs in studies)
         limit = chapter.body.requirements[metric].max
         yield [f"{facts.metric_name(metric)}, 95th percentile", *(shown(metric, mark, limit) for mark in marks)]
 

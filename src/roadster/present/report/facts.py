@@ -96,6 +96,9 @@ def reach(chapter: Chapter) -> str:
 def loads(chapter: Chapter) -> Iterator[str]:
     if impulse := chapter.value("thrust_impulse"):
         yield f"The thrust impulse is {kilo(impulse, 'N·s')}."
+    if chapter.value("peak_g") == np.inf:
+        yield f"Rigid impacts leave the peak loads unbounded. The fastest is at {chapter.shown('impact_speed')}."
+        return
     if load := chapter.value("peak_normal_load"):
         depth = 1e3 * (chapter.value("max_penetration") or 0)
         deepest = f", and the deepest penetration {three(depth)} mm" if depth > 1e-3 else ""

@@ -1,0 +1,97 @@
+"""Warnings that a run's motion or metrics may not mean what they seem to."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from roadster.engine.codes import FAR
+from roadster.results.run import Recording
+from roadster.results.summary import Event, Metrics
+from roadster.scenario import Arc, Box, Scenario
+from roadster.scenario.metrics import FORCE_PEAKS
+
+_HARDER = 1.01  # times the touchdown's speed,
+_NOTICEABLE = 0.01  # and this many m/s more
+
+
+def doubts(recording: Recording, events: Sequence[Event], metrics: Metrics) -> list[Iterator[str]]:
+    """The warnings of each kind."""
+    scenario = recording.plan.model.scenario
+    found = [_unbounded(scenario, metrics), _trespasses(recording), _overlaps(recording), _missed_edges(recording)]
+    return [*found, _harder_landings(scenario, events, metrics)]
+
+
+def _unbounded(scenario: Scenario, metrics: Metrics) -> Iterator[str]:
+    for name, body in scenario.bodies.items():
+        for metric in FORCE_PEAKS:
+            if metric in body.requirements and metrics[name][metric] == math.inf:
+                yield (
+                    f"{name}.{metric} is unbounded, because a rigid impact takes no time. Give the contacts a "
+                    "stiffness in place of their restitution, or set a requirement on impact_speed instead."
+                )
+
+
+def _harder_landings(scenario: Scenario, events: Sequence[Event], metrics: Metrics) -> Iterator[str]:
+    """Meeting another body counts as a landing only where a requirement makes it one."""
+    hardest: dict[str, Event] = {}
+    for event in events:
+        lands = event.other in scenario.surfaces or "touchdown_speed" in scenario.bodies[event.body].requirements
+        if event.kind == "touchdown" and lands and event.speed > hardest.setdefault(event.body, event).speed:
+            hardest[event.body] = event
+    for name, event in hardest.items():
+        speed, time = metrics[name]["touchdown_speed"], metrics[name]["touchdown_time"]
+        if speed is not None and time is not None and event.speed > _HARDER * max(speed, 0.0) + _NOTICEABLE:
+            yield (
+                f"{name} lands harder {'earlier' if event.t < time else 'later'}, at {event.speed:.3g} m/s at "
+                f"t = {event.t:.3f} s. touchdown_speed is the {speed:.3g} m/s at t = {time:.3f} s, after its longest "
+                "flight; impact_speed covers every landing."
+            )
+
+
+def _firsts(recording: Recording, time_field: str, other_field: str) -> Iterator[tuple[str, float, int]]:
+    """Each body to which something happened, when it first did, and the number of what it met."""
+    for name, record in recording.plan.model.bodies.items():
+        time, other = (float(recording.outcomes.read(record, field)[0]) for field in (time_field, other_field))
+        if time < FAR:
+            yield name, time, int(other)
+
+
+def _shapes(scenario: Scenario, name: str) -> set[type]:
+    tables = (scenario.surfaces, *(body.surfaces for body in scenario.bodies.values()))
+    return {type(table[name]) for table in tables if name in table}
+
+
+def _trespasses(recording: Recording) -> Iterator[str]:
+    model = recording.plan.model
+    for name, time, number in _firsts(recording, "trespass_time", "trespass_surface"):
+        surface = model.names[number]
+        solid = _shapes(model.scenario, surface) & {Arc, Box}
+        how = f"goes {'through' if solid else 'under'}" if time else f"starts {'inside' if solid else 'under'}"
+        yield (
+            f"{name} {how} {surface} at t = {time:.3f} s, and nothing there stops it. "
+            f"Give {name} a hull, or contacts on that side that are stiff enough to hold it."
+        )
+
+
+def _overlaps(recording: Recording) -> Iterator[str]:
+    bodies = list(recording.plan.model.bodies)
+    for name, time, other in _firsts(recording, "overlap_time", "overlap_body"):
+        yield (
+            f"{name} and {bodies[other]} pass through each other at t = {time:.3f} s. To make them collide, give both "
+            "stiff contacts with a radius, or give one a box surface and the other a hull."
+        )
+
+
+def _missed_edges(recording: Recording) -> Iterator[str]:
+    model = recording.plan.model
+    for name, time, number in _firsts(recording, "missed_time", "missed_surface"):
+        surface, when = model.names[number], f"at t = {time:.3f} s"
+        if Arc in _shapes(model.scenario, surface):
+            yield (
+                f"A support of {name} goes into {surface} through an edge {when}, and does not feel it. "
+                "To drive onto it, start the arc level with the road, and enter it there."
+            )
+        else:
+            yield (
+                f"A support of {name} strikes the side of {surface} {when}, just under its top: to a point, any step "
+                "or gap is a wall. To ride over it, give that surface joins = the road's name, or the support a radius."
+            )
