@@ -188,6 +188,13 @@ def test_a_slider_comes_to_rest_on_its_stop_and_leaves_it_when_pulled():
     assert result.at([4.5])["j_position"] == approx(-0.5 + G * 0.5**3 / 6, abs=1e-6)
 
 
+def test_friction_sticks_when_a_stop_halts_its_slide():
+    result = on_rail(2, limits=[-1, 0.5], velocity=2, friction=1)
+    assert result["j_position"][-1] == approx(0.5, abs=1e-12)
+    assert len(result.events) == 1
+    assert result.steps < 50
+
+
 def test_commands_wait_for_a_limit():
     back = {"after": "limit", "speed": -1}
     result = on_rail(1.5, limits=[-5, 1], velocity=2, commands={"back": back})

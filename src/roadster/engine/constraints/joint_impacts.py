@@ -42,6 +42,9 @@ def drive_joints(engine: Engine) -> Mask:
 def _take_stop(engine: Engine, joint: Joint) -> None:
     row, kind = joint.stop_row, TAUT if joint.kind == ROPE else LIMIT
     reached = row.closed & (row.impact_speed > 0.0)
+    halted = reached & row.touching  # Its clutches hold again, unless their next switch finds them slipping.
+    joint.friction.slipping &= ~halted
+    joint.motor.slipping &= ~halted
     joint.stopped, joint.preload = where(row.closed, row.touching, joint.stopped), where(row.closed, 0.0, joint.preload)
     if anywhere(reached):
         sizes, way = vec(row.impact_speed, row.impulse.x, row.impact_energy), joint.way * stop_gap(joint)[1]
