@@ -262,6 +262,12 @@ def test_a_long_hanging_chain_carries_its_weight():
     assert [result[f"j{i}_tension"][-1] for i in (0, 150, 299)] == approx([300 * G, 150 * G, G])
 
 
+def test_the_peaks_of_many_bodies_are_found_between_the_steps():
+    result = simulate(chain(30, 0.6, sample=2e-5))
+    for name in ("b3", "b15", "b29"):
+        assert result.metrics[name]["peak_g"] == approx(result[f"{name}_specific_force"].max() / G, rel=5e-5)
+
+
 def test_a_massless_link_between_two_hinges_acts_as_a_universal():
     load = {"mass": 5, "size": [0.3, 0.2, 0.5], "position": [0.2, 0.1, -1]}
     pins = {

@@ -45,6 +45,7 @@ def _take_stop(engine: Engine, joint: Joint) -> None:
     halted = reached & row.touching  # Its clutches hold again, unless their next switch finds them slipping.
     joint.friction.slipping &= ~halted
     joint.motor.slipping &= ~halted
+    joint.held_at = where(halted, joint.position, joint.held_at)
     joint.stopped, joint.preload = where(row.closed, row.touching, joint.stopped), where(row.closed, 0.0, joint.preload)
     if anywhere(reached):
         sizes, way = vec(row.impact_speed, row.impulse.x, row.impact_energy), joint.way * stop_gap(joint)[1]

@@ -6,6 +6,8 @@ probed at the bottom of the dip, and so is a gauge that may set a record. The in
 the search moves on to the rest of the step.
 """
 
+import math
+
 from roadster.engine.dynamics import evaluate
 from roadster.engine.integrate.stepper import interpolate
 from roadster.engine.jit.compiler import compiled, inlined
@@ -17,6 +19,7 @@ NUDGE = 3e-8
 """Seconds ahead at which signals are read again to get their rates: near the square root of the rounding error."""
 
 _NOWHERE = 2.0
+_MANY_GAUGES = 80
 _DIP_PROBES = 200  # in one step; beyond them only roots are pursued
 _MOST_PROBES = 400
 _TRUSTED_PROBES = 8  # after which every other probe for a root halves the interval
@@ -97,6 +100,30 @@ def _root(signal: Signal, span: Lanes) -> Lanes:
     return clip(x, 1e-12, 1.0 - 1e-12)
 
 
+@inlined
+def _rough_gauges(engine: Engine) -> int:
+    """How many gauges have their shallow dips read off the cubic, whose error is about the square of their depth.
+
+    Probing each body's own peaks would make a step's cost grow as the square of their number.
+    """
+    return engine.own_gauges if engine.own_gauges > _MANY_GAUGES else 0
+
+
+@compiled
+def _note_shallow_dips(engine: Engine, chosen: Mask, start: Lanes, span: Lanes) -> None:
+    for index in range(_rough_gauges(engine)):
+        signal = engine.gauges[index]
+        extreme, slack = signal.extreme, signal.slack * most(abs(signal.low), signal.floor)
+        if anywhere(chosen & _may_reach(signal, span, extreme.value - slack)):
+            x, (c1, c2, c3) = _dip(signal, span, extreme.value, slack), _cubic(signal, span)
+            bottom = signal.low + x * (c1 + x * (c2 + x * c3))
+            record = chosen & (x < _NOWHERE) & (bottom < extreme.value) & (span > 4.0 * NUDGE)
+            extreme.value, extreme.time = (
+                where(record, bottom, extreme.value),
+                where(record, start + x * span, extreme.time),
+            )
+
+
 @compiled
 def _inspect(engine: Engine, open_: Mask, span: Lanes) -> tuple[Lanes, Lanes, Mask]:
     """The first root to refine, the first dip to look into, and whether any guard has fired at the interval's end."""
@@ -113,9 +140,11 @@ def _inspect(engine: Engine, open_: Mask, span: Lanes) -> tuple[Lanes, Lanes, Ma
                 root = least(root, where(late, _root(signal, span), _NOWHERE))
             if anywhere(suspect & ~late) and signal.slack == 0.0:
                 dip = least(dip, where(suspect & ~late, _dip(signal, span, lanes(0.0), lanes(0.5)), _NOWHERE))
-    for signal in engine.gauges:
+    rough = _rough_gauges(engine)
+    for index in range(len(engine.gauges)):
+        signal = engine.gauges[index]
         level = least(signal.extreme.value, least(signal.low, signal.high))
-        slack = signal.slack * most(abs(level), signal.floor)
+        slack = (0.3 * math.sqrt(signal.slack) if index < rough else signal.slack) * most(abs(level), signal.floor)
         suspect = open_ & _may_reach(signal, span, level - slack)
         if anywhere(suspect):
             dip = least(dip, where(suspect, _dip(signal, span, level, slack), _NOWHERE))
@@ -150,6 +179,7 @@ def find_event(engine: Engine, open_: Mask) -> tuple[Mask, Lanes]:
         probing = open_ & (guess < _NOWHERE) & (span > 2.0 * resolution) & (probes < _MOST_PROBES - 2)
         clear = open_ & ~probing
         if anywhere(clear):
+            _note_shallow_dips(engine, clear, engine.time + low * engine.step, span)
             pass_on(engine, clear, engine.time + high * engine.step)
         event |= clear & fired
         onward = clear & ~fired & (high < far)
