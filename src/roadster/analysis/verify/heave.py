@@ -64,7 +64,8 @@ class Heave:
         def holds(t: Floats) -> Floats:
             return np.asarray((self.margins(*state(t)) * (2 * pushing - 1)).min(axis=1))
 
-        grid = longest * np.concatenate([np.geomspace(1e-9, 1e-4, 40), np.linspace(2e-4, 1, _SEARCH_POINTS)])
+        # A stiff support's bounce is over long before the first of the even points.
+        grid = longest * np.union1d(np.geomspace(1e-9, 1, 400), np.linspace(1e-9, 1, _SEARCH_POINTS))
         values = holds(grid)
         for index in np.flatnonzero((values[:-1] >= 0) & (values[1:] < 0)):
             return float(brentq(lambda t: holds(np.array([t]))[0], grid[index], grid[index + 1], xtol=1e-15))
