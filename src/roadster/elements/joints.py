@@ -88,6 +88,9 @@ class Joints(Element):
                 "motion is exact, but rigid bodies do not decide how those loads are shared, so they are shared evenly."
             )
 
+    def derive(self, laws: object) -> None:
+        """Joints decide the coordinates themselves, so their equations come first, in `analysis.derive.joints`."""
+
 
 def _frame(joint: Joint, geometry: Geometry) -> Matrix:
     if joint.axis is None:

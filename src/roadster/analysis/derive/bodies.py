@@ -10,7 +10,7 @@ A planar body has the coordinates (x, z, theta), and its equations come from dif
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from itertools import combinations_with_replacement
 
 import sympy as sp
@@ -28,62 +28,108 @@ def transform(turn: Matrix, origin: Matrix) -> Matrix:
     return turn.row_join(origin).col_join(sp.Matrix([[0, 0, 0, 1]]))
 
 
-class Mover(ABC):
-    """A body in symbols. Loads are added to it, and then it is asked for its equations."""
+class System(ABC):
+    """Coordinates with equations of motion of their own: a free body's, or a mechanism's."""
 
     coordinates: list[Symbol]
     velocities: list[Symbol]
     accelerations: list[Symbol]
+    axes: list[Symbol]  # what a gradient's components are named after
     start: dict[Symbol, float]
     coordinate_rates: dict[Symbol, Expression]
-    position: Matrix  # of the centre of mass, world
-    velocity: Matrix  # of the centre of mass, world
-    R_WB: Matrix
-    w_B: Matrix  # angular velocity, body axes
     kinetic: Expression
-    inverse_mass: Matrix  # of the matrix of the kinetic energy in `velocities`
-
-    def __init__(self, sheet: Sheet, name: str, body: Body, owner: Owner, gravity: Expression) -> None:
-        self.sheet, self.name, self.body, self.owner, self.gravity = sheet, name, body, owner, gravity
-        mass, self._com, tensor = body.mass_properties()
-        self.mass = sheet.parameter("m", owner, mass)
-        self.inertia = sp.zeros(3, 3)
-        for i, j in combinations_with_replacement(range(3), 2):
-            # Sums over point masses leave rounding where a product of inertia is zero.
-            value = tensor[i][j] if abs(tensor[i][j]) > 1e-15 * min(tensor[i][i], tensor[j][j]) else 0
-            self.inertia[i, j] = self.inertia[j, i] = sheet.parameter(f"I_{'xyz'[i]}{'xyz'[j]}", owner, value)
-        self.spatial_inertia = sp.diag(self.mass * sp.eye(3), self.inertia)
-        self._loads: list[Matrix] = []
-        self._choose_coordinates()
-        self.potential = self.mass * gravity * self.position[2]
-        self.twist = (self.R_WB.T * self.velocity).col_join(self.w_B)
-        sheet.state("frames", Equation(sheet.symbol("g_W", owner), transform(self.R_WB, self.position), name))
-        sheet.state("velocities", Equation(sheet.symbol("V_b", owner), self.twist, name))
-        sheet.state("inertias", Equation(sheet.symbol("G", owner), self.spatial_inertia, name))
-        self._find_kinetic_energy()
-
-    def arm(self, stem: str, part: str, at: Iterable[float]) -> Matrix:
-        """From the centre of mass to a point that is measured from the centre of the body's box."""
-        return self.sheet.vector(stem, (*self.owner, part), [a - c for a, c in zip(at, self._com, strict=True)])
-
-    def wrench(self, force_W: Matrix, moment_B: Matrix) -> Matrix:
-        """The generalised force of a load: its power for a unit of each velocity."""
-        return self.velocity.jacobian(self.velocities).T * force_W + self.w_B.jacobian(self.velocities).T * moment_B
-
-    def push(self, force: Matrix, frame: str, arm: Matrix | None = None) -> None:
-        """Add a force in the `body` or `world` frame, at `arm` or else at the centre of mass."""
-        force_W, force_B = (force, self.R_WB.T * force) if frame == "world" else (self.R_WB * force, force)
-        self.add(self.wrench(force_W, sp.zeros(3, 1) if arm is None else arm.cross(force_B)))
-
-    def turn(self, moment: Matrix, frame: str) -> None:
-        """Add a moment in the `body` or `world` frame."""
-        self.add(self.wrench(sp.zeros(3, 1), self.R_WB.T * moment if frame == "world" else moment))
+    potential: Expression
+    brief_kinetic: Expression = None  # to be printed in place of a long one
+    _loads: list[Matrix]
 
     def add(self, generalised_force: Matrix) -> None:
         self._loads.append(generalised_force)
 
     def _total_load(self) -> list[Expression]:
         return [sp.Add(*(load[row] for load in self._loads)) for row in range(len(self.velocities))]
+
+    @abstractmethod
+    def respond(self, impulse: Matrix, owner: Owner) -> Matrix:
+        """The jump in the velocities that a generalised impulse gives. Any new symbols are the owner's."""
+
+    @abstractmethod
+    def solve(self) -> list[Expression]:
+        """Write down the equations of motion, and return the value of each of `accelerations`."""
+
+
+class Mover(ABC):
+    """A body in symbols, to which loads are added."""
+
+    system: System
+    position: Matrix  # of the centre of mass, world
+    velocity: Matrix  # of the centre of mass, world
+    R_WB: Matrix
+    w_B: Matrix  # angular velocity, body axes
+    adjoining: Container[str | None] = ()  # the bodies that it shares a joint with, and so never touches
+
+    def __init__(
+        self, sheet: Sheet, name: str, body: Body, owner: Owner, gravity: Expression, shared: bool = False
+    ) -> None:
+        """If `shared`, equal principal moments have one symbol, so that the terms in their difference vanish."""
+        self.sheet, self.name, self.body, self.owner, self.gravity = sheet, name, body, owner, gravity
+        mass, self._com, tensor = body.mass_properties()
+        self.mass = sheet.parameter("m", owner, mass)
+        self.inertia = sp.zeros(3, 3)
+        moments = [tensor[i][i] for i in range(3)]
+        twin = sheet.parameter("I_t", owner, sorted(moments)[1]) if shared and len(set(moments)) < 3 else None
+        for i, j in combinations_with_replacement(range(3), 2):
+            # Sums over point masses leave rounding where a product of inertia is zero.
+            value = tensor[i][j] if abs(tensor[i][j]) > 1e-15 * min(tensor[i][i], tensor[j][j]) else 0
+            if twin is not None and i == j and moments.count(value) > 1:
+                self.inertia[i, i] = twin
+            else:
+                self.inertia[i, j] = self.inertia[j, i] = sheet.parameter(f"I_{'xyz'[i]}{'xyz'[j]}", owner, value)
+        self.spatial_inertia = sp.diag(self.mass * sp.eye(3), self.inertia)
+
+    def _state(self, twist: Matrix) -> None:
+        sheet, owner, name = self.sheet, self.owner, self.name
+        sheet.state("frames", Equation(sheet.symbol("g_W", owner), transform(self.R_WB, self.position), name))
+        sheet.state("velocities", Equation(sheet.symbol("V_b", owner), twist, name))
+        sheet.state("inertias", Equation(sheet.symbol("G", owner), self.spatial_inertia, name))
+
+    def arm(self, stem: str, part: str, at: Iterable[float]) -> Matrix:
+        """From the centre of mass to a point that is measured from the centre of the body's box."""
+        return self.sheet.vector(stem, (*self.owner, part), [a - c for a, c in zip(at, self._com, strict=True)])
+
+    @abstractmethod
+    def wrench(self, force_W: Matrix, moment_B: Matrix) -> Matrix:
+        """The generalised force of a load: its power for a unit of each velocity of the system."""
+
+    def push(self, force: Matrix, frame: str, arm: Matrix | None = None) -> None:
+        """Add a force in the `body` or `world` frame, at `arm` or else at the centre of mass."""
+        force_W, force_B = (force, self.R_WB.T * force) if frame == "world" else (self.R_WB * force, force)
+        self.system.add(self.wrench(force_W, sp.zeros(3, 1) if arm is None else arm.cross(force_B)))
+
+    def turn(self, moment: Matrix, frame: str) -> None:
+        """Add a moment in the `body` or `world` frame."""
+        self.system.add(self.wrench(sp.zeros(3, 1), self.R_WB.T * moment if frame == "world" else moment))
+
+
+class FreeMover(Mover, System):
+    """A body without joints."""
+
+    inverse_mass: Matrix  # of the matrix of the kinetic energy in `velocities`
+
+    def __init__(self, sheet: Sheet, name: str, body: Body, owner: Owner, gravity: Expression) -> None:
+        super().__init__(sheet, name, body, owner, gravity)
+        self.system, self._loads = self, []
+        self._choose_coordinates()
+        self.axes = self.coordinates if body.planar else self.velocities
+        self.potential = self.mass * gravity * self.position[2]
+        self.twist = (self.R_WB.T * self.velocity).col_join(self.w_B)
+        self._state(self.twist)
+        self._find_kinetic_energy()
+
+    def wrench(self, force_W: Matrix, moment_B: Matrix) -> Matrix:
+        return self.velocity.jacobian(self.velocities).T * force_W + self.w_B.jacobian(self.velocities).T * moment_B
+
+    def respond(self, impulse: Matrix, owner: Owner) -> Matrix:
+        return self.inverse_mass * impulse
 
     def _symbols(self, stems: str) -> list[Symbol]:
         return [self.sheet.symbol(stem, self.owner) for stem in stems.split()]
@@ -94,12 +140,8 @@ class Mover(ABC):
     @abstractmethod
     def _find_kinetic_energy(self) -> None: ...
 
-    @abstractmethod
-    def solve(self) -> list[Expression]:
-        """Write down the equations of motion, and return the value of each of `accelerations`."""
 
-
-class PlanarMover(Mover):
+class PlanarMover(FreeMover):
     """A body in the x-z plane."""
 
     def _choose_coordinates(self) -> None:
@@ -138,7 +180,7 @@ class PlanarMover(Mover):
         return list((-self.inverse_mass * sp.Matrix(residuals)).expand())
 
 
-class SpatialMover(Mover):
+class SpatialMover(FreeMover):
     """A body that is free in all six axes."""
 
     def _choose_coordinates(self) -> None:

@@ -10,7 +10,7 @@ from functools import lru_cache
 
 import sympy as sp
 
-from roadster.analysis.derive.bodies import Mover, transform
+from roadster.analysis.derive.bodies import Mover, System, transform
 from roadster.analysis.derive.sheet import Equation, Expression, Matrix, Owner, Sheet, length, tidy
 from roadster.analysis.derive.surfaces import Surface
 
@@ -46,8 +46,18 @@ class Gap:
     label: str
     value: Expression
     normal: Matrix  # towards the point, world
-    gradient: dict[Mover, Matrix]
+    gradient: dict[System, Matrix]
     over_face: Expression = sp.true
+
+
+@dataclass(frozen=True, eq=False)
+class Stop:
+    """The gap to a joint's limit, or a rope's slack."""
+
+    label: str
+    value: Expression
+    gradient: dict[System, Matrix]
+    restitution: float
 
 
 def place_point(mover: Mover, name: str, at: tuple[float, float, float], radius: float = 0) -> Point:
@@ -67,16 +77,17 @@ def gaps_to_surfaces(point: Point, surfaces: list[Surface]) -> Iterator[Gap]:
     mover = point.mover
     for surface in surfaces:
         carrier = surface.carrier
-        if carrier is mover:
+        if carrier is mover or (carrier and carrier.name in mover.adjoining):
             continue
         # In a plane, the angles of the body and of the face merge into their difference.
         simplify = _merged if is_planar(mover, carrier) else lambda expression: expression
         local = surface.local(point.position).applyfunc(simplify)
         for distance in surface.distances(local, point.owner):
             normal = carrier.R_WB * distance.normal if carrier else distance.normal
-            gradient = {mover: _unit_push(point, normal).applyfunc(simplify)}
+            pushes = {mover: _unit_push(point, normal).applyfunc(simplify)}
             if carrier:
-                gradient[carrier] = -carrier.wrench(normal, local.cross(distance.normal))
+                pushes[carrier] = -carrier.wrench(normal, local.cross(distance.normal))
+            gradient = _by_system(pushes)
             # Planar bodies can never reach the walls at their sides.
             if not all(entry == 0 for row in gradient.values() for entry in row):
                 label = f"{point.label} against {surface.label} {distance.face}".strip()
@@ -88,9 +99,16 @@ def gap_between_balls(sheet: Sheet, first: Point, second: Point) -> Gap:
     sheet.label("constraints", f"{first.label} as seen from {second.label}")
     offset = sheet.define_vector("constraints", "d", owner, first.position - second.position)
     normal = offset / length(offset)
-    gradient = {first.mover: _unit_push(first, normal), second.mover: _unit_push(second, -normal)}
+    gradient = _by_system({first.mover: _unit_push(first, normal), second.mover: _unit_push(second, -normal)})
     value = length(offset) - first.radius - second.radius
     return Gap(first, second, f"{first.label} against {second.label}", value, normal, gradient)
+
+
+def _by_system(pushes: dict[Mover, Matrix]) -> dict[System, Matrix]:
+    gradient: dict[System, Matrix] = {}
+    for mover, row in pushes.items():
+        gradient[mover.system] = gradient[mover.system] + row if mover.system in gradient else row
+    return gradient
 
 
 def _unit_push(point: Point, normal: Matrix) -> Matrix:

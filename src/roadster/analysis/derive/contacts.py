@@ -10,8 +10,16 @@ from itertools import combinations
 
 import sympy as sp
 
-from roadster.analysis.derive.bodies import Mover
-from roadster.analysis.derive.constraints import Gap, Point, gap_between_balls, gaps_to_surfaces, is_planar, place_point
+from roadster.analysis.derive.bodies import Mover, System
+from roadster.analysis.derive.constraints import (
+    Gap,
+    Point,
+    Stop,
+    gap_between_balls,
+    gaps_to_surfaces,
+    is_planar,
+    place_point,
+)
 from roadster.analysis.derive.sheet import Equation, Expression, Matrix, Sheet, Symbol, when
 from roadster.analysis.derive.surfaces import Surface
 from roadster.scenario import Contact
@@ -31,7 +39,7 @@ class Constraint:
     after: Mapping[Symbol, Expression] | None = None  # those velocities just after it, from the state just before
 
 
-def add_contacts(sheet: Sheet, movers: list[Mover], surfaces: list[Surface]) -> list[Constraint]:
+def add_contacts(sheet: Sheet, movers: list[Mover], surfaces: list[Surface], stops: list[Stop]) -> list[Constraint]:
     """Load the bodies with their supports, and return every constraint."""
     constraints: list[Constraint] = []
     balls = []
@@ -45,9 +53,13 @@ def add_contacts(sheet: Sheet, movers: list[Mover], surfaces: list[Surface]) -> 
                 constraints += [_impact(sheet, gap, symbol) for gap, symbol in gaps.items()]
                 balls += [point] if contact.radius else []
     for first, second in combinations(balls, 2):
-        if first.mover is not second.mover:
+        if first.mover is not second.mover and first.mover.name not in second.mover.adjoining:
             gaps = _numbered(sheet, [gap_between_balls(sheet, first, second)], len(constraints))
             constraints += [_impact(sheet, gap, symbol) for gap, symbol in gaps.items()]
+    for number, stop in enumerate(stops, len(constraints) + 1):
+        constraints.append(
+            _impact(sheet, stop, sheet.define("constraints", f"Phi_{number}", (), stop.value, stop.label))
+        )
     return constraints
 
 
@@ -62,8 +74,8 @@ def _number(symbol: Symbol) -> str:
     return str(symbol.name.split("_")[1])
 
 
-def _by_velocity(rows: Mapping[Mover, Matrix]) -> dict[Symbol, Expression]:
-    return {u: entry for mover, row in rows.items() for u, entry in zip(mover.velocities, row, strict=True)}
+def _by_velocity(rows: Mapping[System, Matrix]) -> dict[Symbol, Expression]:
+    return {u: entry for system, row in rows.items() for u, entry in zip(system.velocities, row, strict=True)}
 
 
 def _shared(gap: Gap, quantity: str) -> float:
@@ -75,41 +87,45 @@ def _shared(gap: Gap, quantity: str) -> float:
     return float(min(value for side in sides if (value := getattr(side, quantity)) is not None))
 
 
-def named_gradient(sheet: Sheet, topic: str, gap: Gap, symbol: Symbol, detail: bool = False) -> dict[Mover, Matrix]:
+def named_gradient(
+    sheet: Sheet, topic: str, gap: Gap | Stop, symbol: Symbol, detail: bool = False
+) -> dict[System, Matrix]:
     """The gradient, with symbols for the components that are too long to repeat."""
     sheet.label(topic, gap.label)
     # An impact uses its gradient many times over.
     short = 0 if topic == "impacts" else _SHORT
     return {
-        mover: sp.Matrix(
+        system: sp.Matrix(
             [
                 entry if sp.count_ops(entry) <= short else sheet.define_slope(topic, symbol, axis, entry, detail)
-                for axis, entry in zip(mover.coordinates if mover.body.planar else mover.velocities, row, strict=True)
+                for axis, entry in zip(system.axes, row, strict=True)
             ]
         )
-        for mover, row in gap.gradient.items()
+        for system, row in gap.gradient.items()
     }
 
 
-def _rate(rows: Mapping[Mover, Matrix]) -> Expression:
+def _rate(rows: Mapping[System, Matrix]) -> Expression:
     return sp.Add(*(entry * u for u, entry in _by_velocity(rows).items()))
 
 
-def push_apart(rows: Mapping[Mover, Matrix], force: Expression) -> None:
-    for mover, row in rows.items():
-        mover.add(force * row)
+def push_apart(rows: Mapping[System, Matrix], force: Expression) -> None:
+    for system, row in rows.items():
+        system.add(force * row)
 
 
-def _impact(sheet: Sheet, gap: Gap, symbol: Symbol) -> Constraint:
+def _impact(sheet: Sheet, gap: Gap | Stop, symbol: Symbol) -> Constraint:
     number = _number(symbol)
     # The short text works one impact through; the others differ only in their gradients.
     detail = "impacts" in sheet.topics
     rows = named_gradient(sheet, "impacts", gap, symbol, detail)
-    response = _by_velocity({mover: mover.inverse_mass * row for mover, row in rows.items()})
+    response = _by_velocity({system: system.respond(row, (number,)) for system, row in rows.items()})
     rate = sheet.define("impacts", f"Phidot_{number}", (), _rate(rows), detail=detail)
     # How much the gap's rate changes for a unit impulse.
     mobility = sheet.define("impacts", f"w_{number}", (), _rate(rows).xreplace(response), detail=detail)
-    restitution = sheet.parameter(f"e_{number}", (), _shared(gap, "restitution"))
+    restitution = sheet.parameter(
+        f"e_{number}", (), gap.restitution if isinstance(gap, Stop) else _shared(gap, "restitution")
+    )
     impulse = sheet.define("impacts", f"impulse_{number}", (), -rate * (1 + restitution) / mobility, detail=detail)
     after = {u: u + change * impulse for u, change in response.items()}
     for u, value in after.items():

@@ -9,8 +9,9 @@ from types import MappingProxyType
 import sympy as sp
 
 from roadster.analysis.derive import printing
-from roadster.analysis.derive.bodies import Mover, PlanarMover, SpatialMover
+from roadster.analysis.derive.bodies import Mover, PlanarMover, SpatialMover, System
 from roadster.analysis.derive.contacts import Constraint, add_contacts
+from roadster.analysis.derive.joints import find_mechanisms
 from roadster.analysis.derive.loads import Laws, find_wind
 from roadster.analysis.derive.sheet import Equation, Expression, Sheet, Symbol
 from roadster.analysis.derive.surfaces import Surface
@@ -24,34 +25,34 @@ from roadster.scenario.problems import suggestion
 
 DERIVE = Outputs("derive", ("equations.txt", "equations.tex"), {"equations.txt": b"Each equation is given in symbols"})
 # Past these, the algebra is slow and fills hundreds of pages.
-BODY_LIMIT, PAIR_LIMIT, LOAD_LIMIT = 20, 150, 400
+BODY_LIMIT, JOINT_LIMIT, PAIR_LIMIT, LOAD_LIMIT = 20, 40, 150, 400
 
 
 class Derivation:
     """A scenario's equations as SymPy objects. `roadster.derive` makes one."""
 
-    def __init__(self, name: str, sheet: Sheet, movers: list[Mover], constraints: list[Constraint]) -> None:
+    def __init__(self, name: str, sheet: Sheet, systems: list[System], constraints: list[Constraint]) -> None:
         self._name, self._sheet = name, sheet
         self.time: Symbol = sheet.time
-        self.coordinates = tuple(symbol for mover in movers for symbol in mover.coordinates)
-        self.velocities = tuple(symbol for mover in movers for symbol in mover.velocities)
-        self.start = MappingProxyType({self.time: 0.0} | {s: v for mover in movers for s, v in mover.start.items()})
+        self.coordinates = tuple(symbol for system in systems for symbol in system.coordinates)
+        self.velocities = tuple(symbol for system in systems for symbol in system.velocities)
+        self.start = MappingProxyType({self.time: 0.0} | {s: v for system in systems for s, v in system.start.items()})
         self.parameters = MappingProxyType(sheet.parameters)
         self.definitions = MappingProxyType(sheet.definitions)
         self.inputs = MappingProxyType(sheet.inputs)
         self.constraints = tuple(constraints)
-        self.kinetic_energy: Expression = sp.Add(*(mover.kinetic for mover in movers))
-        self.potential_energy: Expression = sp.Add(*(mover.potential for mover in movers))
+        self.kinetic_energy: Expression = sp.Add(*(system.kinetic for system in systems))
+        self.potential_energy: Expression = sp.Add(*(system.potential for system in systems))
         self.lagrangian: Expression = self.kinetic_energy - self.potential_energy
-        momenta = sp.Add(*(u * mover.kinetic.diff(u) for mover in movers for u in mover.velocities))
-        self.hamiltonian: Expression = sp.expand(momenta - self.lagrangian)
-        energies = (self.kinetic_energy, self.potential_energy, self.lagrangian, self.hamiltonian)
-        for letter, energy in zip("TVLH", energies, strict=True):
+        # T is a quadratic form in the velocities, so the sum of u dL/du is 2 T.
+        self.hamiltonian: Expression = self.kinetic_energy + self.potential_energy
+        T, V = sp.Add(*(system.brief_kinetic or system.kinetic for system in systems)), self.potential_energy
+        for letter, energy in zip("TVLH", (T, V, T - V, T + V), strict=True):
             sheet.define("energy", letter, (), energy)
         rates: dict[Symbol, Expression] = {}
-        for mover in movers:
-            rates |= mover.coordinate_rates
-            for velocity, symbol, value in zip(mover.velocities, mover.accelerations, mover.solve(), strict=True):
+        for system in systems:
+            rates |= system.coordinate_rates
+            for velocity, symbol, value in zip(system.velocities, system.accelerations, system.solve(), strict=True):
                 sheet.state("accelerations", Equation(symbol, value))
                 rates[velocity] = value
         self.rates = MappingProxyType(rates)
@@ -116,9 +117,14 @@ def derive(scenario: Scenario) -> Derivation:
     _check_size(scenario)
     sheet = Sheet()
     gravity = sheet.parameter("g", (), scenario.world.gravity)
-    movers: list[Mover] = [
+    mechanisms, stops = find_mechanisms(sheet, scenario, gravity)
+    links: dict[str, Mover] = {mover.name: mover for mechanism in mechanisms for mover in mechanism.movers}
+    movers = [
+        links.get(name)
         # The symbols of a lone body need not carry its name.
-        (PlanarMover if body.planar else SpatialMover)(sheet, name, body, (name,) * (len(scenario.bodies) > 1), gravity)
+        or (PlanarMover if body.planar else SpatialMover)(
+            sheet, name, body, (name,) * (len(scenario.bodies) > 1), gravity
+        )
         for name, body in scenario.bodies.items()
     ]
     tables = [(None, scenario.surfaces), *((mover, mover.body.surfaces) for mover in movers)]
@@ -128,7 +134,7 @@ def derive(scenario: Scenario) -> Derivation:
         for name, shape in table.items()
         if not _is_obstacle(shape)
     ]
-    constraints = add_contacts(sheet, movers, surfaces)
+    constraints = add_contacts(sheet, movers, surfaces, stops)
     wind = find_wind(sheet, scenario.world) if any(mover.body.aero for mover in movers) else None
     laws = Laws(scenario, sheet, dict(zip(scenario.bodies, movers, strict=True)), surfaces, wind)
     for name, body in scenario.bodies.items():
@@ -140,7 +146,7 @@ def derive(scenario: Scenario) -> Derivation:
     for element in SCENARIO_ELEMENTS:
         if element.is_on(scenario):
             element.derive(laws)
-    return Derivation(scenario.name, sheet, movers, constraints)
+    return Derivation(scenario.name, sheet, list(dict.fromkeys(mover.system for mover in movers)), constraints)
 
 
 def _is_obstacle(shape: object) -> bool:
@@ -163,8 +169,11 @@ def _check_size(scenario: Scenario) -> None:
     loads = len(scenario.world.gusts) + sum(
         _derived_commands(body) + len(body.thrusters) + (len(body.aero.wings) if body.aero else 0) for body in bodies
     )
+    joints = scenario.joints.values()
+    loads += sum(len(joint.commands) for joint in joints)
     for count, limit, what in (
         (len(bodies), BODY_LIMIT, "bodies"),
+        (len(joints), JOINT_LIMIT, "joints"),
         (max(pairs, faces), PAIR_LIMIT, "pairs of a contact and a face"),
         (loads, LOAD_LIMIT, "commands, thrusters, wings and gusts"),
     ):

@@ -23,6 +23,7 @@ from roadster.analysis.derive.sheet import (
 )
 from roadster.analysis.derive.surfaces import Surface, unit_vector
 from roadster.scenario import Command, Gust, Scenario, World
+from roadster.scenario.mechanism.keys import JointCommand
 from roadster.scenario.quantities import Vector
 
 
@@ -92,7 +93,7 @@ def find_wind(sheet: Sheet, world: World) -> Matrix:
     return wind
 
 
-def signal_of(sheet: Sheet, timed: Command | Gust, owner: Owner) -> Expression:
+def signal_of(sheet: Sheet, timed: Command | JointCommand | Gust, owner: Owner) -> Expression:
     """What a command's value is multiplied by: its window, with any edges, wave and curve."""
     start, end = timed.window()
     clock, name = sheet.time, ".".join(owner)

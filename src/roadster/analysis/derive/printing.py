@@ -8,9 +8,10 @@ from typing import Any
 
 import sympy as sp
 from sympy.printing.latex import LatexPrinter
+from sympy.printing.printer import Printer
 from sympy.printing.str import StrPrinter
 
-from roadster.analysis.derive.sheet import Equation, Expression, Matrix, Sheet, in_ascii
+from roadster.analysis.derive.sheet import Equation, Expression, Matrix, Rate, Sheet, in_ascii
 from roadster.analysis.derive.topics import TOPICS
 
 _WIDTH = 110
@@ -34,7 +35,22 @@ _PREAMBLE = r"""\documentclass{article}
 \begin{document}"""
 
 
-class _Text(StrPrinter):  # type: ignore[misc]
+class _InertiaFirst(Printer):  # type: ignore[misc]
+    def __init__(self, sheet: Sheet, settings: dict[str, Any] | None = None) -> None:
+        super().__init__(settings)
+        self._places = sheet.places
+
+    def _as_ordered_terms(self, expression: Any, order: Any = None) -> list[Any]:
+        """A mechanism's terms in accelerations, then those in velocities, then the rest."""
+
+        def rank(term: Any) -> tuple[int, list[int]]:
+            rates = [base for factor in sp.Mul.make_args(term) if isinstance(base := factor.as_base_exp()[0], Rate)]
+            return -max((rate.order for rate in rates), default=0), sorted(self._places[rate.name] for rate in rates)
+
+        return sorted(super()._as_ordered_terms(expression, order), key=rank)
+
+
+class _Text(_InertiaFirst, StrPrinter):  # type: ignore[misc]
     def _print_Float(self, number: Any) -> str:
         return f"{float(number):.{_DIGITS}g}"
 
@@ -44,7 +60,7 @@ class _Text(StrPrinter):  # type: ignore[misc]
         return f"({choices}{self._print(last.expr)})"
 
 
-class _Latex(LatexPrinter):  # type: ignore[misc]
+class _Latex(_InertiaFirst, LatexPrinter):  # type: ignore[misc]
     def _print_Float(self, number: Any) -> str:
         digits, _, exponent = f"{float(number):.{_DIGITS}g}".partition("e")
         return rf"{digits} \cdot 10^{{{int(exponent)}}}" if exponent else digits
@@ -76,7 +92,7 @@ def _forms(sheet: Sheet, equation: Equation) -> Iterator[tuple[Expression | None
 
 def as_text(sheet: Sheet, name: str, details: bool) -> str:
     """Plain text, with expressions in Python's syntax."""
-    show = _Text().doprint
+    show = _Text(sheet).doprint
     lines = [f"Equations of {name}", "SI units and radians. Each equation is given in symbols, then with numbers."]
     for key, equations, hidden in _topics(sheet, details):
         topic = TOPICS[key]
@@ -86,7 +102,12 @@ def as_text(sheet: Sheet, name: str, details: bool) -> str:
             lines += [f"  # {equation.label}"] if equation.label else []
             for left, right in _forms(sheet, equation):
                 lead = f"  {' ' * len(show(equation.left)) if left is None else show(left)} = "
-                lines += _matrix_lines(lead, right) if right.is_Matrix else _wrapped(lead, show(right))
+                if right.is_Matrix:
+                    lines += _matrix_lines(sheet, lead, right)
+                elif len(lead) > _WIDTH // 2:
+                    lines += _wrapped("  ", "= " * (left is None) + (lead.lstrip(" =") + show(right)), "      ")
+                else:
+                    lines += _wrapped(lead, show(right))
         lines += [f"  ... and {hidden} more in the full text."] if hidden else []
     if sheet.inputs:
         lines += ["", "Inputs", "------"]
@@ -96,20 +117,20 @@ def as_text(sheet: Sheet, name: str, details: bool) -> str:
     return "\n".join([*lines, "", "Parameters", "----------", *_wrapped("  ", values), ""])
 
 
-def _wrapped(lead: str, text: str) -> list[str]:
-    indent = " " * min(len(lead), 24)
+def _wrapped(lead: str, text: str, indent: str = "") -> list[str]:
+    indent = indent or " " * min(len(lead), 24)
     return textwrap.wrap(
         text, _WIDTH, initial_indent=lead, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
     )
 
 
-def _matrix_lines(lead: str, matrix: Matrix) -> list[str]:
-    rows = matrix.table(_Text(), rowstart="[ ", rowend=" ]", colsep="  ").split("\n")
+def _matrix_lines(sheet: Sheet, lead: str, matrix: Matrix) -> list[str]:
+    rows = matrix.table(_Text(sheet), rowstart="[ ", rowend=" ]", colsep="  ").split("\n")
     return [(" " * len(lead) if index else lead) + row for index, row in enumerate(rows)]
 
 
 def _typeset(sheet: Sheet, expression: Expression) -> str:
-    latex: str = _Latex({"symbol_names": sheet.latex_names}).doprint(expression)
+    latex: str = _Latex(sheet, {"symbol_names": sheet.latex_names}).doprint(expression)
     # Brackets that stretch cannot be broken across lines.
     return re.sub(r"\\(?:left|right) ?([()])", r"\1", latex)
 
@@ -148,10 +169,10 @@ def key_equations(sheet: Sheet) -> list[tuple[str, str]]:
     def laws(key: str) -> str:
         return r",\quad ".join(law.latex for law in TOPICS[key].laws) if key in sheet.topics else ""
 
-    def line(equations: list[Equation]) -> str:
+    def line(equations: list[Equation], most: int = _SLIDE_OPERATIONS) -> str:
         """These equations side by side, or nothing if they do not all fit."""
         size = sum(sp.count_ops(each.left) + sp.count_ops(each.right) + 2 for each in equations)
-        if size > _SLIDE_OPERATIONS or any(each.right.has(sp.Piecewise) for each in equations):
+        if size > most or any(each.right.has(sp.Piecewise) for each in equations):
             return ""
         return r",\quad ".join(f"{_typeset(sheet, each.left)} = {_typeset(sheet, each.right)}" for each in equations)
 
@@ -162,8 +183,14 @@ def key_equations(sheet: Sheet) -> list[tuple[str, str]]:
     impacts = TOPICS["impacts"].laws if "impacts" in sheet.topics else ()
     lagrangian = line(stated("energy", "L")) or r"L = T - V,\quad " + laws("energy")
     planar = stated("lagrange")
+    # A mechanism's equations are mostly products, which take no room. Some of them without the rest would mislead.
+    own = [(f"Equation for {each.label}", line([each], 2 * _SLIDE_OPERATIONS)) for each in stated("mechanism")]
+    whole = len(own) <= 3 and all(latex for _, latex in own)
+    plain = TOPICS["lagrange"].laws[0].latex if own else ""
     candidates = [
-        ("Lagrangian", lagrangian if "lagrange" in sheet.topics else ""),
+        ("Lagrangian", lagrangian if "lagrange" in sheet.topics or own else ""),
+        ("Lagrange's equations", laws("mechanism") if "loops" in sheet.topics else "" if planar else plain),
+        *(own if whole else [("Matrix form", laws("mass") if "loops" in sheet.topics else r"M\,\ddot{q} + h = Q")]),
         ("Euler-Lagrange equations", laws("lagrange")),
         *((f"Motion of {each.label}", line(planar[n : n + 3])) for n, each in enumerate(planar[:6]) if each.label),
         ("Newton-Euler equations", laws("newton")),

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any, TypeAlias
 
 import sympy as sp
@@ -20,11 +21,30 @@ _LETTERS = {
     "pitch": r"\theta",
     "yaw": r"\psi",
     "impulse": r"\lambda",
+    "lambda": r"\lambda",
+    "Omega": r"\Omega",
     **{
         name: f"\\{name}"
-        for name in ("theta", "Phi", "tau", "rho", "beta", "alpha", "delta", "mu", "eta", "gamma", "chi", "psi")
+        for name in ("theta", "Phi", "phi", "tau", "rho", "beta", "alpha", "delta", "mu", "eta", "gamma", "chi", "psi")
     },
+    **{word: rf"\mathrm{{{word}}}" for word in ("rest", "offset", "least", "greatest")},
 }
+
+
+class Rate(sp.Symbol):  # type: ignore[misc]
+    """The velocity of a mechanism's coordinate. It is printed after its coefficient."""
+
+    order = 1
+
+    @classmethod
+    def class_key(cls) -> tuple[int, int, str]:
+        return 9, cls.order, cls.__name__
+
+
+class SecondRate(Rate):
+    """And its acceleration."""
+
+    order = 2
 
 
 @dataclass(frozen=True)
@@ -48,13 +68,16 @@ class Sheet:
         self.topics: dict[str, list[Equation]] = {}
         self.latex_names: dict[Symbol, str] = {}
         self._labels: dict[str, str] = {}
+        self.places: dict[str, int] = {}  # of the symbols by name, in the order they were made
         self.time = self.symbol("t")
 
-    def symbol(self, stem: str, owner: Owner = ()) -> Symbol:
+    def symbol(self, stem: str, owner: Owner = (), kind: Any = sp.Symbol) -> Symbol:
         """A new symbol. The stem `thetadot` or `r_x` gives its letter, accent and index; `owner` names follow."""
         name = "_".join((stem, *owner)).replace("-", "_")
-        if (symbol := sp.Symbol(name, real=True)) in self.latex_names:
-            return self.symbol(stem, (*owner, "2"))
+        if name in self.places:
+            return self.symbol(stem, (*owner, "2"), kind)
+        self.places[name] = len(self.places)
+        symbol = kind(name, real=True)
         head, _, index = stem.partition("_")
         found = re.fullmatch(r"(.+?)(d?dot)?", head)
         assert found is not None
@@ -64,6 +87,11 @@ class Sheet:
         subscript = ",".join(filter(None, (_LETTERS.get(index, index), *words)))
         self.latex_names[symbol] = f"{letter}_{{{subscript}}}" if subscript else letter
         return symbol
+
+    def coordinate(self, stem: str, owner: Owner) -> tuple[Symbol, Symbol, Symbol]:
+        """A mechanism's coordinate, its velocity and its acceleration."""
+        rates = self.symbol(f"{stem}dot", owner, Rate), self.symbol(f"{stem}ddot", owner, SecondRate)
+        return self.symbol(stem, owner), *rates
 
     def parameter(self, stem: str, owner: Owner, value: float) -> Expression:
         """A symbol for a number of the scenario. Zero stays zero, so that absent terms do not appear."""
@@ -123,6 +151,17 @@ class Sheet:
         self.definitions[symbol] = sp.sympify(value)
         self.state(topic, Equation(symbol, self.definitions[symbol], label, detail))
         return symbol
+
+    def shorten(
+        self, topic: str, stem: str, owner: Owner, value: Expression, most: int, detail: bool = False
+    ) -> Expression:
+        """The value itself if it has no more than `most` operations, and otherwise a symbol that stands for it."""
+        parts = (part for part in sp.preorder_traversal(value) for _ in part.args[1:] or part.args)
+        return (
+            value
+            if next(islice(parts, most, None), None) is None
+            else self.define(topic, stem, owner, value, "", detail)
+        )
 
     def define_vector(self, topic: str, stem: str, owner: Owner, values: Iterable[Expression]) -> Matrix:
         """Symbols for those of three components that are not plain numbers or symbols already."""

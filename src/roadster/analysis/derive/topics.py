@@ -18,6 +18,11 @@ class Topic(NamedTuple):
 
 
 TOPICS = {
+    "coordinates": Topic(
+        "Coordinates of the mechanism",
+        "Each coordinate and its rate, with their values at the start. Along a body, d is the distance from its joint "
+        "to its centre of mass, and l that to another joint. A fixed point is o, and a fixed angle gamma.",
+    ),
     "frames": Topic(
         "Frames",
         "Each transform g = [[R, p], [0, 1]] maps a frame into its parent's. The world has z up. A body has x forward, "
@@ -28,17 +33,18 @@ TOPICS = {
         "Linear, then angular, in body axes.",
         (Law("V_b = vee(inverse(g) * dg/dt)", r"V_b = (g^{-1}\,\dot{g})^{\vee}"),),
     ),
-    "inertias": Topic("Inertias", "About each centre of mass, in body axes."),
+    "inertias": Topic("Inertias", "About each centre of mass, in body axes. Equal moments of a jointed body are I_t."),
     "energy": Topic(
         "Energy and the Lagrangian",
-        "The potential is that of gravity. Spring supports are among the forces. H is the Hamiltonian, and P the "
-        "momentum dL/dqdot of a planar coordinate.",
+        "The potential is that of gravity and of joints' springs. Spring supports are among the forces. H is the "
+        "Hamiltonian, and P the momentum dL/dqdot of a planar coordinate.",
         (Law("T = sum(V_b' * G * V_b) / 2", r"T = \frac{1}{2}\sum V_b^{\mathsf{T}}\,G\,V_b"),),
     ),
     "constraints": Topic(
         "Constraints",
         "Each is the signed gap between a contact and a face. A rigid contact keeps it from becoming negative; a "
-        "spring support pushes while it is. Obstacles are left out: the equations hold until one is struck.",
+        "spring support pushes while it is. A joint's limit and a rope's slack are rigid gaps too. "
+        "Obstacles are left out: the equations hold until one is struck.",
     ),
     "loads": Topic(
         "Forces",
@@ -56,7 +62,7 @@ TOPICS = {
     ),
     "generalised": Topic(
         "Generalised forces",
-        "The power of every force but gravity, for a unit rate of each coordinate.",
+        "The power of every force that is not in the potential, for a unit rate of each coordinate.",
         (
             Law(
                 "Q = sum(F . dv/dqdot + M . dw/dqdot)",
@@ -74,6 +80,33 @@ TOPICS = {
                 r"\frac{d}{dt}\frac{\partial L}{\partial \dot{q}} - \frac{\partial L}{\partial q} = Q",
             ),
         ),
+    ),
+    "loops": Topic(
+        "Loops and motors",
+        "Each equation f = 0 holds at all times, and has a multiplier lambda. Redundant ones are left out.",
+    ),
+    "mechanism": Topic(
+        "Lagrange's equations of the mechanism",
+        "One for each coordinate, while no rigid contact or limit touches. Dry friction is written for a joint that "
+        "slips. At rest it takes any value up to its size that holds the joint still.",
+        (
+            Law(
+                "d/dt(dL/dqdot) - dL/dq = Q + sum(lambda * df/dq)",
+                r"\frac{d}{dt}\frac{\partial L}{\partial \dot{q}} - \frac{\partial L}{\partial q}"
+                r" = Q + \sum \lambda\,\frac{\partial f}{\partial q}",
+            ),
+        ),
+    ),
+    "mass": Topic(
+        "Matrix form",
+        "The same equations, numbered in the order of the coordinates. The rows of J are the gradients of any loops "
+        "and motors, whose equations become J * qddot + b = 0.",
+        (Law("M * qddot + h = Q + J' * lambda", r"M\,\ddot{q} + h = Q + J^{\mathsf{T}}\lambda"),),
+    ),
+    "elimination": Topic(
+        "Elimination",
+        "The matrix of those equations is factored as L * D * L'. Y and X are the steps of forward and backward "
+        "substitution.",
     ),
     "sums": Topic("Force and moment sums", "Forces in world axes; moments about the centre of mass in body axes."),
     "newton": Topic(
