@@ -1,13 +1,17 @@
 """Measures of motion that verification and comparison share."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from roadster.orientation import Floats, quat_to_matrix
+from roadster.orientation import Floats, matrix_from_euler, quat_to_matrix
 from roadster.results import Result
 from roadster.scenario import Body, Scenario
+from roadster.scenario.inertia import singular
+from roadster.scenario.mechanism.keys import Joint
+from roadster.scenario.quantities import Vector
 
 Columns = Result | Mapping[str, Floats]
 
@@ -32,14 +36,41 @@ def turning_axis(columns: Columns, body: str) -> str:
 
 
 def body_length(body: Body) -> float:
-    """Its longest side, or else twice its radius of gyration."""
+    """Its longest side, or else twice its radius of gyration. A particle has neither, and is given a metre."""
     mass, _, inertia = body.mass_properties()
-    return max(body.size) if body.size else 2 * float(np.sqrt(np.trace(inertia) / (2 * mass)))
+    gyration = float(np.sqrt(np.trace(inertia) / (2 * mass))) if mass else 0.0
+    return max(body.size) if body.size else 2 * gyration or 1.0
 
 
-def extent(body: Body, positions: Floats) -> float:
+def length_in(scenario: Scenario, name: str) -> float:
+    """A body's length; or for a jointed particle, the distance to the furthest end of its joints."""
+    body = scenario.bodies[name]
+    ends = [end for joint in joints_on(scenario, name).values() for end in joint.geometry(scenario.bodies)[:2]]
+    reach = max((math.dist(end, body.position) for end in ends), default=0.0)
+    return reach if reach and not body.size and not np.any(body.mass_properties()[2]) else body_length(body)
+
+
+def joints_on(scenario: Scenario, name: str) -> dict[str, Joint]:
+    return {label: joint for label, joint in scenario.joints.items() if name in (joint.body, joint.to)}
+
+
+def is_free_solid(scenario: Scenario, name: str) -> bool:
+    """Whether a body has no joints, and an inertia about every axis: whether Euler's equations alone turn it."""
+    return not joints_on(scenario, name) and not singular(scenario.bodies[name].mass_properties()[2])
+
+
+def carried(scenario: Scenario, columns: Columns, name: str | None, point: Vector) -> tuple[Floats, Floats]:
+    """Where a point of the stated pose has gone with a body or the world, and the rotations since that pose."""
+    if name is None:
+        return np.tile(point, (len(columns["t"]), 1)), np.tile(np.eye(3), (len(columns["t"]), 1, 1))
+    body = scenario.bodies[name]
+    turn = rotation(columns, name) @ matrix_from_euler(*body.attitude).T
+    return stacked(columns, f"{name}_", "x y z") + turn @ np.subtract(point, body.position), turn
+
+
+def extent(scenario: Scenario, name: str, positions: Floats) -> float:
     """The length against which an error of position is judged: that of the path, or of the body if that is more."""
-    return max(float(np.linalg.norm(np.ptp(positions, axis=0))), body_length(body))
+    return max(float(np.linalg.norm(np.ptp(positions, axis=0))), length_in(scenario, name))
 
 
 def with_solver(scenario: Scenario, **settings: Any) -> Scenario:

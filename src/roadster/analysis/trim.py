@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from roadster.analysis.arguments import as_scenario
+from roadster.analysis.motion import joints_on
 from roadster.errors import InputError
 from roadster.orientation import Floats
 from roadster.results import simulate
@@ -95,6 +96,10 @@ class _Flight:
     def __init__(self, scenario: Scenario, name: str, speed: float, elevator: str, throttle: str | None) -> None:
         if isinstance(speed, bool) or not isinstance(speed, int | float | np.number) or not 0 < speed < 1e6:
             raise InputError(f"{scenario.name}: trim was given speed={speed!r}. Give an airspeed in m/s, above 0.")
+        if joints := joints_on(scenario, name):
+            raise InputError(
+                f"{scenario.name}: trim balances a free body, and joints.{min(joints)} holds {name}. Remove it."
+            )
         self.scenario, self.name, self.body, self.speed = scenario, name, scenario.bodies[name], float(speed)
         self.wings = self.body.aero.wings if self.body.aero else {}
         self.elevator, self.throttle = elevator, throttle

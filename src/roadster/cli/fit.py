@@ -19,7 +19,7 @@ FIT = Outputs("fit", ("fitted.toml", "errors.csv", "fit.json"), {"fit.json": b'"
 
 RecordingsArgument = Annotated[
     list[Path],
-    typer.Argument(metavar="RECORDING...", help="Tables of time, position and attitude, or folders of them."),
+    typer.Argument(metavar="RECORDING...", help="Tables of a body's or of joints' motion, or folders of them."),
 ]
 VaryOption = Annotated[
     list[str],
@@ -96,7 +96,8 @@ def _lines(stated: "Scenario", found: "Fitted", scores: Mapping[str, "Score"]) -
     errors = [("mean error", "recordings", "position", "attitude")]
     for label, score in scores.items():
         angle = "-" if score.angle is None else f"{math.degrees(score.angle):.3g} deg"
-        errors.append((label, str(len(score.recordings)), f"{score.position:.3g} m", angle))
+        position = "-" if score.position is None else f"{score.position:.3g} m"
+        errors.append((label, str(len(score.recordings)), position, angle))
     warnings = [f"Warning: {text}" for text in found.warnings]
     return [f"Fit of {stated.name}", *aligned(values), "", *aligned(errors), *warnings]
 

@@ -1,7 +1,8 @@
 """Advice on a scenario: what will not work, or did not, and what to change.
 
 Before a run it rests on geometry and on the commands as written. Given a result it also uses what happened, and drops
-any forecast that the run disproved. It never changes a verdict.
+any forecast that the run disproved. It never changes a verdict. Every topic reasons about a body that carries only
+itself, so jointed bodies get none.
 """
 
 import itertools
@@ -12,6 +13,7 @@ from roadster.analysis.advice.climbing import suction_hold
 from roadster.analysis.advice.nozzles import lift_limit, thrust_ratio
 from roadster.analysis.advice.subject import Subject
 from roadster.analysis.advice.turning import failed_turn, middle_axis
+from roadster.analysis.motion import joints_on
 from roadster.results import Result
 from roadster.results.summary import Event
 from roadster.scenario import Scenario
@@ -27,7 +29,8 @@ def advice(scenario: Scenario, result: Result | None = None) -> list[str]:
     events: dict[str, list[Event]] = defaultdict(list)
     for event in result.events if result else ():
         events[event.body].append(event)
-    subjects = (Subject(scenario, name, body, result, events[name]) for name, body in scenario.bodies.items())
+    free = {name: body for name, body in scenario.bodies.items() if not joints_on(scenario, name)}
+    subjects = (Subject(scenario, name, body, result, events[name]) for name, body in free.items())
     found = (text for subject in subjects for topic in _TOPICS for text in topic(subject))
     lines = list(itertools.islice(found, _MOST_LINES + 1))
     if len(lines) > _MOST_LINES:

@@ -12,6 +12,7 @@ import numpy as np
 from roadster.analysis.advice.subject import Subject, degrees, figure
 from roadster.orientation import Floats, quat_to_matrix
 from roadster.scenario import Box
+from roadster.scenario.inertia import singular
 
 _AXES = ("roll", "pitch", "yaw")
 _ALIGNED = math.cos(math.radians(20))
@@ -28,7 +29,7 @@ def _axis_name(direction_B: Floats) -> str:
 def middle_axis(subject: Subject) -> Iterator[str]:
     """The spin is about the unstable middle axis. Locked axes, feedback and wings all hold it."""
     body = subject.body
-    if body.planar or body.control or (body.aero and body.aero.wings):
+    if body.planar or body.control or (body.aero and body.aero.wings) or singular(body.mass_properties()[2]):
         return
     (least, middle, greatest), axes = np.linalg.eigh(subject.inertia)
     growth = math.sqrt((greatest - middle) / greatest * (middle - least) / least)

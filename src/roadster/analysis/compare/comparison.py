@@ -4,9 +4,11 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+from roadster.analysis.compare.joints import against_coordinates
 from roadster.analysis.compare.outcome import Comparison
-from roadster.analysis.compare.trajectories import against_file
+from roadster.analysis.compare.trajectories import against_file, read_bodies
 from roadster.analysis.compare.variants import against_run
+from roadster.analysis.coordinates import heading_hint, read_joints
 from roadster.analysis.motion import with_solver
 from roadster.errors import InputError
 from roadster.results import Result, simulate
@@ -59,6 +61,13 @@ def compare(
     tolerances = (tolerance, angle_tolerance)
     if not isinstance(other, Scenario | Result) and is_trajectory(other):
         truth = _result(baseline, exact=True)
-        return against_file(truth, other, _bodies(truth, body), tolerances, progress or (lambda fraction: None))
+        names = _bodies(truth, body)
+        try:
+            files = read_bodies(other, names)
+        except InputError as error:
+            if body is None and (coordinates := read_joints(truth.scenario, other)):
+                return against_coordinates(truth, coordinates, tolerances)
+            raise InputError(f"{error}{heading_hint(truth.scenario)}") from None
+        return against_file(truth, other, files, names, tolerances, progress or (lambda fraction: None))
     first = _result(baseline)
     return against_run(first, _result(other), _bodies(first, body), tolerances)

@@ -21,7 +21,7 @@ class Reading(NamedTuple):
     poses: Poses
 
 
-_DEGREES = Mistake("degrees", "The angles are in degrees. Write radians, or head the column like `theta [deg]`.")
+DEGREES = Mistake("degrees", "The angles are in degrees. Write radians, or head the column like `theta [deg]`.")
 _ORDER = Mistake("quaternion order", "The quaternion has its scalar last. Write qw, qx, qy, qz.")
 _INVERSE = Mistake(
     "frames swapped", "The quaternion turns world vectors into the body. Write its conjugate, which is body to world."
@@ -68,7 +68,7 @@ def _from_angles(file: Trajectory, angles: Floats) -> Iterator[tuple[tuple[Mista
         ways, _flips("roll pitch yaw", (spatial, True, spatial))
     ):
         read = (angles[:, ::-1] if swapped else angles) * signs * (np.pi / 180 if degrees else 1)
-        yield (*[_DEGREES] * degrees, *[_SEQUENCE] * swapped, *flips), Pose(None, quat_from_euler(*read.T))
+        yield (*[DEGREES] * degrees, *[_SEQUENCE] * swapped, *flips), Pose(None, quat_from_euler(*read.T))
 
 
 def _from_quaternion(written: Floats) -> Iterator[tuple[tuple[Mistake, ...], Pose]]:

@@ -11,6 +11,7 @@ from roadster.analysis.compare.faults import Trial, physics_trials
 from roadster.analysis.compare.poses import Poses, Tolerance, first_beyond, misfit, poses_at
 from roadster.analysis.compare.prescribed import states_along, unexplained
 from roadster.analysis.compare.step_size import step_trials
+from roadster.analysis.motion import joints_on
 from roadster.orientation import Floats, euler_from_matrix, quat_to_matrix
 from roadster.results import Result
 from roadster.scenario.tables.trajectory import Trajectory
@@ -111,7 +112,11 @@ def diagnose(
         return Diagnosis(best.mistakes, float(t[-1]), tuple(tried))
     if len(t) < _FEWEST_ROWS:
         return Diagnosis((), None, tuple(tried))
-    starts = {name: _start(t, file, written, name, bodies[name].planar) for name, file in files.items()}
+    # A jointed body's keys give its stated pose, which is not its start.
+    starts = {
+        name: {} if joints_on(truth.scenario, name) else _start(t, file, written, name, bodies[name].planar)
+        for name, file in files.items()
+    }
     trials, methods = list(physics_trials(truth, starts)), list(step_trials(truth, interval))
     for done, trial in enumerate(trials):
         progress(0.5 * done / len(trials))
@@ -122,9 +127,8 @@ def diagnose(
         for trial in ladder:
             if search.settled or not search.attempt(trial, _EXPLAINED):
                 break
-    names = tuple(
-        dict.fromkeys([*tried, *(trial.mistake.name for trial in trials), "step too large", "prescribed motion"])
-    )
+    tried += [*(trial.mistake.name for trial in trials), "step too large"]
+    names = tuple(dict.fromkeys(tried + ["prescribed motion"] * (not truth.scenario.joints)))
     if search.fits:
         fit = max(search.fits, key=lambda fit: (fit.lasts, -len(fit.mistakes), -round(fit.remaining, 2)))
         return Diagnosis(fit.mistakes, fit.lasts if fit.lasts > t[0] else None, names)

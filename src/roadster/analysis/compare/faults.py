@@ -23,6 +23,11 @@ _LEVEL = np.diag([1.0, -1.0, -1.0])
 _NONE = np.zeros(3)
 _MOST_CALLS = 20_000
 _SAMPLES = 8000
+# By the share of gravity that is left.
+_WEIGHTS = {
+    -1: Mistake("flipped sign", "Gravity acts upward. World z is up, so the weight is -m g."),
+    0: Mistake("no gravity", "The weight is left out."),
+}
 
 
 class Trial(NamedTuple):
@@ -160,8 +165,8 @@ def _body_mistakes(scenario: Scenario, name: str) -> Iterator[tuple[Mistake, Cal
     unturned = swapped("Body-frame forces are applied in world axes. Multiply them by R first.")
     turned = swapped("World-frame forces are applied in body axes, so they turn with the body.")
     transposed = swapped("Forces reach the world by the transpose of R. R itself maps body to world.")
-    yield flipped("Gravity acts upward. World z is up, so the weight is -m g."), lambda: _gravity(scenario, body, -1)
-    yield Mistake("no gravity", "The weight is left out."), lambda: _gravity(scenario, body, 0)
+    for share, mistake in _WEIGHTS.items():
+        yield mistake, partial(_gravity, scenario, body, share)
     yield (
         flipped("The thrust has the wrong sign. Body z points down, so lift is a negative z."),
         lambda: _negated(body, ("thrust",)) or _negated(body, ("force",)),
@@ -205,6 +210,13 @@ def physics_trials(truth: Result, starts: Mapping[str, Changes]) -> Iterator[Tri
 
         return Trial(mistake, partial(motion_with, scenario, placed))
 
+    def all_weights(share: float) -> Changes:
+        changes = {name: _gravity(scenario, body, share) for name, body in scenario.bodies.items()}
+        return {f"bodies.{name}.{path}": value for name, own in changes.items() for path, value in own.items()}
+
+    if scenario.joints and scenario.world.gravity:
+        for share, mistake in _WEIGHTS.items():
+            yield Trial(mistake, partial(motion_with, scenario, partial(all_weights, share)))
     for name, start in starts.items():
         for mistake, changes in _body_mistakes(scenario, name):
             if changes():

@@ -20,7 +20,10 @@ COMPARE = Outputs("compare", ("comparison.csv", "comparison.json", "*.png", "*.s
 
 
 class Difference(NamedTuple):
-    """The largest gap in a body's position (m) or attitude (rad), its time, and when the tolerance is first passed."""
+    """The largest gap in a body's position (m) or attitude (rad), its time, and when the tolerance is first passed.
+
+    A slider's travel counts as a position, and a hinge's angle as an attitude.
+    """
 
     body: str
     quantity: str
@@ -69,12 +72,23 @@ class Comparison:
 
     def text(self) -> str:
         """What the command prints."""
-        rows = [("body", "gap in", "largest", "at", "tolerance", "departs at")]
+        joints = {name for name, curves in self.curves.items() if curves.keys() & {"angle", "travel"}}
+        rows = [
+            (
+                "joint" if joints else "body",
+                "gap in",
+                "largest",
+                "at",
+                "tolerance",
+                "departs at",
+            )
+        ]
         for item in self.differences:
             size, unit = (1.0, "m") if item.quantity == "position" else (math.degrees(1), "deg")
             numbers = (f"{value * size:.3g} {unit}" for value in (item.largest, getattr(self.tolerance, item.quantity)))
             departs = "never" if item.departs is None else f"{item.departs:.4g} s"
-            rows.append((item.body, item.quantity, next(numbers), f"{item.time:.4g} s", next(numbers), departs))
+            quantity = "angle" if item.body in joints and unit == "deg" else item.quantity
+            rows.append((item.body, quantity, next(numbers), f"{item.time:.4g} s", next(numbers), departs))
         span = f"  ({len(self.t):,} rows from {self.t[0]:g} to {self.t[-1]:g} s)"
         lines = [self.headline() + span, *aligned(rows), *self._variant_lines()]
         return "\n".join([*lines, *(f"Likely cause ({name}): {text}" for name, text in self.causes), *self.notes])

@@ -13,7 +13,7 @@ from roadster.analysis.compare.conventions import Mistake
 from roadster.analysis.compare.faults import bare
 from roadster.analysis.compare.loads import QUATERNION, RATES, Loads
 from roadster.analysis.compare.poses import Pose, Poses, Tolerance
-from roadster.analysis.motion import body_length
+from roadster.analysis.motion import body_length, is_free_solid
 from roadster.orientation import Floats, angle_between, quat_spline, quat_to_matrix
 from roadster.scenario import Scenario
 
@@ -52,9 +52,11 @@ def _size(vectors: Floats) -> Floats:
 
 
 def _judgeable(scenario: Scenario, t: Floats, history: Pose | None) -> bool:
-    """One body with a known attitude, whose loads no feedback or rigid impact hides."""
-    body, *others = scenario.bodies.values()
-    if others or body.control or any(contact.stiffness is None for contact in body.contacts.values()):
+    """One free body with a known attitude, whose loads no feedback or rigid impact hides."""
+    (name, body), *others = scenario.bodies.items()
+    if others or not is_free_solid(scenario, name):
+        return False
+    if body.control or any(contact.stiffness is None for contact in body.contacts.values()):
         return False
     if history is None or history.quaternion is None or len(t) < _IN_A_ROW + 2:
         return False

@@ -10,7 +10,7 @@ from roadster.analysis.compare.conventions import Mistake
 from roadster.analysis.compare.faults import Trial, bare, motion_with
 from roadster.analysis.compare.loads import POSITION, QUATERNION, Loads, kinematics
 from roadster.analysis.compare.poses import Pose, Poses, padded, resampled
-from roadster.analysis.motion import stacked
+from roadster.analysis.motion import is_free_solid, stacked
 from roadster.orientation import Floats
 from roadster.results import Result
 
@@ -77,8 +77,9 @@ def step_trials(truth: Result, interval: float) -> Iterator[list[Trial]]:
         text = f"The step is too large: this is what {name} gives at {step:.3g} s. Halve it until nothing changes."
         return Mistake("step too large", text)
 
-    if any(contact.stiffness is None for body in scenario.bodies.values() for contact in body.contacts.values()):
-        # Rigid impacts need more than a formula for the step, so the engine's own fixed steps stand in.
+    rigid = any(contact.stiffness is None for body in scenario.bodies.values() for contact in body.contacts.values())
+    if rigid or not all(is_free_solid(scenario, name) for name in scenario.bodies):
+        # Rigid impacts and joints need more than a formula for the step, so the engine's own fixed steps stand in.
         for name, key in (("the classroom method", "classroom"), ("RK4", "rk4")):
             changes: list[dict[str, Any]] = [{"run.method": key, "run.step": step} for step in steps]
             yield [Trial(mistake(name, own["run.step"]), partial(motion_with, scenario, own.copy)) for own in changes]

@@ -6,7 +6,7 @@ import numpy as np
 
 from roadster.analysis.compare.outcome import Comparison, Difference
 from roadster.analysis.compare.poses import Poses, Tolerance, first_beyond, gaps
-from roadster.analysis.motion import body_length, pose
+from roadster.analysis.motion import length_in, pose
 from roadster.errors import InputError
 from roadster.orientation import Floats
 from roadster.results import Result
@@ -24,7 +24,7 @@ def tolerance_for(result: Result, names: list[str], position: float | None, atti
         if value is not None and not (isinstance(value, int | float) and 0 < value < math.inf):
             raise InputError(f"compare: {key} = {value!r} is not a positive number. Give one, or leave it out.")
     paths = [float(np.linalg.norm(np.ptp(pose(result, name)[0], axis=0))) for name in names]
-    usual = max(_OF_PATH * max(paths), _OF_BODY * min(body_length(result.scenario.bodies[name]) for name in names))
+    usual = max(_OF_PATH * max(paths), _OF_BODY * min(length_in(result.scenario, name) for name in names))
     return Tolerance(position or float(f"{usual:.2g}"), attitude or ANGLE_TOLERANCE)
 
 

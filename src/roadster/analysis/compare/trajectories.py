@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from roadster.analysis.compare.conventions import as_written, written_angles
 from roadster.analysis.compare.diagnosis import Diagnosis, diagnose
@@ -27,7 +28,7 @@ _HOPELESS_GROWTH = 1e3
 """In a chaotic run, once errors have grown this much, even a solver good to a millionth leaves the tolerance."""
 
 
-def _read(path: str | os.PathLike[str], names: list[str]) -> dict[str, Trajectory]:
+def read_bodies(path: str | os.PathLike[str], names: list[str]) -> dict[str, Trajectory]:
     """The file's motion for each of the bodies that it holds."""
     files, errors = {}, []
     for name in names:
@@ -58,7 +59,7 @@ def _attitude_curves(ours: Mapping[str, Floats], name: str, file: Trajectory) ->
         yield from ((label, pair) for label, pair in named if label == "pitch" or not file.planar)
 
 
-def _chaos_horizon(scenario: Scenario) -> float:
+def chaos_horizon(scenario: Scenario) -> float:
     sensitivity = check_sensitivity(scenario, simulate)
     nudge = sensitivity.evidence.curves["nudge"]
     if sensitivity.horizon is None:
@@ -78,9 +79,7 @@ def _diagnosis_note(diagnosis: Diagnosis, end: float) -> Iterator[str]:
         yield f"Allowing for that, it agrees up to t = {diagnosis.fits_until:.4g} s; then something else differs."
 
 
-def _coverage(
-    files: Mapping[str, Trajectory], names: list[str], left_out: int, origin: float, end: float
-) -> Iterator[str]:
+def _coverage(files: Mapping[str, Trajectory], names: list[str]) -> Iterator[str]:
     """What was not compared."""
     first = next(iter(files.values()))
     yield from (f"The file has no columns for {name}, which is not compared." for name in names if name not in files)
@@ -88,22 +87,42 @@ def _coverage(
         yield "The file has a height and no other position, so x and y are not compared."
     if first.quaternion is None and written_angles(first) is None:
         yield "The file has no attitude, so only position is compared."
+
+
+def shared_times(path: object, written: Floats, end: float) -> tuple[NDArray[np.intp], Floats, tuple[str, ...]]:
+    """The rows of a file that lie within a run, their times in it, and notes on what that leaves out."""
+    # A logger counts from its boot, or from 1970.
+    origin = float(written[0]) if written[0] >= end else 0.0
+    inside = np.flatnonzero((written >= origin) & (written - origin <= end * (1 + 1e-9)))
+    if len(np.unique(written[inside])) < 2:
+        raise InputError(
+            f"{path}: its times, {written[0]:g} to {written[-1]:g} s, hardly meet the run's, 0 to {end:g} s. "
+            "Count seconds from the start of the run, or head the column with its unit, like `t [ms]`."
+        )
+    t, notes = np.minimum(written[inside] - origin, end), []
     if origin:
-        yield f"The file's clock starts at {origin:.10g} s, after the run's end, so its first row is taken as t = 0."
-    if left_out:
-        yield f"{left_out:,} rows lie outside the run's 0 to {end:g} s, and are not compared."
-    if np.ptp(first.t) < 0.95 * end:
-        yield f"The file covers only part of the run's {end:g} s."
+        notes.append(
+            f"The file's clock starts at {origin:.10g} s, after the run's end, so its first row is taken as t = 0."
+        )
+    if left_out := len(written) - len(t):
+        notes.append(f"{left_out:,} rows lie outside the run's 0 to {end:g} s, and are not compared.")
+    if np.ptp(t) < 0.95 * end:
+        notes.append(f"The file covers only part of the run's {end:g} s.")
+    return inside, t, tuple(notes)
+
+
+def agreed_in_chaos(found: Comparison, horizon: float) -> Comparison:
+    note = f"The run is chaotic. They agree up to t = {horizon:.3g} s, and no two solvers need agree after it."
+    return dataclasses.replace(found, departs=None, notes=(*found.notes, note))
 
 
 def _explained(
     found: Comparison, files: Mapping[str, Trajectory], departs: float, progress: Callable[[float], object]
 ) -> Comparison:
     """A disagreement with its causes; or an agreement after all, where chaos alone parts the two."""
-    t, horizon = found.t, _chaos_horizon(found.baseline.scenario)
+    t, horizon = found.t, chaos_horizon(found.baseline.scenario)
     if departs > horizon > t[1]:
-        note = f"The run is chaotic. They agree up to t = {horizon:.3g} s, and no two solvers need agree after it."
-        return dataclasses.replace(found, departs=None, notes=(*found.notes, note))
+        return agreed_in_chaos(found, horizon)
     rows = np.flatnonzero(np.diff(t, append=np.inf) > 1e-9 * t[-1])
     rows = rows[: max(5, int((t[rows] <= horizon).sum()))]
     parting = rows[min(int(np.searchsorted(t[rows], departs)), len(rows) - 1)]
@@ -117,25 +136,16 @@ def _explained(
 def against_file(
     truth: Result,
     path: str | os.PathLike[str],
+    files: Mapping[str, Trajectory],
     names: list[str],
     tolerances: Tolerances,
     progress: Callable[[float], object],
 ) -> Comparison:
-    files, end = _read(path, names), float(truth["t"][-1])
-    written = next(iter(files.values())).t
-    # A logger counts from its boot, or from 1970.
-    origin = float(written[0]) if written[0] >= end else 0.0
-    inside = np.flatnonzero((written >= origin) & (written - origin <= end * (1 + 1e-9)))
-    if len(np.unique(written[inside])) < 2:
-        raise InputError(
-            f"{path}: its times, {written[0]:g} to {written[-1]:g} s, hardly meet the run's, 0 to {end:g} s. "
-            "Count seconds from the start of the run, or head the column with its unit, like `t [ms]`."
-        )
-    t = np.minimum(written[inside] - origin, end)
+    inside, t, left_out = shared_times(path, next(iter(files.values())).t, float(truth["t"][-1]))
     files = {name: dataclasses.replace(file.rows(inside), t=t) for name, file in files.items()}
     tolerance, labels = tolerance_for(truth, list(files), *tolerances), (truth.scenario.name, Path(path).name)
     found = measured(labels, truth, t, poses_at(truth, files, t), as_written(files).poses, tolerance)
-    columns, notes = truth.at(t), tuple(_coverage(files, names, len(written) - len(t), origin, end))
+    columns, notes = truth.at(t), (*_coverage(files, names), *left_out)
     curves = {name: {**found.curves[name], **dict(_attitude_curves(columns, name, f))} for name, f in files.items()}
     found = dataclasses.replace(found, curves=curves, notes=notes)
     return found if found.departs is None else _explained(found, files, found.departs, progress)

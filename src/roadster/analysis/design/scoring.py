@@ -13,6 +13,7 @@ from roadster.orientation import Floats
 from roadster.results.batch import Batch
 from roadster.results.outcomes import STANDARD_GRAVITY
 from roadster.scenario import Body, Requirement, Scenario
+from roadster.scenario.mechanism.start import assemble
 
 _NO_VALUE = 30.0  # the slack lost to a null metric: worse than any ordinary miss
 _UNFINISHED = 1e4  # and to a run that cannot start or finish
@@ -46,16 +47,17 @@ def bound_scale(bounds: Requirement) -> float:
 
 def slacks(scenario: Scenario, batch: Batch, ghost: bool) -> Floats:
     """A row for each run and a column for each condition, which holds where it is positive."""
-    bodies = (_body_slacks(scenario, name, body, batch, ghost) for name, body in scenario.bodies.items())
+    starts = assemble(scenario).bodies
+    bodies = (_body_slacks(scenario, name, start.position[2], batch, ghost) for name, start in starts.items())
     columns = np.column_stack([column for own in bodies for column in own])
     unfinished = np.any([np.zeros(len(columns), dtype=bool), *batch.failures.values()], axis=0)
     columns[unfinished] = -_UNFINISHED
     return np.nan_to_num(columns, nan=-_UNFINISHED)
 
 
-def _body_slacks(scenario: Scenario, name: str, body: Body, batch: Batch, ghost: bool) -> Iterator[Floats]:
-    metrics, extras = batch.metrics[name], batch.extras[name]
-    no_value = -_NO_VALUE * (1 + _distance_from_landing(scenario, body, metrics, extras))
+def _body_slacks(scenario: Scenario, name: str, height: float, batch: Batch, ghost: bool) -> Iterator[Floats]:
+    body, metrics, extras = scenario.bodies[name], batch.metrics[name], batch.extras[name]
+    no_value = -_NO_VALUE * (1 + _distance_from_landing(scenario, body, height, metrics, extras))
     unbounded = -_NO_VALUE * (1 + metrics["impact_speed"] / _CRASH_SPEED)  # A gentler impact is nearer to none.
     for metric, bounds in body.requirements.items():
         # The batch's margin, unlike the stated bounds, follows a bound that is a formula of the varied parameters.
@@ -70,13 +72,13 @@ def _body_slacks(scenario: Scenario, name: str, body: Body, batch: Batch, ghost:
 
 
 def _distance_from_landing(
-    scenario: Scenario, body: Body, metrics: Mapping[str, Floats], extras: Mapping[str, Floats]
+    scenario: Scenario, body: Body, height: float, metrics: Mapping[str, Floats], extras: Mapping[str, Floats]
 ) -> Any:
     """A body still aloft is nearer to landing the lower it is heading; one that never left, the harder it tried."""
     duration = scenario.run.duration
-    heading_for = metrics["final_z"] - body.position[2] + extras["final_vz"] * duration / 4
+    heading_for = metrics["final_z"] - height + extras["final_vz"] * duration / 4
     aloft = 1 + 2 / np.pi * np.arctan(heading_for / (STANDARD_GRAVITY * duration**2 / 2))
-    lift = metrics["thrust_impulse"] / (body.mass_properties()[0] * STANDARD_GRAVITY * duration)
+    lift = metrics["thrust_impulse"] / ((body.mass_properties()[0] or 1.0) * STANDARD_GRAVITY * duration)
     return np.where(extras["flight_time"] > 0, aloft, 2 + 2 / (1 + metrics["peak_g"] + lift))
 
 

@@ -2,20 +2,23 @@
 
 The cost is the mean, over each recording's rows and then over the recordings, of the distance between the centres of
 mass plus the turn between the attitudes times half the body's length. It is not squared, so the few recordings in which
-a bounce went the other way do not decide the fit.
+a bounce went the other way do not decide the fit. For joints, sliders' errors are the distance and hinges' the turn.
 """
 
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from roadster.analysis.arguments import LARGEST_SEED, as_scenario, usable_cores, whole_number
+from roadster.analysis.coordinates import heading_hint, read_joints
+from roadster.analysis.fit.bodies import RecordedBody
+from roadster.analysis.fit.joints import RecordedJoints
 from roadster.analysis.fit.recordings import Mismatch, Paths, Recorded, recording_files
-from roadster.analysis.motion import body_length
 from roadster.analysis.optimiser import Landscape, evolve, polish
 from roadster.analysis.pool import Pool
 from roadster.errors import InputError
@@ -41,9 +44,10 @@ class Score:
     recordings: tuple[Mismatch, ...]
 
     @property
-    def position(self) -> float:
-        """The mean distance, m."""
-        return float(np.mean([each.position for each in self.recordings]))
+    def position(self) -> float | None:
+        """The mean distance, m. None for recordings of hinges alone."""
+        distances = [each.position for each in self.recordings if each.position is not None]
+        return float(np.mean(distances)) if distances else None
 
     @property
     def angle(self) -> float | None:
@@ -52,8 +56,9 @@ class Score:
         return float(np.mean(angles)) if angles else None
 
     def __repr__(self) -> str:
-        angle = "" if self.angle is None else f", {np.degrees(self.angle):.3g} deg"
-        return f"<Score over {len(self.recordings)} recordings: {self.position:.3g} m{angle}>"
+        errors = [] if self.position is None else [f"{self.position:.3g} m"]
+        errors += [] if self.angle is None else [f"{np.degrees(self.angle):.3g} deg"]
+        return f"<Score over {len(self.recordings)} recordings: {', '.join(errors)}>"
 
 
 @dataclass(frozen=True, repr=False)
@@ -62,7 +67,8 @@ class Fitted:
     """The values found, in SI."""
     scenario: Scenario
     """The scenario with those values. It keeps its own start and duration."""
-    body: str
+    body: str | None
+    """The recorded body. None for a mechanism, unless one was named."""
     before: Score
     after: Score
     warnings: tuple[str, ...]
@@ -92,7 +98,8 @@ def fit(
     scenario = as_scenario(scenario).nominal()
     random = np.random.default_rng(whole_number("seed", seed, 0, LARGEST_SEED))
     body, ranges = recorded_body(scenario, body), _ranges(scenario, vary)
-    recorded, length = read_recordings(scenario, body, recordings), body_length(scenario.bodies[body])
+    recorded = read_recordings(scenario, body, recordings)
+    length = float(np.mean([each.length for each in recorded]))
     before, batches = Score(tuple(each.mismatch() for each in recorded)), 0
     # Users' forces may not be safe on two threads.
     pool = Pool(1 if any(each.forces for each in scenario.bodies.values()) else usable_cores())
@@ -125,7 +132,14 @@ def fit(
     return Fitted(values, scenario.with_parameters(values), body, before, after, (*_assumptions(recorded), *doubts))
 
 
-def recorded_body(scenario: Scenario, name: str | None) -> str:
+def recorded_body(scenario: Scenario, name: str | None) -> str | None:
+    """None where a recording may be of joints."""
+    if name is None and scenario.joints:
+        return None
+    return _one_body(scenario, name)
+
+
+def _one_body(scenario: Scenario, name: str | None) -> str:
     if name is None and len(scenario.bodies) == 1:
         return next(iter(scenario.bodies))
     if name is None or name not in scenario.bodies:
@@ -136,8 +150,19 @@ def recorded_body(scenario: Scenario, name: str | None) -> str:
     return name
 
 
-def read_recordings(scenario: Scenario, body: str, recordings: Paths) -> list[Recorded]:
-    return [Recorded(scenario, body, path) for path in recording_files(recordings)]
+def read_recordings(scenario: Scenario, body: str | None, recordings: Paths) -> list[Recorded]:
+    return [_read(scenario, body, path) for path in recording_files(recordings)]
+
+
+def _read(scenario: Scenario, body: str | None, path: Path) -> Recorded:
+    if body is not None:
+        return RecordedBody(scenario, body, path)
+    if coordinates := read_joints(scenario, path):
+        return RecordedJoints(scenario, coordinates)
+    try:
+        return RecordedBody(scenario, _one_body(scenario, None), path)
+    except InputError as error:
+        raise InputError(f"{error}{heading_hint(scenario)}") from None
 
 
 def _ranges(scenario: Scenario, vary: Varied) -> dict[str, tuple[float, float]]:
@@ -169,7 +194,7 @@ def _ranges(scenario: Scenario, vary: Varied) -> dict[str, tuple[float, float]]:
 
 def _assumptions(recorded: Sequence[Recorded]) -> Iterator[str]:
     for text, count in Counter(text for each in recorded for text in each.assumptions()).items():
-        first = next(each.track.source for each in recorded if text in each.assumptions())
+        first = next(each.source for each in recorded if text in each.assumptions())
         yield f"{first} has {text}." if count == 1 else f"{first} and {count - 1} more have {text}."
 
 

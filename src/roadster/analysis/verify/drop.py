@@ -66,7 +66,8 @@ def _on_rigid(body: Body, name: str, gravity: float, height: float, solve: Solve
     roll, pitch = 0.0 if body.planar else _TILT[0], _TILT[1]
     label, arm = min(zip(body.contacts, arms(body, body.contacts, roll, pitch), strict=True), key=lambda c: c[1][2])
     lever = matrix_from_euler(roll, pitch, 0.0).T @ np.cross(arm, (0, 0, 1))
-    turning = lever[1] ** 2 / inertia[1][1] if body.planar else lever @ np.linalg.solve(inertia, lever)
+    # A particle or a slender bar does not turn about an axis that has no inertia.
+    turning = lever @ np.linalg.pinv(np.diag([0, inertia[1][1], 0]) if body.planar else inertia, 1e-13) @ lever
     contact, fall, start = body.contacts[label], math.sqrt(2 * height / gravity), height - float(arm[2])
     restitution = contact.restitution or 0.0
     rebound = gravity * fall * ((1 + restitution) / (1 + mass * float(turning)) - 1)

@@ -2,14 +2,15 @@
 
 Momentum is worked out afresh from the velocities. Impulses are Gauss quadratures of the reported forces, plus those of
 the impacts. Intervals that do not balance are split, which finds a force's jumps and leaves a real fault in place.
+The impulses in joints are not reported, so a jointed body is not judged at the instants when they can act.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from roadster.analysis.motion import body_length, rotation, stacked
+from roadster.analysis.motion import carried, joints_on, length_in, rotation, stacked
 from roadster.analysis.verify.energy import BALANCED
 from roadster.analysis.verify.findings import Evidence, bounded
 from roadster.elements.registry import BODY_ELEMENTS, SCENARIO_ELEMENTS, TOTALS
@@ -17,9 +18,11 @@ from roadster.orientation import Floats
 from roadster.results import Result
 from roadster.results.summary import Event
 from roadster.scenario import Body, Scenario
+from roadster.scenario.mechanism.keys import RIGID
+from roadster.scenario.mechanism.tree import spanning_tree
 
 CHECK = "momentum"
-_AT_POINTS = ("contacts", "thrusters", "fans")
+_AT_POINTS = ("contacts", "thrusters", "fans", "joints")
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(3)
 _INTERVALS, _ROUNDS, _SPLIT_AT_ONCE, _PIECES = 2000, 6, 400, 8
 _IN_PLANE = np.array([1.0, 0.0, 1.0, 0.0, 1.0, 0.0])
@@ -37,22 +40,58 @@ def _by_parts(scenario: Scenario, name: str) -> bool:
     body = scenario.bodies[name]
     return not (
         any(element.is_on(body) for element in BODY_ELEMENTS if element.name not in _AT_POINTS)
-        or any(name in (part.body, part.to) for each in SCENARIO_ELEMENTS for part in each.parts(scenario).values())
+        or any(
+            name in (part.body, part.to)
+            for element in SCENARIO_ELEMENTS
+            if element.name not in _AT_POINTS
+            for part in element.parts(scenario).values()
+        )
         or body.surfaces
         or any(contact.radius for contact in body.contacts.values())
     )
 
 
-def _loads(columns: Mapping[str, Floats], name: str, scenario: Scenario) -> Floats:
+def _reactions(columns: Mapping[str, Floats], name: str, scenario: Scenario) -> Floats:
+    """[joint, time, 6]: the force of each of its joints on a body, and the moment about its centre of mass."""
+    joints, centre = joints_on(scenario, name), stacked(columns, f"{name}_", "x y z")
+    loads = np.zeros((len(joints), len(centre), 6))
+    for load, (label, joint) in zip(loads, joints.items(), strict=True):
+        arm = carried(scenario, columns, joint.body, joint.geometry(scenario.bodies).point)[0] - centre
+        force, moment = stacked(columns, f"{label}_", "fx fy fz"), stacked(columns, f"{label}_", "mx my mz")
+        load[:] = np.hstack([force, moment + np.cross(arm, force)]) * (1 if joint.body == name else -1)
+    return loads
+
+
+def _jolts(scenario: Scenario, result: Result, name: str) -> Iterator[float]:
+    """The times at which impulses can pass through a body's joints: impacts, and jumps in a motor's speed."""
+    gears = [
+        (joint.body, scenario.joints[joint.follows.joint].body) for joint in scenario.joints.values() if joint.follows
+    ]
+    for assembly in spanning_tree(scenario, RIGID | {"rope"}, gears):
+        if not assembly.joints or name not in (bodies := {link.body for link in assembly.links}):
+            continue
+        for event in result.events:
+            others = _struck(scenario, event)[0] if event.kind == "impact" else []
+            if event.kind in ("impact", "crash", "limit", "taut") and not bodies.isdisjoint([event.body, *others]):
+                yield event.t
+        for motor in (c for label in assembly.joints for c in scenario.joints[label].commands.values()):
+            if motor.speed is not None and motor.max_effort is None:
+                kind, (start, end) = (motor.after or "").partition(":")[0], motor.window()
+                steps = [start, end, *(start + time for time in (motor.curve.times if motor.curve else ()))]
+                origins = [event.t for event in result.events if event.kind == kind] if kind else [0.0]
+                yield from (origin + step for origin in origins for step in steps)
+
+
+def _loads(columns: Mapping[str, Floats], name: str, scenario: Scenario, of_joints: Floats) -> Floats:
     body, gravity = scenario.bodies[name], scenario.world.gravity
     mass, com, _ = body.mass_properties()
-    force = np.tile([0.0, 0.0, -mass * gravity], (len(columns["t"]), 1))
+    force = np.tile([0.0, 0.0, -mass * gravity], (len(columns["t"]), 1)) + of_joints[:, :3]
     for kind in TOTALS:
-        if f"{name}_{kind}_x" in columns:
+        if kind != "joint" and f"{name}_{kind}_x" in columns:
             force += stacked(columns, f"{name}_{kind}_", "x y z")
     moment = stacked(columns, f"{name}_moment_", "x y z")
     if _by_parts(scenario, name):
-        R, assembled = rotation(columns, name), np.zeros_like(moment)
+        R, assembled = rotation(columns, name), of_joints[:, 3:].copy()
         points = {label: p.at for parts in (body.contacts, body.thrusters, body.fans) for label, p in parts.items()}
         for label, at in points.items():
             assembled += np.cross(R @ np.subtract(at, com), stacked(columns, f"{name}_{label}_", "fx fy fz"))
@@ -90,9 +129,9 @@ def _impact(blows: list[tuple[Event, float, bool]], centre: Floats, jump: Floats
     return total
 
 
-def _balance(scenario: Scenario, result: Result, name: str) -> tuple[Floats, Floats, Floats, Floats]:
-    """Times; the change of momentum and the impulse in each interval; and the size of each kind of momentum."""
-    body, blows = scenario.bodies[name], defaultdict(list)
+def _blows(scenario: Scenario, result: Result, name: str) -> dict[float, list[tuple[Event, float, bool]]]:
+    """By time: each impact on a body, its sign, and whether its direction is unknown."""
+    blows = defaultdict(list)
     for event in result.events:
         if event.kind == "impact" and event.t > 0:
             others, rough = _struck(scenario, event)
@@ -100,13 +139,20 @@ def _balance(scenario: Scenario, result: Result, name: str) -> tuple[Floats, Flo
                 blows[event.t].append((event, 1.0, rough))
             elif name in others:
                 blows[event.t].append((event, -1.0, rough or len(others) + (event.other in scenario.surfaces) > 1))
-    end, free, length = result["t"][-1], _IN_PLANE if body.planar else np.ones(6), body_length(body)
-    moments = [event.t for event in result.events if event.t <= end]
-    t = np.unique(np.concatenate([np.linspace(0, end, _INTERVALS + 1), moments, np.array(list(blows)) * (1 - 1e-14)]))
+    return blows
+
+
+def _balance(scenario: Scenario, result: Result, name: str, jolts: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """Times; the change of momentum and the impulse in each interval; and the size of each kind of momentum."""
+    body, blows = scenario.bodies[name], _blows(scenario, result, name)
+    end, free, length = result["t"][-1], _IN_PLANE if body.planar else np.ones(6), length_in(scenario, name)
+    moments = [*jolts, *(event.t for event in result.events if event.t <= end)]
+    t = np.unique([*np.linspace(0, end, _INTERVALS + 1), *moments, *np.array([*blows, *jolts]) * (1 - 1e-14)])
     for remaining in reversed(range(_ROUNDS)):
         edges, widths = result.at(t), np.diff(t)
         inner = result.at(np.sort((t[:-1, None] + widths[:, None] * (_NODES + 1) / 2).ravel()).clip(0, end))
-        momenta, loads = _momenta(edges, name, body) * free, _loads(inner, name, scenario)
+        momenta, reactions = _momenta(edges, name, body) * free, _reactions(inner, name, scenario)
+        loads = _loads(inner, name, scenario, reactions.sum(axis=0))
         changes = np.diff(momenta, axis=0)
         impulses = np.einsum("nkj,k->nj", loads.reshape(-1, 3, 6), _WEIGHTS / 2) * widths[:, None]
         centres = stacked(edges, f"{name}_", "x y z")
@@ -114,9 +160,13 @@ def _balance(scenario: Scenario, result: Result, name: str) -> tuple[Floats, Flo
             index = int(np.searchsorted(t, time))
             jump = changes[index - 1] - impulses[index - 1]
             impulses[index - 1] += _impact(group, centres[index], jump, free / np.repeat([1.0, length], 3))
+        unjudged = np.searchsorted(t, jolts) - 1
+        impulses[unjudged] = changes[unjudged]
         impulses *= free
         sizes = np.linalg.norm(momenta.reshape(-1, 2, 3), axis=2).max(axis=0)
-        # A body that hardly moves or turns is judged against what its weight could do to it.
+        # A body that hardly moves or turns is judged against what its weight, or one of its joints, could do to it.
+        typical = np.median(np.linalg.norm(reactions.reshape(-1, len(loads), 2, 3), axis=3), axis=1)
+        sizes = np.maximum(sizes, 1e-3 * end * typical.max(axis=0, initial=0.0))
         sizes[0] = max(sizes[0], 1e-3 * body.mass_properties()[0] * scenario.world.gravity * end, 1e-12)
         sizes[1] = max(sizes[1], 1e-2 * sizes[0] * length)
         misses = (np.abs(changes - impulses) / np.repeat(sizes, 3)).max(axis=1) * (widths > 1e-11 * end)
@@ -128,12 +178,16 @@ def _balance(scenario: Scenario, result: Result, name: str) -> tuple[Floats, Flo
 
 
 def check_momentum(scenario: Scenario, result: Result, name: str) -> Evidence:
-    t, changes, impulses, sizes = _balance(scenario, result, name)
+    jolts = np.unique([time for time in _jolts(scenario, result, name) if 0 < time <= result["t"][-1]])
+    t, changes, impulses, sizes = _balance(scenario, result, name, jolts)
+    note = "the jumps at impacts and motors' starts are not judged, since joints' impulses are not reported"
     changes, impulses = (np.cumsum(np.vstack([np.zeros(6), steps]), axis=0) for steps in (changes, impulses))
     errors = np.linalg.norm((changes - impulses).reshape(-1, 2, 3), axis=2).max(axis=0)
     source = "moments summed as r x F over its parts" if _by_parts(scenario, name) else ""
     findings = [
-        bounded(CHECK, name, "linear momentum less impulse", errors[0], BALANCED * sizes[0], "N*s"),
+        bounded(
+            CHECK, name, "linear momentum less impulse", errors[0], BALANCED * sizes[0], "N*s", note * bool(len(jolts))
+        ),
         bounded(CHECK, name, "angular momentum less impulse", errors[1], BALANCED * sizes[1], "N*m*s", source),
     ]
     curves = {"t": t}

@@ -86,7 +86,7 @@ def check_reintegration(scenario: Scenario, result: Result, horizon: float | Non
         turned = angle_between(quaternion, quat_normalize(rows[:, 3:]))
         note = f"up to t = {t[-1]:.3g} s" if horizon or len(t) < len(wanted) else ""
         note += ", beyond which SciPy needs too many steps" if len(t) < len(wanted) else ""
-        limit = CONVERGED / 5 * extent(scenario.bodies[name], position)
+        limit = CONVERGED / 5 * extent(scenario, name, position)
         findings.append(bounded(CHECK, name, "position", apart.max(), limit, "m", note))
         findings.append(bounded(CHECK, name, "attitude", turned.max(), CONVERGED, "rad", note))
         curves[name] = {"t": t, "position": apart, "attitude": turned}

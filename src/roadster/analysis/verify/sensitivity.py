@@ -1,11 +1,11 @@
 """Whether a run is chaotic: how much a tiny change in its start grows."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from roadster.analysis.motion import extent, pose, with_solver
+from roadster.analysis.motion import extent, is_free_solid, pose, with_solver
 from roadster.analysis.verify.findings import Evidence, Finding, Solver
 from roadster.orientation import Floats, angle_between
 from roadster.results import Result
@@ -17,6 +17,7 @@ NUDGE = 1e-8
 """Of a path's length, and in radians, over the whole run: well above the error of a run at the tight tolerance."""
 CHAOTIC_GROWTH = 1e5
 """Free flight, feedback and damped bounces grow a nudge by hundreds at most."""
+_BRIEF = 0.01  # of the run
 
 
 class Sensitivity(NamedTuple):
@@ -36,20 +37,28 @@ def tight(scenario: Scenario, factor: float = 1.0, **settings: float) -> Scenari
 def separation(scenario: Scenario, first: Result, second: Result) -> Floats:
     """How far apart two runs are, in radians or as a share of the path, whichever is more."""
     gaps = []
-    for name, body in scenario.bodies.items():
+    for name in scenario.bodies:
         (position, quaternion), (other_position, other_quaternion) = pose(first, name), pose(second, name)
-        gaps.append(np.linalg.norm(position - other_position, axis=1) / extent(body, position))
+        gaps.append(np.linalg.norm(position - other_position, axis=1) / extent(scenario, name, position))
         gaps.append(angle_between(quaternion, other_quaternion))
     return np.asarray(np.max(gaps, axis=0))
 
 
-def _nudges(scenario: Scenario, reference: Result) -> Mapping[str, list[float]]:
-    changes = {}
+def _nudges(scenario: Scenario, reference: Result) -> Mapping[str, Any]:
+    changes: dict[str, Any] = {}
     for index, (name, body) in enumerate(scenario.bodies.items()):
         rate = NUDGE / scenario.run.duration / (index + 1)  # unequal, so that bodies also move against each other
-        speed, spatial = rate * extent(body, pose(reference, name)[0]), float(not body.planar)
-        changes[f"bodies.{name}.velocity"] = (body.velocity + speed * np.array([0.8, 0.5 * spatial, 0])).tolist()
-        changes[f"bodies.{name}.rates"] = (body.rates + rate * np.array([0.6 * spatial, 0.7, 0.4 * spatial])).tolist()
+        speed, spatial = rate * extent(scenario, name, pose(reference, name)[0]), float(not body.planar)
+        way, spin = np.array([0.8, 0.5 * spatial, 0]), rate * np.array([0.6 * spatial, 0.7, 0.4 * spatial])
+        if is_free_solid(scenario, name):
+            changes[f"bodies.{name}.velocity"] = (body.velocity + speed * way).tolist()
+            changes[f"bodies.{name}.rates"] = (body.rates + spin).tolist()
+            continue
+        # Joints would refuse such velocities, so it gets a brief push, of which they keep what they allow.
+        (mass, _, inertia), brief = body.mass_properties(), _BRIEF * scenario.run.duration
+        force, torque = mass * speed * (way + np.array([0, 0, 0.3])) / brief, np.array(inertia) @ spin / brief
+        changes[f"bodies.{name}.commands.nudging_force"] = {"end": brief, "force": force.tolist(), "frame": "world"}
+        changes[f"bodies.{name}.commands.nudging_torque"] = {"end": brief, "torque": torque.tolist()}
     return changes
 
 

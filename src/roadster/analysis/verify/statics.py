@@ -8,7 +8,7 @@ import math
 import numpy as np
 from scipy.optimize import least_squares
 
-from roadster.analysis.motion import body_length
+from roadster.analysis.motion import body_length, is_free_solid
 from roadster.analysis.verify.findings import Evidence, Solver, compared, not_applicable
 from roadster.analysis.verify.lone_body import AGREEMENT, arms, on_bench, springs
 from roadster.orientation import Floats
@@ -54,6 +54,8 @@ def check_statics(scenario: Scenario, name: str, solve: Solver) -> Evidence:
     body, gravity = scenario.bodies[name], scenario.world.gravity
     if gravity == 0 or not springs(body):
         return not_applicable(CHECK, name, "it has no spring supports" if gravity else "there is no gravity")
+    if not is_free_solid(scenario, name):
+        return not_applicable(CHECK, name, "it lacks the inertia to rock on its supports")
     balance = _Balance(body, gravity)
     pose = balance.solve()
     if pose is None or (squares := balance.squared_frequencies(pose)).min() < -1e-6 * squares.max():

@@ -2,20 +2,21 @@
 
 import math
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from roadster.analysis.arguments import as_scenario
 from roadster.analysis.export import write_csv, write_json
-from roadster.analysis.verify.drop import check_drop
+from roadster.analysis.motion import joints_on
+from roadster.analysis.verify import drop, statics
 from roadster.analysis.verify.energy import check_energy
-from roadster.analysis.verify.findings import Evidence, Finding
+from roadster.analysis.verify.findings import Evidence, Finding, not_applicable
+from roadster.analysis.verify.joints import check_joints
 from roadster.analysis.verify.momentum import check_momentum
 from roadster.analysis.verify.refinement import check_refinement
 from roadster.analysis.verify.reintegration import check_reintegration
 from roadster.analysis.verify.sensitivity import check_sensitivity
-from roadster.analysis.verify.statics import check_statics
 from roadster.analysis.wording import aligned
 from roadster.errors import SolverError
 from roadster.files import Outputs, replacing
@@ -114,19 +115,28 @@ def _solve(scenario: Scenario) -> Result:
         ) from None
 
 
+def _closed_forms(scenario: Scenario) -> Iterator[Evidence]:
+    free = [name for name in scenario.bodies if not joints_on(scenario, name)]
+    for title, check in ((drop.CHECK, drop.check_drop), (statics.CHECK, statics.check_statics)):
+        yield from (check(scenario, name, _solve) for name in free)
+        if len(free) < len(scenario.bodies):
+            yield not_applicable(title, "", "its closed form is that of a free body, so jointed ones are left out")
+
+
 def verify(
     scenario: Scenario | str | os.PathLike[str], progress: Callable[[float], object] | None = None
 ) -> Verification:
     """Check a scenario's run against closed forms, finer steps, its balances and SciPy's integrator."""
     loaded = as_scenario(scenario)
     report, result, names = progress or (lambda fraction: None), simulate(loaded), list(loaded.bodies)
-    evidence: list[Evidence] = [check(loaded, name, _solve) for check in (check_drop, check_statics) for name in names]
+    evidence = list(_closed_forms(loaded))
     report(0.1)
     sensitivity = check_sensitivity(loaded, _solve)
     report(0.2)
     evidence += [sensitivity.evidence, check_refinement(loaded, result, sensitivity, _solve)]
     report(0.4)
     evidence += [check_energy(loaded, result), *(check_momentum(loaded, result, name) for name in names)]
+    evidence.append(check_joints(loaded, result))
     report(0.6)
     evidence.append(check_reintegration(loaded, result, sensitivity.horizon))
     report(1.0)

@@ -11,7 +11,11 @@ from roadster.present import style
 from roadster.present.plots.charts import calm_axis, thinned, time_panels
 from roadster.present.plots.verify_figures import logarithmic
 
-_UNITS = dict.fromkeys("xyz", "m") | dict.fromkeys(("roll", "pitch", "yaw"), "rad") | {"speed": "m/s"}
+_UNITS = (
+    dict.fromkeys("xyz", "m")
+    | dict.fromkeys(("roll", "pitch", "yaw", "angle"), "rad")
+    | {"speed": "m/s", "travel": "m"}
+)
 _GAPS = ("position", "attitude")
 _MOST_BODIES = 4
 _HUGE = 1e12  # A solver that blew up is drawn no further than this.
@@ -28,7 +32,7 @@ def overlay_figure(comparison: Comparison, body: str) -> Figure:
     """Each coordinate that moves, from both sources, and the gap between them."""
     curves, t = comparison.curves[body], comparison.t
     pairs = {name: pair.clip(-_HUGE, _HUGE) for name, pair in curves.items() if name not in _GAPS}
-    pairs = {name: pair for name, pair in pairs.items() if np.ptp(pair) > 1e-3 or name == "z"}
+    pairs = {name: pair for name, pair in pairs.items() if np.ptp(pair) > 1e-3 or name in ("z", "angle", "travel")}
     figure = style.new_figure(f"{body}: {comparison.headline()}")
     count = len(pairs) + 1
     panels, lines = time_panels(figure, count, 1 if count <= 2 else 2 if count <= 6 else 3), []
@@ -73,5 +77,5 @@ def comparison_figures(comparison: Comparison) -> Iterator[tuple[str, Figure]]:
     for body in list(comparison.curves)[:_MOST_BODIES]:
         suffix = f"-{body}" if len(comparison.curves) > 1 else ""
         yield f"overlay{suffix}", overlay_figure(comparison, body)
-        if np.ptp(comparison.curves[body]["x"]) > comparison.tolerance.position:
+        if np.ptp(comparison.curves[body].get("x", 0.0)) > comparison.tolerance.position:
             yield f"paths{suffix}", paths_figure(comparison, body)

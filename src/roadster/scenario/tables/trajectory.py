@@ -92,7 +92,7 @@ def read_trajectory(path: str | os.PathLike[str], body: str | None = None) -> Tr
 def parse_trajectory(data: bytes, source: str, body: str | None = None) -> Trajectory:
     """Read a trajectory from a file's contents. `source` is its name."""
     table = Table(lines_of(data, source, SIZE_LIMIT), source, _is_known)
-    time = _time_column(table)
+    time = time_column(table)
     name, columns, foreign = _choose_body(table, body)
     planar = _settle_axes(table, columns)
     used = {time}
@@ -139,7 +139,7 @@ def parse_trajectory(data: bytes, source: str, body: str | None = None) -> Traje
     )
 
 
-def _time_column(table: Table) -> int:
+def time_column(table: Table) -> int:
     """By its name, or else the only column in a unit of time, such as `time_boot_ms`."""
     time = table.find(TIME_NAMES) if table.has_header else 0
     if time is None:
