@@ -14,7 +14,7 @@ import roadster
 from roadster.cli import app
 from roadster.lab import markup, trial
 from roadster.lab.app import Lab
-from roadster.lab.inspector import Inspector
+from roadster.lab.inspector import Inspector, JointList
 from roadster.lab.jobs import Jobs
 from roadster.lab.server import close_server
 from roadster.lab.uploads import read_scenario
@@ -55,6 +55,15 @@ def cells(html, label):
 def test_sampling_only_the_frames_changes_no_metric(name):
     scenario = roadster.load(name)
     assert trial.run_trial(scenario).result.metrics == roadster.simulate(scenario).metrics
+
+
+def test_the_inspector_lists_the_joints(bench):
+    bench.open(roadster.load("crane"))
+    bench.move(len(bench.trial.frames.t) - 1)
+    rows = re.sub("<[^>]+>", " ", panel(bench, JointList)._table.content).split()
+    assert " ".join(rows[4:]) == "hoist (rope) 4 m 4.91 kN rail (slider) 6 m 0 m/s 6.38 kN"  # 500 and 650 kg
+    bench.open(roadster.load("sandbox"))
+    assert not panel(bench, JointList)._table.content
 
 
 @pytest.mark.parametrize("name", ["ramp", "jack", "flight", "roll-guided"])

@@ -25,6 +25,9 @@ def view(
     ],
     out: OutOption = None,
     video: Annotated[bool, typer.Option("--video", help="Make an MP4, not a GIF. Needs the video extra.")] = False,
+    trace: Annotated[
+        str | None, typer.Option(metavar="BODY[:X,Y,Z]", help="Mechanism: the body, or the point of it, to trace.")
+    ] = None,
     body: Annotated[str | None, typer.Option(metavar="NAME", help="Table: the body, as in NAME_x.")] = None,
     signal: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN", help="Table: plot this. May be repeated.")
@@ -53,7 +56,11 @@ def view(
                 raise InputError(f"{source} is a run's folder, which says what to draw. Leave out the table options.")
             from roadster.results.opening import open_run
 
-            paths = pictures.write_pictures(open_run(source), draft, video, progress)
+            traced, colon, at = (trace or "").partition(":")
+            point = None if trace is None else (traced, _numbers(at, "--trace", "X,Y,Z") if colon else None)
+            paths = pictures.write_pictures(open_run(source), draft, video, progress, point)
+        elif trace is not None:
+            raise InputError(f"{source} is a table of one body, whose centre of mass is traced. Leave out --trace.")
         else:
             from roadster.present.scene.from_table import table_scene
 

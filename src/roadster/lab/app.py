@@ -9,7 +9,7 @@ from roadster.lab.calculator import RampCalculator
 from roadster.lab.editor import HistoryEditor
 from roadster.lab.files import Files
 from roadster.lab.inputs import Chooser, Sliders
-from roadster.lab.inspector import BodyChooser, Inspector
+from roadster.lab.inspector import BodyChooser, Inspector, JointList
 from roadster.lab.jobs import Jobs
 from roadster.lab.player import Baseline, Comparison, Player, Verdict, Viewer
 from roadster.lab.plots import Plots
@@ -69,6 +69,7 @@ class Lab:
             with tabs.add_tab("Plots"):
                 add(Plots(bench))
             with tabs.add_tab("Inspector"):
+                add(JointList(bench))
                 add(Inspector(bench, view3d))
             with tabs.add_tab("Compare"):
                 add(Comparison(bench))

@@ -1,4 +1,4 @@
-"""The state of one body at the frame shown, and the motion of a point fixed in it."""
+"""The state of one body at the frame shown, and the motion of a point fixed in it; and the state of the joints."""
 
 import numpy as np
 
@@ -6,6 +6,8 @@ from roadster.lab import markup
 from roadster.lab.bench import Bench, Panel
 from roadster.orientation import Floats
 from roadster.present.render3d.viser_scene import ViserScene
+from roadster.present.style import newtons
+from roadster.results import Result
 from roadster.results.outcomes import STANDARD_GRAVITY
 from roadster.results.verdict import shown
 from roadster.scenario import Body
@@ -14,11 +16,13 @@ _OWN = "(as typed)"
 _PEAKS = {"peak_g": "Peak specific force", "max_penetration": "Largest penetration", "thrust_impulse": "Thrust impulse"}
 
 
-def named_points(body: Body) -> dict[str, tuple[float, ...]]:
+def named_points(body: Body, jointed: bool = False) -> dict[str, tuple[float, ...]]:
     points: dict[str, tuple[float, ...]] = {"centre of mass": tuple(body.mass_properties()[1])}
     if body.size is not None:
         length, _, height = body.size
-        points |= {"the nose": (length / 2, 0, 0), "the tail": (-length / 2, 0, 0), "the roof": (0, 0, -height / 2)}
+        faces = [(length / 2, 0, 0), (-length / 2, 0, 0), (0, 0, -height / 2), (0, 0, height / 2)]
+        names = ("front", "back", "top", "bottom") if jointed else ("the nose", "the tail", "the roof")
+        points |= dict(zip(names, faces, strict=False))
     for parts in (body.contacts, body.thrusters, body.fans, body.aero.wings if body.aero else {}):
         points |= {name: tuple(part.at) for name, part in parts.items()}
     return points
@@ -26,6 +30,31 @@ def named_points(body: Body) -> dict[str, tuple[float, ...]]:
 
 def _figure(value: float) -> str:
     return f"{round(value, 3) + 0.0:.3f}" if abs(value) < 1e5 else f"{value:.3e}"
+
+
+def _joint_rows(result: Result, frame: int) -> list[tuple[str, ...]]:
+    """Each joint's coordinate, its rate, and the size of the force that it exerts."""
+    rows = []
+    for name, joint in result.scenario.joints.items():
+        cells = ["", ""]
+        if joint.has_coordinate:
+            factor, unit = (180 / np.pi, "°") if joint.kind == "hinge" else (1.0, " m")
+            values = (factor * result[f"{name}_{key}"][frame] for key in ("position", "velocity"))
+            cells = [f"{round(value, 3) + 0.0:.4g}{unit}{per}" for value, per in zip(values, ("", "/s"), strict=True)]
+        elif joint.has_length:
+            cells[0] = f"{result[f'{name}_length'][frame]:.4g} m"
+        force = np.linalg.norm([result[f"{name}_f{axis}"][frame] for axis in "xyz"])
+        rows.append((f"{name} ({joint.kind})", *cells, newtons(round(float(force), 6))))
+    return rows
+
+
+class JointList(Panel):
+    def __init__(self, bench: Bench) -> None:
+        self._bench, self._table = bench, bench.gui.add_html("")
+
+    def moved(self, frame: int) -> None:
+        rows = _joint_rows(self._bench.trial.result, frame)
+        self._table.content = markup.table("joints", ("Joint", "Position", "Velocity", "Force"), rows) * bool(rows)
 
 
 class BodyChooser(Panel):
@@ -53,6 +82,7 @@ class Inspector(Panel):
         hint = "Forward, right and down, measured like a part's `at`."
         self._at = bench.on_edit(gui.add_vector3("P at [m]", (0.0, 0.0, 0.0), step=0.001, hint=hint), self._typed)
         self._mark = bench.on_edit(gui.add_checkbox("Show v of P", False), lambda _: self._refresh())
+        self._trace = bench.on_edit(gui.add_checkbox("Trace P", False), lambda _: self._refresh())
         self._vectors, self._totals = gui.add_html(""), gui.add_html("")
 
     def _typed(self, at: tuple[float, ...]) -> None:
@@ -69,13 +99,14 @@ class Inspector(Panel):
     def changed(self, origin: Panel | None) -> None:
         name, result = self._bench.body, self._bench.trial.result
         body = result.scenario.bodies[name]
-        points = named_points(body)
+        points = named_points(body, bool(result.scenario.joints))
         if (options := (*points, _OWN)) != self._point.options:
             self._point.options = options
         if self._point.value in points:
             self._at.value = tuple(map(float, points[self._point.value]))
         position, velocity, acceleration = result.point(name, self._at.value)
         self._view3d.probe = (position, velocity) if self._mark.value else None
+        self._view3d.traced = position if self._trace.value else None
         self._rows: dict[str, Floats] = {
             "r of P [m]": position,
             "v of P [m/s]": velocity,

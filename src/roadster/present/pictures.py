@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,14 +22,22 @@ if TYPE_CHECKING:
 
 
 def write_pictures(
-    result: Result, folder: str | os.PathLike[str], video: bool = False, progress: Progress | None = None
+    result: Result,
+    folder: str | os.PathLike[str],
+    video: bool = False,
+    progress: Progress | None = None,
+    trace: tuple[str, Sequence[float] | None] | None = None,
 ) -> list[Path]:
-    """Write figures/NAME.png and .svg, animation.gif (or .mp4) and replay.html. `progress` gets the fraction done."""
+    """Write figures/NAME.png and .svg, animation.gif (or .mp4) and replay.html. `progress` gets the fraction done.
+
+    `trace` is the body of a mechanism to trace, and a point of it if not its centre of mass.
+    """
     # Here, because drawing a table needs no engine.
     from roadster.present.plots.run_figures import figures
-    from roadster.present.scene.from_result import scene_from_result
+    from roadster.present.scene.from_result import scene_from_result, tracing
 
     scene = scene_from_result(result)
+    scene = tracing(scene, result, *trace) if trace else scene
     return _write(scene, figures(result, scene), Path(folder), video, progress)
 
 

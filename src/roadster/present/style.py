@@ -48,6 +48,7 @@ FORCE_COLORS: dict[str, Color] = {
     "suction": (150, 70, 210),
     "aero": (40, 150, 235),
     "applied": (232, 95, 160),
+    "joint": (20, 165, 90),
     "gravity": (60, 66, 78),
 }
 

@@ -23,6 +23,8 @@ EVENT_LINES = {
     "release": (style.FORCE_COLORS["suction"], "--"),
     "scrape": (style.SERIES_COLORS[1], "-."),
     "crash": (style.FAIL, "-"),
+    "limit": (style.FORCE_COLORS["joint"], "--"),
+    "taut": (style.FORCE_COLORS["joint"], ":"),
     "impact": (style.MUTED, "-"),
 }
 MOST_EVENT_LINES = 4  # of one kind; more become ticks along the top

@@ -10,7 +10,7 @@ from roadster.analysis.design import Designed
 from roadster.analysis.motion import turning_axis
 from roadster.present import style
 from roadster.present.plots import charts
-from roadster.present.render2d.projection import SIDE, Stage
+from roadster.present.render2d.projection import Stage, square_view
 from roadster.present.render2d.strobe import draw_poses, during_manoeuvre, spread_poses, view_limits
 from roadster.present.scene import scaled
 from roadster.present.scene.from_result import scene_from_result
@@ -33,8 +33,9 @@ def design_figure(found: Designed, guess: Result | None) -> Figure:
 def _draw_motions(place: SubFigure, results: dict[str, Result]) -> None:
     scenes = [scene_from_result(result) for result in results.values()]
     # The panels below show the forces, and the strobe's arrows would need a key for each motion.
-    stages = [Stage(replace(during_manoeuvre(scene), arrows=(), force_scale=0.0), SIDE) for scene in scenes]
-    poses = [spread_poses(stage.scene, SIDE) for stage in stages]
+    view = square_view(scenes[-1])
+    stages = [Stage(replace(during_manoeuvre(scene), arrows=(), force_scale=0.0), view) for scene in scenes]
+    poses = [spread_poses(stage.scene, view) for stage in stages]
     corners = np.concatenate([view_limits(stage, own) for stage, own in zip(stages, poses, strict=True)])
     limits = np.array([corners.min(axis=0), corners.max(axis=0)])
     width, height = limits[1] - limits[0]
@@ -47,7 +48,7 @@ def _draw_motions(place: SubFigure, results: dict[str, Result]) -> None:
             f"{label}: {verdict}" if stacked else f"{label}: {'passes' if result.passed else 'fails'}",
             color=style.tint(style.PASS if result.passed else style.FAIL),
         )
-        axes.set(xlabel="x [m]", ylabel="z [m]")
+        axes.set(xlabel=view.label(0), ylabel=view.label(1))
         axes.label_outer()
 
 
@@ -56,10 +57,11 @@ def _draw_histories(place: SubFigure, results: dict[str, Result]) -> None:
     bodies = last.scenario.bodies
     body = next((name for name, own in bodies.items() if own.requirements), next(iter(bodies)))
     axis = turning_axis(last, body)
+    turns = any(np.abs(result[f"{body}_{axis}_turns"]).max() > 1e-9 for result in results.values())
     jets = [f"{body}_{part}_thrust" for part in bodies[body].thrusters]
     panels = [
         ("Height", "m", [f"{body}_z"]),
-        (axis.capitalize(), "turns", [f"{body}_{axis}_turns"]),
+        (axis.capitalize(), "turns", [f"{body}_{axis}_turns"]) if turns else ("Position, x", "m", [f"{body}_x"]),
         ("Summed thrust", "N", jets) if jets else ("Speed", "m/s", [f"{body}_speed"]),
     ]
     axes: Axes

@@ -7,7 +7,9 @@ import numpy as np
 from roadster.analysis.motion import rotation
 from roadster.engine import registry
 from roadster.orientation import Floats
+from roadster.present.plots import joint_histories
 from roadster.present.scene import TimePlot, scaled
+from roadster.present.scene.mechanism import MOST_SOLIDS
 from roadster.results import Result
 from roadster.results.outcomes import STANDARD_GRAVITY
 
@@ -22,6 +24,8 @@ class Histories:
     def __init__(self, result: Result) -> None:
         self.result, self.bodies, self.columns = result, result.scenario.bodies, frozenset(result.columns)
         self.planar = all(body.planar for body in self.bodies.values())
+        if result.scenario.joints and len(self.bodies) > MOST_SOLIDS:
+            self.bodies = {name: self.bodies[name] for name in joint_histories.spread(self.bodies)}
 
     def _name(self, body: str, part: str) -> str:
         return part if len(self.bodies) == 1 else f"{body} {part}".strip()
@@ -91,6 +95,12 @@ class Histories:
             *_active("Applied force, world", "N", self._curves({axis: f"applied_{axis}" for axis in "xyz"})),
             *(moment if "torque" in actions else ()),
         ]
+
+    def joints(self) -> list[TimePlot]:
+        return joint_histories.coordinates(self.result)
+
+    def reactions(self) -> list[TimePlot]:
+        return joint_histories.reactions(self.result)
 
     def motion(self) -> list[TimePlot]:
         """Each coordinate alone, since a long run along x would flatten the height."""

@@ -11,7 +11,7 @@ from roadster.present import style
 from roadster.present.plots import charts
 from roadster.present.plots.histories import Histories
 from roadster.present.plots.ramp_figure import balance_figure, first_climb
-from roadster.present.render2d.strobe import strobe_figure
+from roadster.present.render2d.strobe import strobe_figure, trace_figure
 from roadster.present.scene import Scene
 from roadster.present.scene.camera import travel
 from roadster.present.scene.from_result import scene_from_result
@@ -19,6 +19,8 @@ from roadster.results import Result
 
 HISTORIES = {
     "inputs": ("inputs", Histories.inputs),
+    "joints": ("joint coordinates", Histories.joints),
+    "reactions": ("efforts and reactions", Histories.reactions),
     "motion": ("position and velocity", Histories.motion),
     "attitude": ("attitude and turns", Histories.attitude),
     "rates": ("angular velocity and acceleration", Histories.rates),
@@ -39,12 +41,20 @@ def figures(result: Result, scene: Scene | None = None) -> dict[str, Callable[[]
     chosen: dict[str, Callable[[], Figure]] = {"strobe": partial(strobe_figure, scene)}
     if not scene.planar:
         chosen["strobe-3d"] = partial(strobe_figure, scene, oblique=True)
-    if travel(scene) > scene.radius and _moves_sideways(scene):
+    if scene.linkage:
+        chosen["trace"] = partial(trace_figure, scene)
+    elif travel(scene) > scene.radius and _moves_sideways(scene):
         chosen["path"] = partial(path_figure, result, scene)
     histories = Histories(result)
     turns = any(np.abs(actor.rotation - actor.rotation[0]).max() > 1e-9 for actor in scene.actors)
+    idle = () if turns else _ABOUT_TURNING
+    if turns and result.scenario.joints and all(joint.has_coordinate for joint in result.scenario.joints.values()):
+        idle = ("attitude",)  # The hinges' own angles say it better.
+    shown, count = len(histories.bodies), len(result.scenario.bodies)
     for name, (subject, panels) in HISTORIES.items():
-        if (turns or name not in _ABOUT_TURNING) and (signals := panels(histories)):
+        if name not in idle and (signals := panels(histories)):
+            if shown < count and name not in ("joints", "reactions", "energy"):
+                subject += f", for {shown} of {count:,} bodies"
             chosen[name] = partial(charts.history_figure, f"{scene.title}: {subject}", scene.t, signals, scene.cues)
     if (climb := first_climb(result)) is not None:
         chosen["ramp-balance"] = partial(balance_figure, climb)

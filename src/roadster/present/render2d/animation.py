@@ -110,7 +110,7 @@ class Film:
             pixels_per_newton = scene.force_scale * self._viewport.camera.scale
             force = round_step(18 / pixels_per_newton)
             entries.append((f"= {style.newtons(force)}", style.MUTED, force * pixels_per_newton))
-        if len(kinds) <= 5:
+        if len(kinds) <= 5 and not scene.linkage:
             entries += [
                 (name, color, 14.0) for name, color in zip(("body x", "y", "z"), style.AXIS_COLORS, strict=True)
             ]

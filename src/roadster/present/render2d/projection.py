@@ -2,6 +2,7 @@
 
 Views are orthographic, so a metre is the same length everywhere in a picture. Each solid is sorted once into a binary
 space partition (Fuchs, Kedem and Naylor, 1980), which gives an exact painting order from any direction.
+That order holds only among solids that stand apart, so a mechanism is cut into small pieces, which are sorted by depth.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,33 +13,47 @@ from typing import NamedTuple
 import numpy as np
 
 from roadster.orientation import Floats
-from roadster.present.scene import Scene
-from roadster.present.scene.meshes import Mesh, clip, face_normal
+from roadster.present.scene import Scene, cords
+from roadster.present.scene.meshes import Mesh, all_vertices, clip, diced, face_normal
 from roadster.present.style import Color
 
 
 @dataclass(frozen=True, eq=False)
 class View:
     axes: Floats  # rows: the picture's right, its up, and towards the viewer
+    square: bool = False  # It faces the plane of motion, so the picture has axes to read.
 
     @classmethod
-    def from_angles(cls, azimuth: float, elevation: float) -> "View":
+    def from_angles(cls, azimuth: float, elevation: float, square: bool = False) -> "View":
         """Seen from this direction, in degrees. An azimuth of -90 puts x to the right."""
         a, e = np.radians([azimuth, elevation])
         toward = np.array([np.cos(a) * np.cos(e), np.sin(a) * np.cos(e), np.sin(e)])
         right = np.array([-np.sin(a), np.cos(a), 0.0])
-        return cls(np.array([right, np.cross(toward, right), toward]))
+        return cls(np.array([right, np.cross(toward, right), toward]), square)
 
     def project(self, points: Floats) -> Floats:
         return points @ self.axes[:2].T
 
+    def label(self, row: int) -> str:
+        """Of the picture's axis across (0) or up (1)."""
+        along = self.axes[row]
+        return f"{'xyz'[along.argmax()] if along.max() > 1 - 1e-9 else ('across', 'up')[row]} [m]"
 
-SIDE = View.from_angles(-90, 0)
+
+SIDE = View.from_angles(-90, 0, square=True)
+
+
+def square_view(scene: Scene) -> View:
+    return View.from_angles(*scene.face, square=True)
 
 
 def oblique_view(scene: Scene) -> View:
     """A three-quarter view from ahead, or from behind where that looks into a ramp."""
     return View.from_angles(-115, 14) if any(prop.kind == "ramp" for prop in scene.props) else View.from_angles(-58, 20)
+
+
+def best_view(scene: Scene) -> View:
+    return square_view(scene) if scene.planar else oblique_view(scene)
 
 
 class Patches(NamedTuple):
@@ -47,6 +62,7 @@ class Patches(NamedTuple):
     points: Floats
     spans: list[tuple[int, int]]
     colors: list[Color]
+    depths: Floats  # of their middles, towards the viewer
 
 
 class _Face(NamedTuple):
@@ -58,8 +74,12 @@ class _Face(NamedTuple):
 class Solid:
     """Meshes that move as one, ready to be painted in any pose."""
 
-    def __init__(self, meshes: Sequence[Mesh]) -> None:
+    def __init__(self, meshes: Sequence[Mesh], grain: float = 0.0) -> None:
+        """With a `grain`, its faces are cut to that size and left for the painter to sort."""
         faces = [_Face(face, face_normal(face), mesh) for mesh in meshes for face in mesh.faces]
+        if grain:
+            grain = max(grain, float(np.ptp(all_vertices(meshes), axis=0).max()) / 16)
+            faces = [face._replace(corners=piece) for face in faces for piece in diced(face.corners, grain)]
         # Splitting along the largest faces first cuts the fewest others.
         faces.sort(key=lambda face: -float(np.prod(np.sort(np.ptp(face.corners, axis=0))[1:])))
         thickness = 1e-7 * max(float(np.abs(face.corners).max()) for face in faces)
@@ -69,7 +89,7 @@ class Solid:
         pending = [([face for face in faces if face.normal.any()] or faces[:1], [0], 0)]
         while pending:
             group, parent, slot = pending.pop()
-            within, *sides = _partition(group, thickness)
+            within, *sides = (group, [], []) if grain else _partition(group, thickness)
             parent[slot] = len(self._nodes)
             self._nodes.append([len(kept), len(kept) + len(within), -1, -1])
             kept += within
@@ -77,6 +97,7 @@ class Solid:
         ends = np.cumsum([len(face.corners) for face in kept]).tolist()
         self._spans = list(zip([0, *ends], ends, strict=False))
         self._normals = np.array([face.normal for face in kept])
+        self._middles = np.array([face.corners.mean(axis=0) for face in kept])
         self._colors = np.array([face.mesh.color for face in kept])
         self._opacities = np.array([face.mesh.opacity for face in kept])
         self.corners = np.concatenate([face.corners for face in kept])
@@ -100,7 +121,8 @@ class Solid:
         light = 1 + self._opacities[order] * (0.42 * np.maximum(normals[order] @ [0.3, 0.75, 0.59], -0.3) - 0.34)
         colors = np.minimum(self._colors[order] * light[:, None], 255).astype(int).tolist()
         points = self.corners @ axes[:2].T + (0.0 if position is None else view.project(position))
-        return Patches(points, [self._spans[face] for face in order], [(r, g, b) for r, g, b in colors])
+        depths = self._middles[order] @ axes[2] + (0.0 if position is None else position @ view.axes[2])
+        return Patches(points, [self._spans[face] for face in order], [(r, g, b) for r, g, b in colors], depths)
 
 
 def _partition(faces: list[_Face], thickness: float) -> tuple[list[_Face], list[_Face], list[_Face]]:
@@ -138,6 +160,27 @@ def _far_to_near(boxes: Floats, view: View) -> list[int]:
         return list(by_depth)
 
 
+def _by_depth(layers: Sequence[Patches], resolution: float) -> Patches:
+    """Faces that lie in one plane keep their layers' order, so that they do not flicker."""
+    starts = np.cumsum([0, *(len(layer.points) for layer in layers)])
+    spans = np.concatenate([np.reshape(layer.spans, (-1, 2)) + starts[index] for index, layer in enumerate(layers)])
+    colors, depths = [color for layer in layers for color in layer.colors], np.concatenate([a.depths for a in layers])
+    order = np.argsort(np.round(depths / resolution + 0.123), kind="stable")
+    points = np.concatenate([layer.points for layer in layers])
+    return Patches(points, spans[order].astype(int).tolist(), [colors[face] for face in order], depths[order])
+
+
+def _ribbons(segments: Floats, view: View, width: float, color: Color) -> Patches:
+    """Straight pieces of line, as rectangles that overlap a little."""
+    ends = view.project(segments)
+    along = ends[:, 1] - ends[:, 0]
+    along *= width / 2 / np.maximum(np.linalg.norm(along, axis=1, keepdims=True), 1e-300)
+    first, last, aside = ends[:, 0] - along / 2, ends[:, 1] + along / 2, along[:, ::-1] * [-1, 1]
+    points = np.stack([first - aside, last - aside, last + aside, first + aside], axis=1).reshape(-1, 2)
+    spans = [(start, start + 4) for start in range(0, len(points), 4)]
+    return Patches(points, spans, [color] * len(spans), segments.mean(axis=1) @ view.axes[2])
+
+
 def _bounds(points: Floats) -> Floats:
     return np.array([points.min(axis=0), points.max(axis=0)])
 
@@ -147,10 +190,12 @@ class Stage:
 
     def __init__(self, scene: Scene, view: View) -> None:
         self.scene, self.view = scene, view
-        self.solids = [Solid(actor.meshes) for actor in scene.actors]
+        # Seen squarely, the faces of a flat mechanism are each at one depth, and need no cutting.
+        grain = 0.0 if not scene.interwoven else np.inf if scene.planar and view.square else scene.radius / 6
+        self.solids = [Solid(actor.meshes, 0.0 if actor.hollow else grain) for actor in scene.actors]
         # Ramps and cavities wrap around the bodies, and go behind them as in a cutaway.
         self.backdrop = [Solid(prop.meshes).patches(view) for prop in scene.props if prop.kind in ("ramp", "cavity")]
-        blocks = [Solid(prop.meshes) for prop in scene.props if prop.kind in ("block", "obstacle")]
+        blocks = [Solid(p.meshes, grain) for p in scene.props if p.kind in ("block", "obstacle", "fitting")]
         self._blocks = [(solid.patches(view), _bounds(solid.corners)) for solid in blocks]
 
     def layers(self, samples: Sequence[int]) -> list[Patches]:
@@ -164,8 +209,20 @@ class Stage:
                     behind.append(patches)
                 else:
                     solid_layers.append((patches, _bounds(solid.corners @ rotation.T) + position))
+        if self.scene.interwoven and solid_layers:
+            pieces = [
+                *(ribbons for sample in samples for ribbons in self._cords(sample)),
+                *(p for p, _ in solid_layers),
+            ]
+            return [*behind, _by_depth(pieces, 1e-6 * self.scene.radius)]
         order = _far_to_near(np.array([box for _, box in solid_layers]), self.view) if solid_layers else []
         return behind + [solid_layers[index][0] for index in order]
+
+    def _cords(self, sample: int) -> Iterator[Patches]:
+        if linkage := self.scene.linkage:
+            for group in linkage.cords:
+                width, color = cords.WIDTHS[group.kind] * self.scene.radius, cords.COLORS[group.kind]
+                yield _ribbons(group.segments(sample, linkage.down), self.view, width, color)
 
     def polygons(self, samples: Sequence[int]) -> tuple[list[Floats], Floats]:
         """The same as single polygons, with their colours from 0 to 1 as Matplotlib takes them."""
@@ -185,7 +242,7 @@ class Stage:
 
     def body_axes(self, sample: int) -> Iterator[tuple[int, Floats, Floats]]:
         """Which axis, tail and tip in the picture."""
-        if len(self.solids) > 8:
+        if len(self.solids) > 8 or self.scene.linkage:
             return
         for actor, solid in zip(self.scene.actors, self.solids, strict=True):
             # Each reaches just past the body, where its colour stands out.

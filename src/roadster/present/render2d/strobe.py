@@ -11,7 +11,7 @@ import numpy as np
 
 from roadster.orientation import Floats
 from roadster.present import style
-from roadster.present.render2d.projection import SIDE, Stage, View, oblique_view
+from roadster.present.render2d.projection import Stage, View, best_view, oblique_view, square_view
 from roadster.present.render2d.viewport import ROAD_LINES, plane_grid, plane_sections
 from roadster.present.scene import Scene
 from roadster.present.scene.camera import dropped, enlarged, ground, recent, round_step
@@ -40,10 +40,10 @@ def during_manoeuvre(scene: Scene) -> Scene:
 
 
 def spread_poses(scene: Scene, view: View) -> list[int]:
-    """Samples at which the first body stands clear of its earlier selves."""
-    path = view.project(scene.actors[0].position)
+    """Samples at which the first body, or the traced point, stands clear of its earlier selves."""
+    path = view.project(scene.trails[0])
     length = np.linalg.norm(np.diff(path, axis=0), axis=1).sum()
-    spacing = max(2.2 * scene.actors[0].radius, length / MOST_POSES)
+    spacing = max(0.7 * scene.radius if scene.linkage else 2.2 * scene.actors[0].radius, length / MOST_POSES)
     chosen = [0]
     for sample, place in enumerate(path):
         if np.linalg.norm(path[chosen] - place, axis=1).min() >= spacing:
@@ -66,9 +66,12 @@ def view_limits(stage: Stage, samples: Sequence[int]) -> Floats:
     scene, project = stage.scene, stage.view.project
     points = [patches.points for patches in stage.backdrop]
     radius = scene.radius
+    if scene.linkage:
+        fixed = [all_vertices(prop.meshes) for prop in scene.props if prop.kind == "fitting"]
+        points += [project(cloud) for cloud in (scene.outline().reshape(-1, 3), scene.linkage.trace, *fixed)]
     for actor in scene.actors:
         path, reach = project(actor.position), scene.reach(actor) * (0.9 if actor.hollow else 1.0)
-        points += [path - reach, path + reach]
+        points += [] if actor.jointed else [path - reach, path + reach]
         if (floor := ground(scene)) is not None:
             feet = project(dropped(actor.position, floor))
             points += [feet] if np.abs(feet - path).max() < max(25 * radius, np.ptp(path)) else []
@@ -88,7 +91,7 @@ def _draw_ground(axes: Axes, stage: Stage, limits: Floats) -> None:
     from matplotlib.collections import LineCollection
 
     reach, road = float(np.linalg.norm(limits[1] - limits[0])), style.tint(style.ROAD)
-    if stage.view is SIDE:
+    if stage.view.square:
         for section in plane_sections(stage.scene, limits.mean(axis=0), reach):
             axes.fill(*section.T, facecolor=road, edgecolor=style.tint(style.MUTED), linewidth=0.8, zorder=1)
         return
@@ -124,8 +127,8 @@ def draw_poses(axes: Axes, stage: Stage, samples: Sequence[int], limits: Floats,
     # A hairline of the same colour closes the seams between neighbouring polygons.
     solids = PolyCollection(polygons, facecolors=colors, edgecolors=colors, linewidths=0.3, zorder=2, in_layout=False)
     axes.add_collection(solids, autolim=False)
-    for actor in stage.scene.actors:
-        path = recent(actor.position[trail], np.inf if len(samples) > 1 else float(np.ptp(limits, axis=0).max()))
+    for whole in stage.scene.trails:
+        path = recent(whole[trail], np.inf if trail == slice(None) else float(np.ptp(limits, axis=0).max()))
         axes.plot(*stage.view.project(path).T, color=style.tint(style.TRAIL), linewidth=0.9, zorder=3)
     if stage.scene.track is not None:
         axes.plot(*stage.view.project(stage.scene.track).T, color=style.tint(style.MUTED), linewidth=3, zorder=1.5)
@@ -133,14 +136,15 @@ def draw_poses(axes: Axes, stage: Stage, samples: Sequence[int], limits: Floats,
     if (crash := stage.scene.crash) is not None and stage.scene.t[trail][-1] >= crash.t:
         place = stage.view.project(np.array(crash.position))
         axes.plot(*place, "X", color=style.tint(style.FAIL), markeredgecolor="white", markersize=13, zorder=5)
-    if stage.view is not SIDE:
+    if not stage.view.square:
         axes.set_axis_off()
 
 
 def _draw_key(figure: Figure, scene: Scene) -> None:
     from matplotlib.lines import Line2D
 
-    entries = {"centre of mass": Line2D([], [], color=style.tint(style.TRAIL), linewidth=0.9)}
+    traced = f"a point of {style.plain(scene.linkage.traced, 24)}" if scene.linkage else "centre of mass"
+    entries = {traced: Line2D([], [], color=style.tint(style.TRAIL), linewidth=0.9)}
     for kind, color in style.FORCE_COLORS.items():
         if any(arrow.kind == kind for arrow in scene.arrows):
             entries[kind] = Line2D([], [], color=style.tint(color), linestyle="--" if kind == "resultant" else "-")
@@ -160,7 +164,8 @@ def _filmstrip(stage: Stage) -> Figure:
     grid = figure.subplots(*FILMSTRIP, sharex=True, sharey=True)
     for axes, (before, sample) in zip(grid.flat, pairwise([0, *samples]), strict=True):
         draw_poses(axes, stage, [sample], limits, slice(before, sample + 1))
-        axes.set(title=f"t = {style.clock(scene.t[sample], np.ptp(scene.t))}", xlabel="x [m]", ylabel="z [m]")
+        axes.set(title=f"t = {style.clock(scene.t[sample], np.ptp(scene.t))}")
+        axes.set(xlabel=stage.view.label(0), ylabel=stage.view.label(1))
         axes.label_outer()
     return figure
 
@@ -179,7 +184,7 @@ def _multiple_exposure(stage: Stage, samples: Sequence[int]) -> Figure:
     limits[1] += 0.4 * scene.actors[0].radius  # for the time labels
     width, height = limits[1] - limits[0]
     # A long, low motion is cut into rows, so that the bodies stay large enough to read.
-    rows = int(np.clip(np.sqrt(0.5 * width / height), 1, 3)) if stage.view is SIDE else 1
+    rows = int(np.clip(np.sqrt(0.5 * width / height), 1, 3)) if stage.view.square else 1
     rows = 1 if scene.actors[0].radius > width / 16 or "life size" in scene.note else rows
     tall = min(style.SLIDE_SIZE[1], 1.5 + rows * (0.4 + 11 * rows * height / width))
     figure = style.new_figure(f"{scene.title}: the motion", (style.SLIDE_SIZE[0], tall))
@@ -202,9 +207,21 @@ def strobe_figure(scene: Scene, oblique: bool = False) -> Figure:
     scene = enlarged(during_manoeuvre(scene))
     if len(scene.actors) > 8:
         scene = replace(scene, arrows=(), force_scale=0.0)
-    stage = Stage(scene, oblique_view(scene) if oblique else SIDE)
+    stage = Stage(scene, oblique_view(scene) if oblique else square_view(scene))
     samples = spread_poses(scene, stage.view)
     apart = len(scene.actors) == 1 and len(samples) >= 4 and np.ptp(scene.actors[0].position[:, :2], axis=0).any()
-    figure = _multiple_exposure(stage, samples) if apart else _filmstrip(stage)
+    figure = _multiple_exposure(stage, samples) if apart and not scene.linkage else _filmstrip(stage)
     _draw_key(figure, scene)
+    return figure
+
+
+@style.styled()
+def trace_figure(scene: Scene) -> Figure:
+    """The whole path of a mechanism's traced point, and the mechanism as it starts."""
+    stage = Stage(replace(scene.at(np.linspace(scene.t[0], scene.t[-1], 3 * SAMPLES)), arrows=()), best_view(scene))
+    figure = style.new_figure(f"{scene.title}: the traced point")
+    axes = figure.subplots()
+    draw_poses(axes, stage, [0], view_limits(stage, [0]))
+    axes.set(xlabel=stage.view.label(0), ylabel=stage.view.label(1))
+    _draw_key(figure, replace(stage.scene, force_scale=0.0))
     return figure

@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw
 from roadster.orientation import Floats
 from roadster.present import style
 from roadster.present.render2d.canvas import Canvas, font
-from roadster.present.render2d.projection import SIDE, Stage, View, oblique_view
+from roadster.present.render2d.projection import Stage, View, best_view, square_view
 from roadster.present.scene import Scene
 from roadster.present.scene.camera import aim, dropped, enlarged, ground, outruns_camera, recent, round_step
 from roadster.present.scene.meshes import basis, face_normal
@@ -23,11 +23,12 @@ _OVERHEAD = View.from_angles(-90, 90)
 
 def plane_sections(scene: Scene, center: Floats, reach: float) -> Iterator[Floats]:
     """The solid side of each plane in a side view, as a square whose first edge is the surface."""
+    project = square_view(scene).project
     for prop in scene.props:
         face = prop.meshes[0].faces[0]
-        if prop.kind == "plane" and (size := np.linalg.norm(normal := SIDE.project(face_normal(face)))) > 0.5:
+        if prop.kind == "plane" and (size := np.linalg.norm(normal := project(face_normal(face)))) > 0.5:
             # Where the plane leans sideways, cut it along the middle of the motion.
-            out, point = normal / size, SIDE.project(face.mean(axis=0))
+            out, point = normal / size, project(face.mean(axis=0))
             along, height = np.array([out[1], -out[0]]), (center - point) @ out
             if height < reach:
                 foot = center - max(height, -reach) * out
@@ -61,13 +62,16 @@ class Viewport:
         self.frames = enlarged(frames) if outruns_camera(frames) else frames
         # An enlarged body can be followed in open air, but close up it would seem to pass through any scenery.
         whole_path = outruns_camera(frames if scene.props else self.frames)
-        self.size, self.view = size, SIDE if scene.planar else oblique_view(scene)
+        self.size, self.view = size, best_view(scene)
         self.camera = aim(self.frames, self.view, size, whole_path)
         self._stage = Stage(self.frames, self.view)
         self._step = round_step(60 / self.camera.scale)
         self._floor = None if scene.planar else ground(scene)
         self._planes = [prop.meshes[0].faces[0] for prop in scene.props if prop.kind == "plane"]
-        self._open_air = not scene.props and not any(actor.hollow for actor in scene.actors)
+        self._open_air = all(prop.kind == "fitting" for prop in scene.props) and not any(
+            actor.hollow for actor in scene.actors
+        )
+        self._level = self.frames.outline()[..., 2].min() if scene.linkage else self.camera.target[0, 2]
         # Finer than the frames, so that a trail bends where the body bounced.
         self._trails = scene.at(np.union1d(times, np.linspace(times[0], times[-1], TRAIL_POINTS)))
 
@@ -79,6 +83,7 @@ class Viewport:
             self._oblique_ground(canvas, frame)
         layers = self._stage.layers([frame])
         behind = len(self._stage.backdrop) + sum(actor.hollow for actor in self.frames.actors)
+        behind = len(layers) if self.frames.linkage else behind  # A traced point is often inside the mechanism.
         for patches in layers[:behind]:
             canvas.patches(patches)
         self._paths(canvas, frame)
@@ -109,7 +114,7 @@ class Viewport:
         if self._open_air:
             # A level grid that is no surface, only something to move against.
             level = target + reach * np.array([[-1, -1, 0], [1, -1, 0], [1, 1, 0], [-1, 1, 0]])
-            level[:, 2] = self.camera.target[0, 2]
+            level[:, 2] = self._level
             for line in plane_grid(level, target, reach, 2 * self._step)[1]:
                 canvas.line(self.view.project(line), style.FAINT)
         for face in self._planes:
@@ -128,10 +133,10 @@ class Viewport:
         if self.frames.track is not None:
             canvas.line(self.view.project(self.frames.track), style.MUTED, 4)
         end = int(np.searchsorted(self._trails.t, self.frames.t[frame], side="right"))
-        alone = len(self.frames.actors) == 1
+        alone = len(self._trails.trails) == 1
         start, length = (0, np.inf) if alone else (max(0, end - TRAIL_POINTS // 6), 0.5 * canvas.diagonal)
-        for actor in self._trails.actors:
-            canvas.line(self.view.project(recent(actor.position[start:end], length)), style.TRAIL, 1.5)
+        for path in self._trails.trails:
+            canvas.line(self.view.project(recent(path[start:end], length)), style.TRAIL, 1.5)
 
     def _cues(self, canvas: Canvas, frame: int) -> str:
         """Ring the latest strikes, and return the names of the latest events."""

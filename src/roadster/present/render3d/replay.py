@@ -51,7 +51,9 @@ def write_replay(scene: Scene, path: str | os.PathLike[str]) -> Path:
     """Write the page, and return its path."""
     film, pace = playback(scene.t)
     seconds = (len(film) - 1) / FRAMES_PER_SECOND
-    count = min(SMOOTHING * (len(film) - 1), max(10, MOST_POSES // len(scene.actors))) + 1
+    # Ten pieces of cord take about the room of one pose.
+    pieces = sum(len(group.segments(0, scene.linkage.down)) for group in scene.linkage.cords) if scene.linkage else 0
+    count = min(SMOOTHING * (len(film) - 1), max(10, MOST_POSES // (len(scene.actors) + pieces // 10))) + 1
     times = np.linspace(film[0], film[-1], count)
     recorder = Recorder()
     view3d = ViserScene(recorder.scene)

@@ -15,7 +15,7 @@ from viser import SceneApi
 from roadster.orientation import Floats, quat_from_matrix
 from roadster.present import style
 from roadster.present.render2d.projection import View, oblique_view
-from roadster.present.scene import Actor, Arrow, Prop, Scene
+from roadster.present.scene import Actor, Arrow, Prop, Scene, cords
 from roadster.present.scene.camera import aim, enlarged, outruns_camera, round_step
 from roadster.present.scene.meshes import Mesh, all_vertices, basis, face_normal
 from roadster.present.style import Color
@@ -81,6 +81,7 @@ class ViserScene:
         self.see_through = True  # so that arrows show where they start inside a body
         self.skins: dict[str, Floats] = {}  # body -> triangles (T, 3, 3) in its axes, drawn in place of its meshes
         self.probe: tuple[Floats, Floats] | None = None  # the position and velocity of a point to mark
+        self.traced: Floats | None = None  # a path to draw in place of the trails
         self._nodes: dict[str, tuple[int, Any]] = {}
         self._wanted: set[str] = set()
         api.configure_environment_map(None)
@@ -97,7 +98,8 @@ class ViserScene:
         self.zoom = BODY_RADIUS / frames.radius
         # Nearly from the side for a planar motion, unless the outside of a ramp would then hide the body.
         sideways = frames.planar and all(prop.kind != "ramp" for prop in frames.props)
-        view = View.from_angles(-78, 11) if sideways else oblique_view(frames)
+        azimuth, elevation = frames.face
+        view = View.from_angles(azimuth + 12, min(elevation + 11, 60)) if sideways else oblique_view(frames)
         camera = aim(frames, view, self._aspect, whole_path)
         self.targets = camera.target * self.zoom
         distance = 1.1 * self.zoom * self._aspect[1] / 2 / camera.scale / np.tan(FIELD_OF_VIEW / 2)
@@ -112,6 +114,9 @@ class ViserScene:
         self._ghosts = [
             self._ghost(f"/world/ghost/{i}", a) for i, a in enumerate(self.ghost.actors if self.ghost else ())
         ]
+        for index, trail in enumerate(self.ghost.trails if self.ghost else ()):
+            path = self._lines(f"/world/ghost/path_{index}", _segments(trail) * self.zoom, GHOST, 1.5)
+            self._layers.append(("ghost", path))
         self._markers()
         for name in sorted(self._nodes.keys() - self._wanted, reverse=True):
             self._nodes.pop(name)[1].remove()
@@ -130,6 +135,9 @@ class ViserScene:
             node.position, node.wxyz = actor.position[frame] * self.zoom, actor.quaternion[frame]
         for layer, node in self._layers:
             node.visible = layer not in self.hidden
+        if linkage := self.frames.linkage:
+            for node, group in zip(self._cords, linkage.cords, strict=True):
+                self._fill(node, group.segments(frame, linkage.down) * self.zoom)
         self._show_trail(frame)
         self._show_arrows(frame)
         self._show_probe(frame)
@@ -162,6 +170,8 @@ class ViserScene:
 
     def _gauge(self, actor: Actor) -> float:
         """The radius of a body's arrows. It goes in halves, so that bodies of like size share one node for theirs."""
+        if actor.jointed:
+            return SHAFT / 2
         share = actor.radius * self.zoom / BODY_RADIUS * (0.25 if actor.hollow else 1.0)
         return SHAFT * float(np.exp2(np.round(np.log2(max(share, 0.1)))))
 
@@ -188,9 +198,11 @@ class ViserScene:
         node = self._keep(self.api.add_frame, name, show_axes=False)
         skin = self.skins.get(actor.name)
         parts = solids(actor.meshes) if skin is None else [_fitted(skin, actor)]
-        veil = {"opacity": VEIL} if self.see_through and self.frames.arrows and not actor.hollow else {}
+        veil = (
+            {"opacity": VEIL} if self.see_through and self.frames.arrows and not (actor.hollow or actor.jointed) else {}
+        )
         self._solids(name, parts, side="front" if skin is None else "double", **veil)
-        if len(self.frames.actors) <= 8:
+        if len(self.frames.actors) <= 8 and not actor.jointed:
             extent = np.abs(all_vertices(actor.meshes)).max(axis=0)
             tips = np.diag(0.25 * actor.radius + (0.0 if actor.hollow else 1.0) * extent) * self.zoom
             radius = 0.55 * self._gauge(actor)
@@ -204,13 +216,16 @@ class ViserScene:
     def _ghost(self, name: str, actor: Actor) -> Any:
         node = self._keep(self.api.add_frame, name, show_axes=False)
         self._solids(name, solids(replace(mesh, color=GHOST, opacity=0.25) for mesh in actor.meshes))
-        path = self._lines(f"{name}_path", _segments(actor.position) * self.zoom, GHOST, 1.5)
-        self._layers += [("ghost", node), ("ghost", path)]
+        self._layers.append(("ghost", node))
         return node
 
     def _markers(self) -> None:
         nothing = np.zeros((1, 2, 3))
         self._trail = self._lines("/world/trail", nothing, style.TRAIL, 2.5)
+        self._cords = [
+            self._lines(f"/world/{group.kind}", nothing, cords.COLORS[group.kind], 280 * cords.WIDTHS[group.kind])
+            for group in (self.frames.linkage.cords if self.frames.linkage else ())
+        ]
         self._dashes = self._lines("/world/dashes", nothing, style.FORCE_COLORS["resultant"], 4)
         gauges = {actor.name: self._gauge(actor) for actor in self.frames.actors}
         groups: dict[tuple[str, float], list[Arrow]] = {}
@@ -234,12 +249,12 @@ class ViserScene:
         node.visible = len(array) > 0
 
     def _show_trail(self, frame: int) -> None:
-        count, actors = len(self.frames.t), self.frames.actors
+        count, paths = len(self.frames.t), self.frames.trails if self.traced is None else [self.traced]
         stride = -(-count // TRAIL_POINTS)
         # Several whole trails would soon fill the picture.
-        first = 0 if len(actors) == 1 else max(0, frame - count // 6) // stride * stride
+        first = 0 if len(paths) == 1 else max(0, frame - count // 6) // stride * stride
         chosen = np.append(np.arange(first, frame, stride), frame)
-        trails = np.concatenate([_segments(actor.position[chosen]) for actor in actors]) * self.zoom
+        trails = np.concatenate([_segments(path[chosen]) for path in paths]) * self.zoom
         self._fill(self._trail, () if "trail" in self.hidden else trails)
 
     def _show_arrows(self, frame: int) -> None:

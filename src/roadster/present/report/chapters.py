@@ -14,6 +14,7 @@ from roadster.present import style
 from roadster.present.report.content import Picture
 from roadster.present.scene import Scene
 from roadster.present.scene.from_result import scene_from_result
+from roadster.present.scene.mechanism import last_link
 from roadster.results import Result
 from roadster.results.verdict import limits_of, shown
 from roadster.scenario import Body, Scenario
@@ -52,7 +53,10 @@ class Chapter:
     def subject(self) -> str:
         """The body that the run is about."""
         bodies = self.scenario.bodies
-        return max(bodies, key=lambda name: (bool(bodies[name].requirements), bool(bodies[name].contacts)))
+        last = last_link(self.scenario) if self.scenario.joints else ""
+        return max(
+            bodies, key=lambda name: (bool(bodies[name].requirements), name == last, bool(bodies[name].contacts))
+        )
 
     @property
     def body(self) -> Body:

@@ -12,13 +12,21 @@ from matplotlib.figure import Figure
 from roadster.analysis.wording import kilo
 from roadster.orientation import UPRIGHT, Floats
 from roadster.present import style
-from roadster.present.render2d.projection import SIDE, Stage
+from roadster.present.render2d.projection import Stage, square_view
 from roadster.present.report.chapters import Chapter
 from roadster.present.report.slide_plots import HALF_SIZE
 from roadster.present.scene import Scene
 from roadster.present.scene.meshes import all_vertices
 
-SYMBOLS = {"gravity": "mg", "thrust": "T", "contact": "N + f", "suction": "S", "aero": "A", "applied": "F"}
+SYMBOLS = {
+    "gravity": "mg",
+    "thrust": "T",
+    "contact": "N + f",
+    "suction": "S",
+    "aero": "A",
+    "applied": "F",
+    "joint": "R",
+}
 _MOST_LABELS = 8
 
 
@@ -38,7 +46,7 @@ def _arrow(axes: Axes, tail: Any, tip: Any, color: style.Color, label: str, widt
 
 def _paint(axes: Axes, scene: Scene, alpha: float) -> Stage:
     """The bodies of a scene of one sample, from the side, under a veil so that marks show on them."""
-    stage = Stage(replace(scene, props=()), SIDE)
+    stage = Stage(replace(scene, props=()), square_view(scene))
     polygons, colors = stage.polygons([0])
     colors = 1 - alpha * (1 - colors)
     axes.add_collection(PolyCollection(polygons, facecolors=colors, edgecolors=colors, linewidths=0.3))
@@ -122,9 +130,8 @@ def free_body_figure(scene: Scene, time: float) -> Figure:
             _arrow(axes, tail - shaft, tail, style.FORCE_COLORS[kind], "", 3)
         else:
             _arrow(axes, tail, tail + shaft, style.FORCE_COLORS[kind], label, 3)
-    axes.plot(
-        *np.transpose([actor.position[0, ::2] for actor in moment.actors]), "o", c=style.tint(style.INK), zorder=7
-    )
+    centres = square_view(scene).project(np.array([actor.position[0] for actor in moment.actors]))
+    axes.plot(*centres.T, "o", c=style.tint(style.INK), zorder=7)
     axes.margins(0.12, 0.2)
     axes.set_axis_off()
     return figure

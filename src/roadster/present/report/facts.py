@@ -8,6 +8,7 @@ import numpy as np
 from roadster.analysis.motion import turning_axis
 from roadster.analysis.wording import kilo, three
 from roadster.orientation import Floats, quat_to_matrix
+from roadster.present.report import joint_slides
 from roadster.present.report.chapters import Chapter, rounded
 from roadster.present.report.content import Table, table
 from roadster.results.summary import Check
@@ -40,8 +41,10 @@ def results_table(chapter: Chapter) -> Table:
     for check in sorted(chapter.result.requirements, key=lambda check: check.passed):
         name = chapter.whose(check.body) + metric_name(check.metric)
         rows.append((name, value_text(check).replace("*", "·"), _bounds(check) + ("" if check.passed else " MISSED")))
-    required = chapter.body.requirements
-    for metric in (_FLIGHT if flies(chapter) else _ANY_RUN).split():
+    required, others = chapter.body.requirements, _FLIGHT if flies(chapter) else _ANY_RUN
+    if chapter.scenario.joints:
+        rows, others = rows + [(*peak, "") for peak in joint_slides.peaks(chapter)], "peak_normal_load peak_g"
+    for metric in others.split():
         if metric not in required and rounded(chapter.value(metric)) and len(rows) < 9:
             rows.append((chapter.whose(chapter.subject) + metric_name(metric), chapter.shown(metric), ""))
     if not chapter.result.requirements:
@@ -63,11 +66,25 @@ def outcome(chapter: Chapter) -> str:
         return f"{clears}lands at {three(chapter.value('touchdown_speed') or 0)} m/s"
     if impacts:
         return f"has {impacts:,} impact{'s' * (impacts > 1)} in {three(chapter.scenario.run.duration)} s"
+    if result.scenario.joints:
+        return _joint_outcome(chapter)
     path = result.vector(f"{chapter.subject}_", "x y z")
     run, speed = float(np.hypot(*(path[-1] - path[0])[:2])), chapter.value("final_speed") or 0.0
     if speed > 0.01:
         return f"covers {three(run)} m and ends at {three(speed)} m/s"
     return f"stops after {three(run)} m" if run > 0.1 else f"settles at a height of {path[-1, 2]:.4g} m"
+
+
+def _joint_outcome(chapter: Chapter) -> str:
+    """A jointed body may go round and round, so where it ends says little unless it stops there."""
+    result, name = chapter.result, chapter.subject
+    top, path = float(result[f"{name}_speed"].max()), result.vector(f"{name}_", "x y z")
+    if top < 1e-6:
+        rate = np.degrees(np.linalg.norm(result.vector(f"{name}_", "p q r"), axis=1).max())
+        return f"turns in place at up to {three(rate)} deg/s" if rate > 1e-3 else "stays at rest"
+    if result[f"{name}_speed"][result["t"] >= 0.9 * result["t"][-1]].max() < 0.01 * top:
+        return f"comes to rest {three(float(np.linalg.norm(path[-1] - path[0])))} m from its start"
+    return f"moves at up to {three(top)} m/s"
 
 
 def verdict(chapter: Chapter) -> str:

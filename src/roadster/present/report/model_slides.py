@@ -8,7 +8,7 @@ from roadster.analysis.derive import derive
 from roadster.analysis.wording import kilo, three
 from roadster.errors import InputError
 from roadster.present import style
-from roadster.present.report import diagrams
+from roadster.present.report import diagrams, joint_slides
 from roadster.present.report.chapters import Chapter
 from roadster.present.report.content import Bullets, Equations, Picture, Slide, Table, table
 from roadster.scenario import DEFAULT_TOLERANCE
@@ -21,6 +21,7 @@ _FORCES = {
     "suction": "S is suction, towards the nearest surface.",
     "aero": "A is the force of the air.",
     "applied": "F is an applied force.",
+    "joint": "R is the force of a joint. The other side feels the opposite.",
 }
 
 
@@ -39,7 +40,11 @@ def _assumptions(chapters: Sequence[Chapter]) -> Iterator[str]:
     contacts = [contact for body in bodies for contact in body.contacts.values()]
     planar = [body.planar for body in bodies]
     freedom = "move in the x-z plane" if all(planar) else "are planar in some runs and free in 3D in others"
-    yield f"Bodies are rigid, and {freedom if any(planar) else 'have six degrees of freedom'}."
+    if jointed := [scenario for scenario in scenarios if scenario.joints]:
+        yield f"Bodies are rigid, and are held by {joint_slides.inventory(jointed[0])}."
+        yield from joint_slides.assumptions(jointed)
+    else:
+        yield f"Bodies are rigid, and {freedom if any(planar) else 'have six degrees of freedom'}."
     air = "the air acts by the stated drag and lift" if any(body.aero for body in bodies) else "there is no air drag"
     yield f"Gravity is {_either(scenario.world.gravity for scenario in scenarios)} m/s², and {air}."
     if springs := [contact for contact in contacts if contact.stiffness is not None]:
@@ -64,7 +69,9 @@ def _assumptions(chapters: Sequence[Chapter]) -> Iterator[str]:
     method = f"{run.method} Runge-Kutta steps to a tolerance of {run.tolerance or DEFAULT_TOLERANCE:g}"
     method = method if run.step is None else f"the {run.method} method at a step of {run.step:g} s"
     whose = "" if len({(s.run.step, s.run.tolerance) for s in scenarios}) == 1 else f" for {chapters[0].name}"
-    yield f"No motion is prescribed: it is integrated by {method}{whose}."
+    driven = any(joint_slides.has_motor(joint) for scenario in jointed for joint in scenario.joints.values())
+    given = "Only a motor's speed is prescribed: the rest" if driven else "No motion is prescribed: it"
+    yield f"{given} is integrated by {method}{whose}."
 
 
 def _properties(chapter: Chapter) -> Table:
@@ -101,23 +108,31 @@ def _geometry(chapter: Chapter) -> Slide:
 
 
 def _free_body(chapters: Sequence[Chapter]) -> Slide:
-    moments = {chapter: diagrams.busiest_moment(chapter.scene) for chapter in chapters}
+    scenes = {
+        chapter: joint_slides.cut_free(chapter) if chapter.scenario.joints else chapter.scene for chapter in chapters
+    }
+    moments = {chapter: diagrams.busiest_moment(scene) for chapter, scene in scenes.items()}
     chapter = max(moments, key=lambda chapter: len(moments[chapter][0]))
     kinds, time = moments[chapter]
-    drawing = chapter.figure("free-body", "A free-body diagram", diagrams.free_body_figure, chapter.scene, time)
+    drawing = chapter.figure("free-body", "A free-body diagram", diagrams.free_body_figure, scenes[chapter], time)
     rule = "A force F at r from the centre of mass also gives the moment r \N{MULTIPLICATION SIGN} F."
     lines = [*(text for kind, text in _FORCES.items() if kind in kinds), rule]
     actions = {command.action for body in chapter.scenario.bodies.values() for command in body.commands.values()}
+    title = "Free-body diagram"
+    if chapter.scenario.joints:
+        title += f" of the {style.plain(scenes[chapter].actors[0].name, 24)}"
+        lines.append("The moments that joints exert are not drawn.")
     if "torque" in actions:
         lines.append("A pure torque is applied too, and is not drawn.")
     if any(event.kind == "impact" for event in chapter.result.events):
         lines.append("An impact adds an impulse at the point that strikes.")
     caption = f"From {chapter.name} at t = {three(time)} s, to one scale. Forces behind each other are added."
+    caption += "" if chapter.scene.planar or not chapter.scenario.joints else " Only their x and z parts are shown."
     script = [
         "These are the forces at one moment of a run, to one scale.",
         "Each also turns the body about its centre of mass.",
     ]
-    return Slide("Free-body diagram", [drawing, Bullets(lines)], caption, script, 0.58)
+    return Slide(title, [drawing, Bullets(lines)], caption, script, 0.58)
 
 
 def _equations(chapters: Sequence[Chapter]) -> Iterator[Slide]:
@@ -128,7 +143,8 @@ def _equations(chapters: Sequence[Chapter]) -> Iterator[Slide]:
             continue
         chapter = max(alike, key=lambda chapter: bool(chapter.value("thrust_impulse")))
         space = "the plane" if planar else "three dimensions"
-        heading = f"Equations of motion in {space}"
+        space = "of the mechanism" if chapter.scenario.joints else f"in {space}"
+        heading = f"Equations of motion {space}"
         try:
             equations = [pair for pair in derive(chapter.scenario).key_equations() if pair[1] not in seen]
         except InputError as error:
@@ -144,7 +160,7 @@ def _equations(chapters: Sequence[Chapter]) -> Iterator[Slide]:
         caption = f"Derived by SymPy from the scenario {chapter.name}."
         for page, chosen in enumerate(np.array_split(np.arange(len(rows)), pages)):
             own = [rows[index] for index in chosen]
-            opening = "They continue here." if page else f"Here are the equations in {space}, derived from the model."
+            opening = "They continue here." if page else f"Here are the equations {space}, derived from the model."
             script = [opening, f"From the top: {'; '.join(title for title, _ in own)}."]
             yield Slide(heading + ", continued" * bool(page), [Equations(own)], caption, script)
 
@@ -158,6 +174,7 @@ def model_slides(chapters: Sequence[Chapter]) -> Iterator[Slide]:
         lines, whose = list(_assumptions(group)), f": {style.plain(group[0].subject, 24)}" * (len(models) > 1)
         script = [lines[0], lines[-1].partition(":")[0] + ".", *lines[2:-1][:2]]
         yield Slide(f"Assumptions{whose}", [Bullets(lines)], script=script)
-        yield _geometry(max(group, key=lambda chapter: len(chapter.body.fans) + len(chapter.body.thrusters)))
+        fullest = max(group, key=lambda chapter: len(chapter.body.fans) + len(chapter.body.thrusters))
+        yield from joint_slides.layout_slides(fullest) if fullest.scenario.joints else [_geometry(fullest)]
         yield _free_body(group)
         yield from _equations(group)

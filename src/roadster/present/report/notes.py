@@ -13,6 +13,7 @@ MOST_WORDS = 9 * WORDS_A_MINUTE
 
 _SPOKEN = {
     "N·m·s": "newton metre seconds",
+    "N·m": "newton metres",
     "N·s/m": "newton seconds per metre",
     "N·s": "newton seconds",
     "N*s": "newton seconds",

@@ -12,7 +12,7 @@ from roadster.present import style
 from roadster.present.plots.charts import history_figure
 from roadster.present.plots.histories import Histories
 from roadster.present.plots.run_figures import figures
-from roadster.present.report import facts, slide_plots
+from roadster.present.report import facts, joint_slides, slide_plots
 from roadster.present.report.chapters import Chapter, improvement, is_variant
 from roadster.present.report.content import Block, Picture, Slide, table
 from roadster.present.report.diagrams import free_body_figure
@@ -22,6 +22,7 @@ _BORROWED = {
     "impacts": "every impact",
     "ramp-balance": "the force balance on the ramp",
     "path": "path of the centre of mass",
+    "trace": "the path of the traced point",
     "strobe": "the motion in one picture",
 }
 _JUDGED = "touchdown_tilt touchdown_rate touchdown_speed clearance peak_g thrust_impulse"
@@ -74,6 +75,11 @@ def _borrowed(chapter: Chapter, wanted: Sequence[str]) -> Iterator[Slide]:
 def _details(chapter: Chapter) -> Iterator[Slide]:
     """The most telling first."""
     histories = Histories(chapter.result)
+    if signals := histories.joints():
+        yield _sheet(chapter, "joints", "joint coordinates", signals, joint_slides.ranges(chapter))
+    if signals := histories.reactions():
+        peaks = (f"The {name} is {value}." for name, value in joint_slides.peaks(chapter))
+        yield _sheet(chapter, "reactions", "efforts and reactions", signals, peaks)
     if signals := histories.ramp():
         yield _sheet(chapter, "ramp", "seal, suction and release", signals, facts.seal(chapter))
     yield from _borrowed(chapter, ["impacts"])
@@ -81,7 +87,9 @@ def _details(chapter: Chapter) -> Iterator[Slide]:
         speeds = chapter.result[f"{chapter.subject}_airspeed"]
         line = f"The airspeed stays between {three(speeds.min())} and {three(speeds.max())} m/s."
         yield _sheet(chapter, "air", "lift and drag", histories.air(), [line])
-    if chapter.turns:
+    # A hinge's own angle says how its body turns.
+    joints = chapter.scenario.joints.values()
+    if chapter.turns and not (joints and all(joint.has_coordinate or joint.kind == "weld" for joint in joints)):
         subject = "rotation and angular momentum"
         yield _sheet(chapter, "rotation", subject, slide_plots.rotation(chapter), facts.rotation(chapter))
     subject = "contact loads"
@@ -92,8 +100,8 @@ def _details(chapter: Chapter) -> Iterator[Slide]:
         yield _sheet(chapter, f"inputs-{number}", title, signals, said)
     subject = f"motion of the {style.plain(chapter.subject, 24)}"
     yield _sheet(chapter, "motion", subject, slide_plots.motion(chapter), [facts.reach(chapter)])
-    landed, leaps = chapter.value("landing_error") is not None, facts.flies(chapter) or chapter.turns
-    yield from _borrowed(chapter, ["ramp-balance", *["path"] * landed, *["strobe"] * leaps])
+    landed, leaps = chapter.value("landing_error") is not None, facts.flies(chapter) or chapter.turns or bool(joints)
+    yield from _borrowed(chapter, ["ramp-balance", "trace", *["path"] * landed, *["strobe"] * leaps])
 
 
 def _thrust_ratio(chapter: Chapter, balance: facts.Balance) -> Slide:

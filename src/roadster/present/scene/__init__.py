@@ -7,13 +7,17 @@ and `from_arrays` from what users pass to the course viewers. Units are SI, and 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from roadster.orientation import Floats, quat_slerp, quat_to_matrix
+from roadster.present.scene.cords import Cords
 from roadster.present.scene.meshes import Mesh, all_vertices
 from roadster.present.style import Color
+
+FROM_THE_SIDE = (-90.0, 0.0)  # azimuth and elevation, in degrees
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +30,7 @@ class Actor:
     quaternion: Floats  # (N, 4), body to world, scalar first
     hull: Mesh | None = None  # what collides: the hull, or else the size box
     hollow: bool = False  # other bodies move inside it, so its walls face inwards
+    jointed: bool = False
 
     @cached_property
     def radius(self) -> float:
@@ -37,13 +42,28 @@ class Actor:
         """(N, 3, 3), body to world."""
         return quat_to_matrix(self.quaternion)
 
+    def path(self, point: ArrayLike) -> Floats:
+        """(N, 3): where a point in body axes, from the centre of mass, is in the world."""
+        return np.asarray(self.position + self.rotation @ np.asarray(point))
+
+
+@dataclass(frozen=True, eq=False)
+class Linkage:
+    """What a mechanism adds to its bodies."""
+
+    radius: float  # half its size
+    cords: tuple[Cords, ...]
+    down: Floats  # the way that ropes sag
+    traced: str  # the body that has the traced point
+    trace: Floats  # (N, 3)
+
 
 @dataclass(frozen=True, eq=False)
 class Prop:
     """A fixed thing, with meshes in the world. A plane's first face is a rectangle that covers the motion."""
 
     name: str
-    kind: str  # plane, ramp, cavity, block or obstacle
+    kind: str  # plane, ramp, cavity, block, obstacle, or fitting: the anchors and rails of joints
     meshes: tuple[Mesh, ...]
 
 
@@ -107,7 +127,10 @@ class Scene:
     cues: tuple[Cue, ...] = ()
     signals: tuple[TimePlot, ...] = ()
     track: Floats | None = None  # (M, 3), a polyline in the world
-    planar: bool = False  # all motion is in the x-z plane
+    planar: bool = False  # all motion is in one plane
+    face: tuple[float, float] = FROM_THE_SIDE  # the direction that looks squarely at that plane
+    linkage: Linkage | None = None
+    interwoven: bool = False  # its solids are intricate, or reach into each other
     note: str = ""  # a caption that must stay with the picture
 
     @property
@@ -116,8 +139,24 @@ class Scene:
 
     @property
     def radius(self) -> float:
-        """That of the largest body."""
-        return max(actor.radius for actor in self.actors)
+        """That of the largest body, or of the mechanism."""
+        return max(self.linkage.radius if self.linkage else 0.0, *(actor.radius for actor in self.actors))
+
+    @property
+    def trails(self) -> list[Floats]:
+        """The paths to draw: the traced point's, and that of each free body's centre of mass."""
+        free = [actor.position for actor in self.actors if not actor.jointed]
+        return [self.linkage.trace, *free] if self.linkage else free
+
+    def outline(self) -> Floats:
+        """(N, points, 3): the outermost corners of the bodies, and the ends of the cords."""
+        directions = np.array([*product((-1, 0, 1), repeat=3)])
+        clouds = [cords.ends.reshape(len(self.t), -1, 3) for cords in (self.linkage.cords if self.linkage else ())]
+        for actor in self.actors:
+            corners = all_vertices(actor.meshes)
+            corners = corners[np.unique((corners @ directions.T).argmax(axis=0))]
+            clouds.append(actor.position[:, None] + corners @ actor.rotation.swapaxes(1, 2))
+        return np.concatenate(clouds, axis=1)
 
     def reach(self, actor: Actor) -> float:
         """How far from its centre of mass a body can appear. Depth does not count in a planar scene."""
@@ -137,8 +176,12 @@ class Scene:
             turned = quat_slerp(actor.quaternion[before], actor.quaternion[after], share)
             return replace(actor, position=between(actor.position), quaternion=turned)
 
+        if linkage := self.linkage:
+            cords = tuple(replace(cords, ends=between(cords.ends)) for cords in linkage.cords)
+            linkage = replace(linkage, cords=cords, trace=between(linkage.trace))
         return replace(
             self,
+            linkage=linkage,
             t=t,
             actors=tuple(map(moved, self.actors)),
             arrows=tuple(replace(a, origin=between(a.origin), force=between(a.force)) for a in self.arrows),

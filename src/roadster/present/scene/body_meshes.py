@@ -1,6 +1,7 @@
 """Choose a body's drawing from what it is made of."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -81,8 +82,28 @@ def _limbs(body: Body, core: Mesh | None, color: Color, wheels_drawn: bool) -> l
     return meshes
 
 
-def body_meshes(body: Body, color: Color) -> list[Mesh]:
-    """The body's drawing in body axes, from the centre of its size box."""
+def _from_inertia(body: Body, color: Color, gauge: float, jointed: bool) -> list[Mesh]:
+    """For a body with no shape: a particle's ball, or the uniform bar or the hoop that has its inertia."""
+    mass, com, inertia = body.mass_properties()
+    (least, middle, most), axes = np.linalg.eigh(np.array(inertia) / (mass or 1.0))
+    if mass == 0 or most <= 0:
+        return sphere(com, gauge * (3.2 if mass else 1.0), (color,))
+    if least < 1e-4 * most:
+        half = np.sqrt(3 * most) * axes[:, 0]
+        return [rod(com - half, com + half, min(gauge, 0.1 * float(np.sqrt(most))), color, 8)]
+    if not jointed:
+        return [box((0, 0, 0), _size(body, (1, 0.6, 0.4)), color)]
+    if middle - least > 1e-3 * most or most < 1.1 * middle:
+        return sphere(com, 1.8 * gauge, (color,))  # the hub of its links
+    angles, radius = np.linspace(0, 2 * np.pi, 25), float(np.sqrt(most))
+    rim = com + radius * np.column_stack([np.cos(angles), np.sin(angles)]) @ axes[:, :2].T
+    thickness = min(1.4 * gauge, 0.15 * radius)
+    spokes = [rod(com, tip, 0.5 * thickness, color if n else INK, 4) for n, tip in enumerate(rim[:-1:6])]
+    return [*(rod(start, end, thickness, color) for start, end in pairwise(rim)), *spokes]
+
+
+def body_meshes(body: Body, color: Color, gauge: float, jointed: bool = False) -> list[Mesh]:
+    """The body's drawing in body axes, from the centre of its size box. `gauge` is the radius of what has none."""
     look, solid = look_of(body), hull_mesh(body)
     meshes = _carried_surfaces(body, color)
     if look == "car":
@@ -100,7 +121,7 @@ def body_meshes(body: Body, color: Color) -> list[Mesh]:
         solid = box((0, 0, 0), _size(body, (1, 0.6, 0.4)), color)
         meshes.append(solid)
     meshes += _limbs(body, solid, color, wheels_drawn=look == "car")
-    return meshes or [box((0, 0, 0), _size(body, (1, 0.6, 0.4)), color)]
+    return meshes or _from_inertia(body, color, gauge, jointed)
 
 
 def _is_ball(body: Body) -> bool:

@@ -45,7 +45,7 @@ def recent(path: Floats, length: float) -> Floats:
 
 def enlarged(scene: Scene) -> Scene:
     """Blow up bodies that would be specks beside their whole path, and say so in the scene's note."""
-    if scene.radius > 0.01 * travel(scene):
+    if scene.linkage or scene.radius > 0.01 * travel(scene):
         return scene
     factor = float(f"{0.055 * travel(scene) / scene.radius:.1g}")
     centers = {actor.name: actor.position for actor in scene.actors}
@@ -88,6 +88,9 @@ def aim(frames: Scene, view: View, size: tuple[int, int], whole_path: bool) -> C
     radius = frames.radius
     points = np.stack([actor.position for actor in frames.actors], axis=1)  # (frames, subjects, 3)
     reach = [frames.reach(actor) * (1.0 if actor.hollow else 1.45) for actor in frames.actors]
+    if frames.linkage:
+        points = frames.outline()
+        reach = [0.2 * radius] * points.shape[1]
     if (floor := ground(frames)) is not None:
         feet = dropped(points, floor)
         if whole_path or np.abs(points - feet).max() < 25 * radius:

@@ -1,23 +1,29 @@
 """Build the Scene of a simulated run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
 from roadster.elements.registry import ELEMENTS, TOTALS
 from roadster.errors import InputError
 from roadster.orientation import Floats
 from roadster.present.scene import Actor, Arrow, Cue, Prop, Scene, world_meshes
 from roadster.present.scene.body_meshes import body_meshes, hull_mesh
+from roadster.present.scene.mechanism import Mechanism
 from roadster.present.scene.meshes import box
 from roadster.present.scene.side_plots import headline_signals
+from roadster.present.scene.visual_meshes import triangle_allowance, visual_meshes
 from roadster.present.style import BODY_COLORS, FORCE_COLORS, STRUCTURE
 from roadster.results import Event, Result
 from roadster.scenario import Scenario
+from roadster.scenario.problems import shown, suggestion
 
-CUE_KINDS = ("seal", "release", "impact", "scrape", "crash")
+CUE_KINDS = ("seal", "release", "impact", "scrape", "crash", "limit", "taut")
+MOST_ARROWED = 8  # bodies of a mechanism; the arrows of more would bury it
 MOST_FLIGHT_CUES = 6  # beyond this, only the longest flight is marked
 
 
@@ -26,26 +32,45 @@ def scene_from_result(result: Result) -> Scene:
     scenario = result.scenario
     if len(result["t"]) < 2:
         raise InputError(f"{scenario.name}: the run stopped before its second sample, so there is no motion to draw.")
-    actors = tuple(_actor(result, name, index) for index, name in enumerate(scenario.bodies))
-    arrows = tuple(arrow for actor in actors for arrow in _arrows(result, actor) if arrow.force.any())
-    return Scene(
+    mechanism = Mechanism(result)
+    actors, unread = _actors(mechanism)
+    scene = Scene(
         title=scenario.name,
         t=result["t"],
-        actors=actors,
-        props=tuple(_props(scenario, actors)),
-        arrows=arrows,
-        force_scale=_force_scale(arrows, actors, result["t"] <= (np.inf if result.crash is None else result.crash.t)),
+        actors=tuple(actors.values()),
         cues=cues_of(result),
         signals=headline_signals(result),
         planar=all(body.planar for body in scenario.bodies.values()),
+        interwoven=bool(scenario.joints) or any(body.visuals for body in scenario.bodies.values()),
+        note=f"not drawn, as unreadable: {', '.join(dict.fromkeys(Path(file).name for file in unread))}" * bool(unread),
     )
+    if scenario.joints:
+        fitted, ground, linkage = mechanism.fit(actors)
+        planar, face = mechanism.normal is not None, mechanism.face
+        scene = replace(scene, actors=fitted, props=ground, linkage=linkage, planar=planar, face=face)
+    scene = replace(scene, props=(*_props(scenario, scene), *scene.props))
+    if scenario.joints and len(scenario.bodies) > MOST_ARROWED:
+        return scene
+    forces = [*(arrow for actor in scene.actors for arrow in body_arrows(result, actor)), *mechanism.arrows()]
+    scene = replace(scene, arrows=tuple(arrow for arrow in forces if arrow.force.any()))
+    return replace(scene, force_scale=_force_scale(scene))
+
+
+def tracing(scene: Scene, result: Result, body: str, at: ArrayLike | None = None) -> Scene:
+    """The scene with another traced point: a body's centre of mass, or a point measured like a part's `at`."""
+    if scene.linkage is None:
+        raise InputError(f"{scene.title} has no joints, so each body's centre of mass is traced already.")
+    if body not in result.scenario.bodies:
+        raise InputError(f"{shown(body)} is not a body to trace. {suggestion(body, result.scenario.bodies)}")
+    trace = result.point(body, result.scenario.bodies[body].mass_properties()[1] if at is None else at)[0]
+    return replace(scene, linkage=replace(scene.linkage, traced=body, trace=trace))
 
 
 def cues_of(result: Result) -> tuple[Cue, ...]:
-    shown = [event for event in result.events if event.kind in CUE_KINDS] + _flights(result)
+    marked = [event for event in result.events if event.kind in CUE_KINDS] + _flights(result)
     return tuple(
         Cue(event.t, event.kind, event.body, _describe(event), (event.x, event.y, event.z))
-        for event in sorted(shown, key=lambda event: event.t)
+        for event in sorted(marked, key=lambda event: event.t)
     )
 
 
@@ -70,24 +95,29 @@ def _flights(result: Result) -> list[Event]:
     return [event for event in events if event.t not in bounces]
 
 
-def _actor(result: Result, name: str, index: int) -> Actor:
-    body = result.scenario.bodies[name]
-    to_com = -np.array(body.mass_properties()[1])
-    hull = hull_mesh(body)
-    return Actor(
-        name,
-        tuple(mesh.placed(to_com) for mesh in body_meshes(body, BODY_COLORS[index % len(BODY_COLORS)])),
-        result.vector(f"{name}_", "x y z"),
-        result.vector(f"{name}_", "qw qx qy qz"),
-        hull=None if hull is None else hull.placed(to_com),
-        hollow=any(surface.shape == "cavity" for surface in body.surfaces.values()),
-    )
+def _actors(mechanism: Mechanism) -> tuple[dict[str, Actor], list[str]]:
+    """The bodies that are drawn as solids, and the mesh files that could not be read."""
+    actors, unread, allowance = {}, [], triangle_allowance(mechanism.result.scenario)
+    for index, (name, body) in enumerate(mechanism.bodies.items()):
+        if name in mechanism.as_lines:
+            continue
+        color, to_com = BODY_COLORS[index % len(BODY_COLORS)], -np.array(body.mass_properties()[1])
+        meshes, files = visual_meshes(body, color, allowance)
+        meshes, hull = meshes or body_meshes(body, color, mechanism.gauge, name in mechanism.held), hull_mesh(body)
+        unread += files
+        actors[name] = replace(
+            mechanism.poses[name],
+            meshes=tuple(mesh.placed(to_com) for mesh in meshes),
+            hull=None if hull is None else hull.placed(to_com),
+            hollow=any(surface.shape == "cavity" for surface in body.surfaces.values()),
+        )
+    return actors, unread
 
 
-def _props(scenario: Scenario, actors: Sequence[Actor]) -> Iterator[Prop]:
+def _props(scenario: Scenario, scene: Scene) -> Iterator[Prop]:
     for index, (name, surface) in enumerate(scenario.surfaces.items()):
         if surface.shape == "plane":
-            yield world_meshes.plane(name, surface.point, surface.normal, actors)
+            yield world_meshes.plane(name, surface.point, surface.normal, scene.actors, scene.radius)
         elif surface.shape == "arc":
             yield world_meshes.ramp(
                 name, surface.entry, surface.radius, surface.end_angle, surface.width, surface.thickness
@@ -100,17 +130,17 @@ def _props(scenario: Scenario, actors: Sequence[Actor]) -> Iterator[Prop]:
             yield Prop(name, "block", (box(surface.center, surface.size, STRUCTURE),))
 
 
-def _arrows(result: Result, actor: Actor) -> Iterator[Arrow]:
+def body_arrows(result: Result, actor: Actor) -> Iterator[Arrow]:
     """Each force at the point where it acts. Sums that have no one such point are drawn at the centre of mass."""
-    name, body, columns = actor.name, result.scenario.bodies[actor.name], set(result.columns)
+    name, body = actor.name, result.scenario.bodies[actor.name]
     mass, com, _ = body.mass_properties()
 
     @cache
     def point(at: tuple[float, ...]) -> Floats:
-        return np.asarray(actor.position + actor.rotation @ np.subtract(at, com))
+        return actor.path(np.subtract(at, com))
 
     for total in sorted(TOTALS, key=lambda total: total == "thrust"):  # Flames are drawn over the rest.
-        if f"{name}_{total}_x" not in columns:
+        if total == "joint" or f"{name}_{total}_x" not in result:  # The mechanism has its own arrows.
             continue
         rest = whole = result.vector(f"{name}_{total}_", "x y z")
         kind, rest_label, rest_at = total if total in FORCE_COLORS else "applied", "body", None
@@ -128,11 +158,13 @@ def _arrows(result: Result, actor: Actor) -> Iterator[Arrow]:
     yield Arrow("gravity", name, "weight", actor.position, weight)
 
 
-def _force_scale(arrows: Sequence[Arrow], actors: Sequence[Actor], intact: NDArray[np.bool_]) -> float:
+def _force_scale(scene: Scene) -> float:
     """Make the largest lasting force about as long as its body. A hard landing or a crash may overshoot."""
-    reach = {actor.name: actor.radius * (0.5 if actor.hollow else 1.6) for actor in actors}
-    scales = []
-    for arrow in arrows:
+    reach = {actor.name: actor.radius * (0.5 if actor.hollow else 1.6) for actor in scene.actors}
+    if scene.linkage:
+        reach = dict.fromkeys(reach, 0.6 * scene.radius)
+    scales, intact = [], scene.t <= (np.inf if scene.crash is None else scene.crash.t)
+    for arrow in scene.arrows:
         sizes = np.linalg.norm(arrow.force[intact], axis=1)
         if (lasting := float(np.percentile(sizes, 97))) > 0:
             # Weight is kept shorter, since landings and launches are several times as strong.

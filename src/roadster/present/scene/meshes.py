@@ -74,6 +74,17 @@ def clip(face: Floats, normal: ArrayLike, limit: float) -> Floats:
     return np.array(kept) if len(kept) >= 3 else np.empty((0, 3))
 
 
+def diced(face: Floats, grain: float) -> list[Floats]:
+    """The face in pieces no longer than the grain."""
+    edges = face - np.roll(face, 1, axis=0)
+    along = edges[np.linalg.norm(edges, axis=1).argmax()]
+    low, high = np.sort(face @ along)[[0, -1]]
+    if high - low <= grain * np.linalg.norm(along):
+        return [face]
+    halves = clip(face, along, (low + high) / 2), clip(face, -along, -(low + high) / 2)
+    return [piece for half in halves if len(half) for piece in diced(half, grain)]
+
+
 def convex(points: ArrayLike, color: Color) -> Mesh:
     """The convex hull of the points, with coplanar triangles joined into one face."""
     from scipy.spatial import ConvexHull

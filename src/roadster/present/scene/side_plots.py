@@ -4,22 +4,43 @@ from dataclasses import replace
 
 import numpy as np
 
+from roadster.present.plots import joint_histories
 from roadster.present.scene import TimePlot, scaled
 from roadster.present.style import FORCE_COLORS
 from roadster.results import Result
 
 
+def _of_bodies(result: Result) -> tuple[TimePlot, ...]:
+    shown = list(result.scenario.bodies)[:4]
+    energy = {kind: result[f"energy_{kind}"] for kind in ("kinetic", "potential")}
+    if any(joint.stiffness for joint in result.scenario.joints.values()):
+        energy["spring"] = result["energy_spring"]
+    return (
+        scaled("Height", "m", {name: result[f"{name}_z"] for name in shown}),
+        scaled("Speed", "m/s", {name: result[f"{name}_speed"] for name in shown}),
+        scaled("Energy", "J", energy),
+    )
+
+
+def _of_joints(result: Result) -> tuple[TimePlot, ...]:
+    """Coordinates first, then what drives them, and the energy where there is room."""
+    height, speed, energy = _of_bodies(result)
+    positions = [plot for plot in joint_histories.coordinates(result) if "/" not in plot.unit]
+    if len(positions) > 2 and positions[0].unit != positions[-1].unit:
+        positions = [positions[0], positions[-1]]
+    plots = [*(positions[:2] or [height]), *joint_histories.efforts(result)][:3]
+    if len(plots) == 1:
+        plots += joint_histories.reactions(result)[:1] or [speed]
+    return (*plots, energy)[:3]
+
+
 def headline_signals(result: Result) -> tuple[TimePlot, ...]:
     """Height, rotation, and the forces or the energy that explain them."""
     bodies = result.scenario.bodies
+    if result.scenario.joints:
+        return _of_joints(result)
     if len(bodies) > 1:
-        shown = list(bodies)[:4]
-        energy = {kind: result[f"energy_{kind}"] for kind in ("kinetic", "potential")}
-        return (
-            scaled("Height", "m", {name: result[f"{name}_z"] for name in shown}),
-            scaled("Speed", "m/s", {name: result[f"{name}_speed"] for name in shown}),
-            scaled("Energy", "J", energy),
-        )
+        return _of_bodies(result)
     ((name, body),) = bodies.items()
     signals = [scaled("Height", "m", {"height": result[f"{name}_z"]})]
     angles = {axis: result[f"{name}_{axis}"] for axis in ("roll", "pitch", "yaw")}

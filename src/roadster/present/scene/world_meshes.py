@@ -17,11 +17,11 @@ WALL: Color = (226, 234, 246)
 PARKED: tuple[Color, ...] = ((120, 146, 178), (226, 228, 232), (128, 160, 146), (196, 180, 146), (130, 134, 146))
 
 
-def plane(name: str, point: ArrayLike, normal: ArrayLike, actors: Sequence[Actor]) -> Prop:
+def plane(name: str, point: ArrayLike, normal: ArrayLike, actors: Sequence[Actor], radius: float = 0.0) -> Prop:
     """As much of an endless plane as lies under the motion, with a margin."""
     frame, origin = basis(normal), np.asarray(point, dtype=float)
     footprints = (np.concatenate([actor.position for actor in actors]) - origin) @ frame[:2].T
-    margin = 5 * max(actor.radius for actor in actors)
+    margin = 5 * max(radius, *(actor.radius for actor in actors))
     (left, near), (right, far) = footprints.min(axis=0) - margin, footprints.max(axis=0) + margin
     corners = np.array([[left, near], [right, near], [right, far], [left, far]]) @ frame[:2] + origin
     return Prop(name, "plane", (Mesh((corners,), ROAD),))
