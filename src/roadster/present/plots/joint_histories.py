@@ -8,6 +8,7 @@ import numpy as np
 from roadster.orientation import Floats
 from roadster.present.scene import TimePlot, scaled
 from roadster.results import Result
+from roadster.scenario import Scenario
 
 MOST_CURVES = 8
 # Heading, unit, the kinds of joint, and their column.
@@ -29,6 +30,13 @@ def spread(names: Iterable[str], most: int = MOST_CURVES) -> list[str]:
     """At most so many, evenly spaced from the first to the last."""
     every = list(names)
     return [every[round(place)] for place in np.linspace(0, len(every) - 1, min(most, len(every)))]
+
+
+def is_hinged(scenario: Scenario) -> bool:
+    """Whether the angles of its hinges say how its bodies turn, and so better than roll, pitch and yaw."""
+    joints = scenario.joints.values()
+    grounded = any(joint.to is None for joint in joints)
+    return grounded and all(joint.has_coordinate or joint.kind == "weld" for joint in joints)
 
 
 def _panels(result: Result, rows: Iterable[tuple[str, str, tuple[str, ...], str]]) -> list[TimePlot]:

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from roadster.present import style
 from roadster.present.plots import charts
 from roadster.present.plots.histories import Histories
+from roadster.present.plots.joint_histories import is_hinged
 from roadster.present.plots.ramp_figure import balance_figure, first_climb
 from roadster.present.render2d.strobe import strobe_figure, trace_figure
 from roadster.present.scene import Scene
@@ -47,9 +48,9 @@ def figures(result: Result, scene: Scene | None = None) -> dict[str, Callable[[]
         chosen["path"] = partial(path_figure, result, scene)
     histories = Histories(result)
     turns = any(np.abs(actor.rotation - actor.rotation[0]).max() > 1e-9 for actor in scene.actors)
-    idle = () if turns else _ABOUT_TURNING
-    if turns and result.scenario.joints and all(joint.has_coordinate for joint in result.scenario.joints.values()):
-        idle = ("attitude",)  # The hinges' own angles say it better.
+    idle: tuple[str, ...] = () if turns else _ABOUT_TURNING
+    if turns and is_hinged(result.scenario):
+        idle = ("attitude",)
     shown, count = len(histories.bodies), len(result.scenario.bodies)
     for name, (subject, panels) in HISTORIES.items():
         if name not in idle and (signals := panels(histories)):

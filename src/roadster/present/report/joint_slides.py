@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -83,7 +84,7 @@ def _layout_figure(chapter: Chapter) -> Figure:
 
 
 def layout_slides(chapter: Chapter) -> Iterator[Slide]:
-    scenario, short = chapter.scenario, lambda name: style.plain(name, 16)
+    scenario, short = chapter.scenario, partial(style.plain, limit=16)
     rows = [
         (short(name), joint.kind + " with motor" * has_motor(joint), short(joint.body), short(joint.to or "world"))
         for name, joint in scenario.joints.items()

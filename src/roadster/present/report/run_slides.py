@@ -11,6 +11,7 @@ from roadster.analysis.wording import kilo, parameter_text, three
 from roadster.present import style
 from roadster.present.plots.charts import history_figure
 from roadster.present.plots.histories import Histories
+from roadster.present.plots.joint_histories import is_hinged
 from roadster.present.plots.run_figures import figures
 from roadster.present.report import facts, joint_slides, slide_plots
 from roadster.present.report.chapters import Chapter, improvement, is_variant
@@ -87,9 +88,7 @@ def _details(chapter: Chapter) -> Iterator[Slide]:
         speeds = chapter.result[f"{chapter.subject}_airspeed"]
         line = f"The airspeed stays between {three(speeds.min())} and {three(speeds.max())} m/s."
         yield _sheet(chapter, "air", "lift and drag", histories.air(), [line])
-    # A hinge's own angle says how its body turns.
-    joints = chapter.scenario.joints.values()
-    if chapter.turns and not (joints and all(joint.has_coordinate or joint.kind == "weld" for joint in joints)):
+    if chapter.turns and not is_hinged(chapter.scenario):
         subject = "rotation and angular momentum"
         yield _sheet(chapter, "rotation", subject, slide_plots.rotation(chapter), facts.rotation(chapter))
     subject = "contact loads"
@@ -100,7 +99,10 @@ def _details(chapter: Chapter) -> Iterator[Slide]:
         yield _sheet(chapter, f"inputs-{number}", title, signals, said)
     subject = f"motion of the {style.plain(chapter.subject, 24)}"
     yield _sheet(chapter, "motion", subject, slide_plots.motion(chapter), [facts.reach(chapter)])
-    landed, leaps = chapter.value("landing_error") is not None, facts.flies(chapter) or chapter.turns or bool(joints)
+    landed, leaps = (
+        chapter.value("landing_error") is not None,
+        facts.flies(chapter) or chapter.turns or bool(chapter.scenario.joints),
+    )
     yield from _borrowed(chapter, ["ramp-balance", "trace", *["path"] * landed, *["strobe"] * leaps])
 
 

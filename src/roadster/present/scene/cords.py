@@ -9,7 +9,7 @@ from roadster.present.scene.meshes import basis
 from roadster.present.style import BODY_COLORS, INK, MUTED, Color
 
 COLORS: dict[str, Color] = {"rod": MUTED, "rope": (150, 110, 60), "spring": INK, "link": BODY_COLORS[1]}
-WIDTHS = {"rod": 0.018, "rope": 0.011, "spring": 0.007, "link": 0.012}  # over the radius of the scene
+WIDTHS = {"rod": 0.018, "rope": 0.014, "spring": 0.007, "link": 0.012}  # over the radius of the scene
 _TURNS, _ROPE_POINTS = 8, 25
 
 
