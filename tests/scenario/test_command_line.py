@@ -32,7 +32,10 @@ def test_examples_are_listed_and_printed(tmp_path, monkeypatch):
     monkeypatch.setattr(examples, "FOLDER", tmp_path)
     (tmp_path / "base.toml").write_bytes(b"# A [bold]base.\nformat = 1\n")
     (tmp_path / "hop.toml").write_bytes(b'# Ignored.\ndescription = "A hop."\n')
-    assert CliRunner().invoke(app, ["examples"]).output == "base  A [bold]base.\nhop   A hop.\n"
+    (tmp_path / "skip.toml").write_bytes(b"# Subject: Toys\n# A skip.\n")
+    (tmp_path / "trip.toml").write_bytes(b'# A trip.\nextends = "skip"\n')
+    listing = "Toys\n  skip  A skip.\n  trip  A trip.\n\nOther\n  base  A [bold]base.\n  hop   A hop.\n"
+    assert CliRunner().invoke(app, ["examples"]).output == listing
     assert CliRunner().invoke(app, ["examples", "base"]).output == "# A [bold]base.\nformat = 1\n"
     missing = CliRunner().invoke(app, ["examples", "hopp"])
     assert missing.exit_code == 2
