@@ -9,6 +9,7 @@ from types import MappingProxyType
 import sympy as sp
 
 from roadster.analysis.derive import printing
+from roadster.analysis.derive.balance import balance_of
 from roadster.analysis.derive.bodies import Mover, PlanarMover, SpatialMover, System
 from roadster.analysis.derive.contacts import Constraint, add_contacts
 from roadster.analysis.derive.joints import find_mechanisms
@@ -59,7 +60,7 @@ class Derivation:
 
     @cached_property
     def equations(self) -> Mapping[str, tuple[Expression, ...]]:
-        """Every equation as a SymPy `Eq`, under the title of its topic."""
+        """Every equation in the derivation's own symbols as a SymPy `Eq`, under the title of its topic."""
         return MappingProxyType(
             {
                 topic.title: tuple(sp.Eq(each.left, each.right, evaluate=False) for each in self._sheet.topics[key])
@@ -116,6 +117,7 @@ def derive(scenario: Scenario) -> Derivation:
         raise InputError(f"derive needs a Scenario, not {type(scenario).__name__}. Call roadster.load on it first.")
     _check_size(scenario)
     sheet = Sheet()
+    sheet.balances = [balance for name in scenario.bodies if (balance := balance_of(scenario, name))]
     gravity = sheet.parameter("g", (), scenario.world.gravity)
     mechanisms, stops = find_mechanisms(sheet, scenario, gravity)
     links: dict[str, Mover] = {mover.name: mover for mechanism in mechanisms for mover in mechanism.movers}

@@ -11,6 +11,7 @@ from sympy.printing.latex import LatexPrinter
 from sympy.printing.printer import Printer
 from sympy.printing.str import StrPrinter
 
+from roadster.analysis.derive.balance import legend, steps
 from roadster.analysis.derive.sheet import Equation, Expression, Matrix, Rate, Sheet, in_ascii
 from roadster.analysis.derive.topics import TOPICS
 
@@ -22,6 +23,8 @@ _ESCAPES = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
     **{"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"},
 }
+_SUMS = "Newton-Euler sums of {}"
+_SUMS_NOTE = "In the symbols of its free-body diagram, which hold in this section only, while no hull touches."
 _PREAMBLE = r"""\documentclass{article}
 \usepackage{amsmath}
 \usepackage[margin=2cm]{geometry}
@@ -94,6 +97,12 @@ def as_text(sheet: Sheet, name: str, details: bool) -> str:
     """Plain text, with expressions in Python's syntax."""
     show = _Text(sheet).doprint
     lines = [f"Equations of {name}", "SI units and radians. Each equation is given in symbols, then with numbers."]
+    for balance in sheet.balances:
+        title = _SUMS.format(balance.body)
+        lines += ["", title, "-" * len(title), _SUMS_NOTE, ""]
+        for label, law in steps(balance):
+            lines += [f"  # {label}", *_wrapped("  ", law.text, "      ")]
+        lines += ["", *(line for sentence in legend(balance) for line in _wrapped("  ", sentence, "      "))]
     for key, equations, hidden in _topics(sheet, details):
         topic = TOPICS[key]
         lines += ["", topic.title, "-" * len(topic.title), *textwrap.wrap(topic.note, _WIDTH)]
@@ -144,6 +153,10 @@ def as_latex(sheet: Sheet, name: str) -> str:
     """A whole document."""
     lines = [_PREAMBLE, rf"\section*{{Equations of {_escaped(name)}}}"]
     lines += ["SI units and radians. Each equation is given in symbols, then with numbers."]
+    for balance in sheet.balances:
+        lines += ["", rf"\subsection*{{{_escaped(_SUMS.format(balance.body))}}}", _SUMS_NOTE]
+        lines += [rf"\par\textit{{{label}}}\nopagebreak\eq{{{law.latex}}}" for label, law in steps(balance)]
+        lines += map(_escaped, legend(balance))
     for key, equations, _ in _topics(sheet, details=True):
         topic = TOPICS[key]
         lines += ["", rf"\subsection*{{{topic.title}}}", _escaped(topic.note)]
@@ -182,18 +195,20 @@ def key_equations(sheet: Sheet) -> list[tuple[str, str]]:
     support = r"N = \max(0,\ -k\,\Phi - c\,\dot{\Phi})\quad \mathrm{while}\ \Phi < 0"
     impacts = TOPICS["impacts"].laws if "impacts" in sheet.topics else ()
     lagrangian = line(stated("energy", "L")) or r"L = T - V,\quad " + laws("energy")
-    planar = stated("lagrange")
+    sums = sheet.balances[0] if len(sheet.balances) == len(stated("velocities")) == 1 else None
+    planar = [] if sums else stated("lagrange")
     # A mechanism's equations are mostly products, which take no room. Some of them without the rest would mislead.
     own = [(f"Equation for {each.label}", line([each], 2 * _SLIDE_OPERATIONS)) for each in stated("mechanism")]
     whole = len(own) <= 3 and all(latex for _, latex in own)
     plain = TOPICS["lagrange"].laws[0].latex if own else ""
     candidates = [
-        ("Lagrangian", lagrangian if "lagrange" in sheet.topics or own else ""),
+        ("Lagrangian", lagrangian if planar or own else ""),
         ("Lagrange's equations", laws("mechanism") if "loops" in sheet.topics else "" if planar else plain),
         *(own if whole else [("Matrix form", laws("mass") if "loops" in sheet.topics else r"M\,\ddot{q} + h = Q")]),
-        ("Euler-Lagrange equations", laws("lagrange")),
+        *((label, law.latex) for label, law in (steps(sums) if sums else ())),
+        ("Euler-Lagrange equations", laws("lagrange") if planar else ""),
         *((f"Motion of {each.label}", line(planar[n : n + 3])) for n, each in enumerate(planar[:6]) if each.label),
-        ("Newton-Euler equations", laws("newton")),
+        ("Newton-Euler equations", "" if sums else laws("newton")),
         ("Body 3-2-1 rates", line(stated("attitude")[:3])),
         ("Gap at a contact", line(stated("constraints", "Phi")[:1])),
         ("Spring support", support if stated("loads", "N_") else ""),

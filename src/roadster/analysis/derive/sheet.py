@@ -10,6 +10,8 @@ from typing import Any, TypeAlias
 import sympy as sp
 from sympy.simplify.fu import TR8
 
+from roadster.analysis.derive.balance import Balance
+
 # SymPy has no type annotations. These say what is meant.
 Expression: TypeAlias = Any
 Symbol: TypeAlias = Any
@@ -67,6 +69,7 @@ class Sheet:
         self.inputs: dict[Symbol, str] = {}
         self.topics: dict[str, list[Equation]] = {}
         self.latex_names: dict[Symbol, str] = {}
+        self.balances: list[Balance] = []
         self._labels: dict[str, str] = {}
         self.places: dict[str, int] = {}  # of the symbols by name, in the order they were made
         self.time = self.symbol("t")
