@@ -52,6 +52,14 @@ def calm_axis(axes: Axes, unit: str) -> None:
         axes.set_ylim(high - half, high + half)
 
 
+def angle_ticks(axes: Axes) -> None:
+    """Put the ticks of an angle in degrees at quarter turns, or at whole multiples of them, once it goes that far."""
+    from matplotlib.ticker import MultipleLocator
+
+    if 100 < (span := np.ptp(axes.dataLim.intervaly)) < 1e5:
+        axes.yaxis.set_major_locator(MultipleLocator(90 * 2 ** max(0, np.ceil(np.log2(span / 450)))))
+
+
 def coinciding(curves: Mapping[str, Floats]) -> list[list[str]]:
     """The names of the curves, grouped where they coincide, as those of left and right wheels often do."""
     near = 1e-3 * max(np.nanmax(np.abs(values), initial=0.0) for values in curves.values())
@@ -84,6 +92,8 @@ def plot_signal(axes: Axes, t: Floats, signal: TimePlot, legend_size: float = 10
         if name in signal.colors:
             line.set_color(style.tint(signal.colors[name]))
     calm_axis(axes, signal.unit)
+    if signal.unit == "deg":
+        angle_ticks(axes)
     levels = [axes.axhline(level, color=style.tint(style.FAIL), linestyle="--", linewidth=1) for level in signal.limits]
     if t[-1] > t[0]:
         axes.set_xlim(t[0], t[-1])

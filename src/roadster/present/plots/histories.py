@@ -148,10 +148,15 @@ class Histories:
         # The metric comes from the solver's own steps, and so is exact where the samples are not.
         measured = [metrics["clearance"] for metrics in self.result.metrics.values()]
         least = min((value for value in measured if value is not None), default=0.0)
-        near = {name: np.where(v <= 3 * abs(least) + 1, v, np.nan) for name, v in distances.items()}
-        label = f"Close up of the least, {least:.3g}" if least > 0 else "Close up of the hit"
-        close_up = scaled(label, "m", near, self._limits("clearance"))
-        return [scaled("Distance to the nearest obstacle", "m", distances), close_up]
+        near = {
+            name: np.where(v <= 3 * max([abs(least), *self._limits("clearance")]) + 1, v, np.nan)
+            for name, v in distances.items()
+        }
+        label, limits = (
+            f"Clearance, least {least:.3g}" if least > 0 else "Clearance, to the hit",
+            self._limits("clearance"),
+        )
+        return [scaled(label, "m", near, limits), scaled("Distance to the nearest obstacle", "m", distances, limits)]
 
     def energy(self) -> list[TimePlot]:
         result = self.result
@@ -179,8 +184,11 @@ class Histories:
             near = {name: np.where(gap <= 3 * max(seals), 1e3 * gap, np.nan) for name, gap in gaps.items()}
             endings = {"commanded": "commanded", "delivered": "suction"}
             suction = {text: _total(self._part_curves("fans", ending)) for text, ending in endings.items()}
+            squashed = any((gap < 0).any() for gap in near.values())
             plots += [
-                scaled("Seal gap", "mm", near, [1e3 * gap for gap in sorted(seals)]),
+                scaled(
+                    "Seal gap" + ", < 0: skirt squashed" * squashed, "mm", near, [1e3 * gap for gap in sorted(seals)]
+                ),
                 scaled("Total suction", "N", suction),
             ]
         loads = self._part_curves("contacts", "normal")
