@@ -3,12 +3,14 @@
 import json
 import math
 import tomllib
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from design_scenarios import CASES, SLED, THROW, command, loaded, saved
 
 import roadster
+from roadster.analysis.design.summary import design_lines
 
 G = 9.81
 
@@ -102,11 +104,23 @@ def test_the_command_writes_a_scenario_that_stands_alone(tmp_path):
     outcome = command("design", source, "--seed", 2, "--set", "speed=3", "--out", tmp_path / "out")
     assert outcome.exit_code == 0, outcome.output
     source.unlink()
-    written = tomllib.loads((tmp_path / "out" / "designed.toml").read_text())["parameters"]
-    assert written == json.loads((tmp_path / "out" / "design.json").read_text())["parameters"]
+    designed = roadster.load(tmp_path / "out" / "designed.toml")
+    written = {name: parameter.value for name, parameter in designed.parameters.items()}
+    assert written == pytest.approx(json.loads((tmp_path / "out" / "design.json").read_text())["parameters"], rel=1e-15)
     assert np.isclose(written["speed"] ** 2 * math.sin(2 * written["angle"]) / G, 9.9, atol=0.01)
     assert roadster.simulate(tmp_path / "out" / "designed.toml").passed
     assert (tmp_path / "out" / "design.png").stat().st_size > 10_000
+
+
+def test_a_design_keeps_its_units_and_has_its_own_name(tmp_path):
+    guess = roadster.load(saved(tmp_path, THROW)).with_parameters({"speed": "20 km/h", "angle": "30 deg"})
+    found = roadster.design(guess, seed=2)
+    written = tomllib.loads(found.scenario.to_toml())
+    assert [value.split()[1] for value in written["parameters"].values()] == ["km/h", "deg"]
+    assert written["name"] == f"{guess.name}-designed"
+    assert "NOT ROBUST" not in design_lines(replace(found, pass_rate=0.95), None)[0]
+    fragile = design_lines(replace(found, pass_rate=0.01), None)
+    assert ("NOT ROBUST" in fragile[0], "feedback" in fragile[-1]) == (True, True)
 
 
 def test_a_miss_names_the_requirement_and_the_bounds(tmp_path):

@@ -1,6 +1,6 @@
 """Numbers and tables as commands and slides word them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from roadster.scenario import Scenario
 
@@ -9,6 +9,14 @@ def parameter_text(scenario: Scenario, name: str, value: float) -> str:
     """A parameter's value in the unit that it was written in."""
     parameter = scenario.parameters[name]
     return f"{value / parameter.scale:.6g} {parameter.unit}".strip()
+
+
+def in_own_units(scenario: Scenario, values: Mapping[str, float]) -> dict[str, float | str]:
+    """SI values of parameters as a file should hold them: each in the unit that it was written in, with every digit."""
+    stated = {name: scenario.parameters[name] for name in values}
+    return {
+        name: f"{values[name] / own.scale!r} {own.unit}" if own.unit else values[name] for name, own in stated.items()
+    }
 
 
 def percent(share: float) -> str:

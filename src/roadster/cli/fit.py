@@ -64,7 +64,7 @@ def fit(
     scores = {"before": found.before, "after": found.after} | ({"test": found.score(test)} if test else {})
     typer.echo("\n".join(_lines(loaded, found, scores)))
     with replacing(folder, FIT) as draft:
-        _write(draft, found, scores, seed)
+        _write(draft, loaded, found, scores, seed)
     typer.echo(f"Wrote fitted.toml, errors.csv and fit.json to {folder}")
 
 
@@ -102,12 +102,16 @@ def _lines(stated: "Scenario", found: "Fitted", scores: Mapping[str, "Score"]) -
     return [f"Fit of {stated.name}", *aligned(values), "", *aligned(errors), *warnings]
 
 
-def _write(folder: Path, found: "Fitted", scores: Mapping[str, "Score"], seed: int) -> None:
+def _write(folder: Path, stated: "Scenario", found: "Fitted", scores: Mapping[str, "Score"], seed: int) -> None:
     from roadster.analysis.export import write_csv, write_json
+    from roadster.analysis.wording import in_own_units
 
-    write_text(folder / "fitted.toml", found.scenario.to_toml())
+    write_text(
+        folder / "fitted.toml", stated.nominal().with_parameters(in_own_units(stated, found.parameters)).to_toml()
+    )
     rows = [(label, own.source, own.position, own.angle) for label, score in scores.items() for own in score.recordings]
     write_csv(folder / "errors.csv", [("stage", "recording", "position", "angle"), *rows])
     errors = {label: {"position": score.position, "angle": score.angle} for label, score in scores.items()}
     summary = {"body": found.body, "seed": seed, "parameters": found.parameters, "errors": errors}
-    write_json(folder / "fit.json", summary | {"warnings": found.warnings})
+    before = {name: stated.parameters[name].value for name in found.parameters}
+    write_json(folder / "fit.json", summary | {"stated": before, "warnings": found.warnings})

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from roadster.analysis.design.outcome import Designed, in_the_way
+from roadster.analysis.design.outcome import Designed, designed_name, in_the_way
 from roadster.analysis.design.scoring import may_use_obstacles
 from roadster.analysis.design.trials import Trials, at_tolerance, own_tolerance
 from roadster.analysis.optimiser import Found, evolve, polish, population_size
 from roadster.analysis.study import study
+from roadster.analysis.wording import in_own_units
 from roadster.errors import InputError
 from roadster.orientation import Floats
 from roadster.results import Result, simulate
@@ -70,7 +71,8 @@ class Designer:
         self.progress(low + (high - low) * done / (1 + done**2) ** 0.5)
 
     def _with(self, point: Floats) -> Scenario:
-        return self.scenario.with_parameters(dict(zip(self.trials.names, point.tolist(), strict=True)))
+        values = in_own_units(self.scenario, dict(zip(self.trials.names, point.tolist(), strict=True)))
+        return self.scenario.with_parameters(values).changed({"name": designed_name(self.scenario.name)})
 
     def _nominal_design(self, widest: bool) -> Floats:
         trials = self.trials

@@ -10,9 +10,16 @@ from roadster.analysis.design.trials import Trials, at_tolerance
 from roadster.analysis.optimiser import shortfall
 from roadster.results import Result
 from roadster.scenario import Scenario
+from roadster.scenario.model import LONGEST_NAME
 
+DESIGNED = "-designed"
 _AT_BOUND = 0.01  # of the range
 _PROBE = 0.02
+
+
+def designed_name(guess: str) -> str:
+    """A design has its own name, so that its results do not replace those of its first guess."""
+    return guess.removesuffix(DESIGNED)[: LONGEST_NAME - len(DESIGNED)] + DESIGNED
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,7 +43,7 @@ class Designed:
 
     def __repr__(self) -> str:
         values = ", ".join(f"{name} = {value:.6g}" for name, value in self.parameters.items())
-        return f"<{'Design' if self.feasible else 'Nearest miss'} of {self.scenario.name}: {values}>"
+        return f"<{'Design' if self.feasible else 'Nearest miss'} of {self.first_guess.name}: {values}>"
 
 
 def in_the_way(

@@ -8,11 +8,14 @@ from roadster.analysis.wording import aligned, parameter_text, percent
 from roadster.files import Outputs, json_text, write_text
 from roadster.results import Result
 from roadster.results.verdict import first_failure, limits_of, shown, verdict_lines
+from roadster.scenario import Scenario
 
 FORMAT = 1
 DESIGN = Outputs(
     "design", ("designed.toml", "design.json", "design.png", "design.svg"), {"design.json": b'"first_guess"'}
 )
+ROBUST = 0.9
+"""The least pass rate of a design that is called robust."""
 _MISS = "# Not a feasible design: this is the nearest miss that was found.\n"
 
 
@@ -21,6 +24,10 @@ def design_lines(found: Designed, guess: Result | None) -> list[str]:
     start = found.first_guess
     assert start.design is not None
     state = "DESIGNED" if found.feasible else "NO FEASIBLE DESIGN FOUND"
+    fragile = found.pass_rate is not None and found.pass_rate < ROBUST
+    state = (
+        f"NOT ROBUST: it passes as stated, but in only {percent(found.pass_rate or 0)} of runs" if fragile else state
+    )
     lines = [f"{start.name}: {state}  ({found.runs:,} runs)"]
     rows = [("parameter", "first guess", "found" if found.feasible else "nearest miss", "range")]
     for name, bounds in start.design.vary.items():
@@ -33,12 +40,23 @@ def design_lines(found: Designed, guess: Result | None) -> list[str]:
     lines += ["The design:" if found.feasible else "The nearest miss:", *verdict_lines(found.result)[1:]]
     if found.pass_rate is not None:
         lines.append(f"Pass rate under [scatter]: {percent(found.pass_rate)}, on draws that the search never saw.")
+        lines += [remedy_for_scatter(start)] * fragile
     elif found.feasible and (objective := objective_of(start)):
         body, metric, _ = objective
         value, limits = found.result.metrics[body][metric], limits_of(start, body, metric)
         was = f" (first guess: {shown(metric, guess.metrics[body][metric], *limits)})" if guess and guess.passed else ""
         lines.append(f"Objective: {body}.{metric} is {shown(metric, value, *limits)}{was}.")
     return lines if found.feasible else lines + _advice(found)
+
+
+def remedy_for_scatter(scenario: Scenario) -> str:
+    bodies = scenario.bodies
+    if any(body.control for body in bodies.values()):
+        return "Its feedback does not absorb the scatter. Vary the controller's settings too, or allow more thrust."
+    fixed = "A fixed schedule cannot correct for what each run draws, and feedback can"
+    if name := next((name for name, body in bodies.items() if body.thrusters), None):
+        return f"{fixed}. Add [bodies.{name}.control], as the example roll-guided does."
+    return f"{fixed}. Let a command read the state, or else narrow the scatter or relax a requirement."
 
 
 def _advice(found: Designed) -> list[str]:
@@ -58,7 +76,7 @@ def write_design(found: Designed, folder: Path) -> list[Path]:
     scenario, record = folder / "designed.toml", folder / "design.json"
     summary = {
         "format": FORMAT,
-        "name": found.scenario.name,
+        "name": found.first_guess.name,
         "feasible": found.feasible,
         "parameters": found.parameters,
         "first_guess": {name: found.first_guess.parameters[name].value for name in found.parameters},

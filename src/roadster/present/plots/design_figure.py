@@ -23,7 +23,7 @@ def design_figure(found: Designed, guess: Result | None) -> Figure:
     """Both motions from the side at one scale, over their heights, rotations and thrusts."""
     name = "Design" if found.feasible else "Nearest miss"
     results = ({} if guess is None else {"First guess": guess}) | {name: found.result}
-    figure = style.new_figure(f"{found.scenario.name}: first guess and {name.lower()}", (12.0, 6.8))
+    figure = style.new_figure(f"{found.first_guess.name}: first guess and {name.lower()}", (12.0, 6.8))
     rows = figure.add_gridspec(2, height_ratios=(2, 1.05))
     _draw_motions(figure.add_subfigure(rows[0]), results)
     _draw_histories(figure.add_subfigure(rows[1]), results)
