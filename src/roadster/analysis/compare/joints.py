@@ -80,7 +80,8 @@ def _causes(truth: Result, file: Coordinates, tolerance: Tolerance) -> tuple[Mis
             ]
             if not fits:
                 break
-            found += min(fits, key=len)
+            fits.sort(key=len)
+            found += fits[0]
         else:
             return tuple(dict.fromkeys(found))
     return ()

@@ -36,7 +36,8 @@ def find_mechanisms(sheet: Sheet, scenario: Scenario, gravity: Expression) -> tu
     special |= {name for name, body in scenario.bodies.items() if inertia.singular(body.mass_properties()[2])}
     assemblies = spanning_tree(_best_first(scenario), ties=ties)
     assemblies = [each for each in assemblies if any(link.body in special for link in each.links)]
-    start, mechanisms, stops = assemble(scenario), [], []
+    start, mechanisms = assemble(scenario), []
+    stops: list[Stop] = []
     for problem in start.problems:
         raise InputError(f"{scenario.name}: {problem}")
     for assembly in assemblies:
@@ -48,9 +49,9 @@ def find_mechanisms(sheet: Sheet, scenario: Scenario, gravity: Expression) -> tu
             mechanism.close()
         except TooLongError:
             raise InputError(
-                f"{scenario.name}: the mechanism of {listed(list(linkage.bodies))} is too large for derive, which takes up "
-                f"to {UNKNOWN_LIMIT} coordinates and loop equations, {DEPTH_LIMIT} hinges in a row, and a kinetic "
-                f"energy of {TERM_LIMIT} terms. Weld some of its joints, or derive a part of it."
+                f"{scenario.name}: the mechanism of {listed(list(linkage.bodies))} is too large for derive, which "
+                f"takes up to {UNKNOWN_LIMIT} coordinates and loop equations, {DEPTH_LIMIT} hinges in a row, and a "
+                f"kinetic energy of {TERM_LIMIT} terms. Weld some of its joints, or derive a part of it."
             ) from None
         mechanisms.append(mechanism)
     return mechanisms, stops

@@ -20,7 +20,7 @@ _STEP, _ITERATIONS = 0.1, 40
 
 
 class Closure(NamedTuple):
-    index: str  # tells it from the others of its owner
+    suffix: str  # tells it from the others of its owner
     owner: Owner
     value: Expression
     label: str
@@ -88,7 +88,7 @@ def ordinary_pose(linkage: Linkage, values: Sequence[Expression]) -> Floats:
     pose = np.array([linkage.start[q] for q in linkage.coordinates])
     step = _STEP * np.sin(1.0 + np.arange(len(pose)) ** 2)
     if not values:
-        return pose + step
+        return np.asarray(pose + step)
     column = linkage.sheet.with_parameters(sp.Matrix(values))
     evaluate = sp.lambdify([linkage.coordinates], [column, column.jacobian(linkage.coordinates)], cse=True)
     free = null_space(evaluate(pose)[1], RANK)

@@ -6,7 +6,7 @@
 A tree of joints has no J.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import combinations_with_replacement
 from typing import NamedTuple
@@ -87,23 +87,20 @@ class LinkMover(Mover):
         self.system.add(self._turning(Vec(((), moment)) if frame == "world" else self._from_body(moment)))
 
     def _power(self, force: Vec, point: Vec) -> Matrix:
-        return sp.Matrix([point.rate(_Slope(q)).dot(force) for q in self._linkage.coordinates])
+        return sp.Matrix([point.rate(_slope(q)).dot(force) for q in self._linkage.coordinates])
 
     def _turning(self, moment: Vec) -> Matrix:
-        return sp.Matrix([self._frame.spin(_Slope(q)).dot(moment) for q in self._linkage.coordinates])
+        return sp.Matrix([self._frame.spin(_slope(q)).dot(moment) for q in self._linkage.coordinates])
 
 
-class _Slope(NamedTuple):
-    coordinate: Symbol
-
-    def __call__(self, expression: Expression) -> Expression:
-        return expression.diff(self.coordinate)
+def _slope(coordinate: Symbol) -> Callable[[Expression], Expression]:
+    return lambda expression: expression.diff(coordinate)
 
 
 class _Row(NamedTuple):
     """One of the equations J qddot + b = 0."""
 
-    index: str
+    suffix: str
     owner: Owner
     label: str
     held: Expression  # what is kept at zero
@@ -175,7 +172,7 @@ class Mechanism(System):
         for i, row in enumerate(self._rows):
             label = row.label if i == 0 or row.label != self._rows[i - 1].label else ""
             sheet.state("loops", Equation(row.held, sp.S.Zero, label))
-            self._multipliers.append(sheet.symbol(f"lambda_{row.index}", row.owner))
+            self._multipliers.append(sheet.symbol(f"lambda_{row.suffix}", row.owner))
         self._full, self._M = sp.zeros(count), sp.zeros(count)
         for i, j in combinations_with_replacement(range(count), 2):
             entry = algebra.written(algebra.slope(self._momenta[i], self.velocities[j]))
@@ -203,8 +200,8 @@ class Mechanism(System):
         slopes = self._numbers(sp.Matrix([row.slopes for row in self._rows])).reshape(-1, len(masses))
         if _is_singular(masses + np.abs(masses).max() * slopes.T @ slopes):
             raise InputError(
-                f"{self.linkage.scenario.name}: some motion of {listed(list(self.linkage.bodies))} moves no mass, so derive "
-                "cannot solve for it. Give each body an inertia about every axis, or a size."
+                f"{self.linkage.scenario.name}: some motion of {listed(list(self.linkage.bodies))} moves no mass, "
+                "so derive cannot solve for it. Give each body an inertia about every axis, or a size."
             )
         light = _is_singular(masses) or any(mover.mass == 0 for mover in self.movers)
         return sp.Add(*(mover.mass for mover in self.movers)) if light and self._rows else sp.S.Zero

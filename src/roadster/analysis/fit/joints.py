@@ -17,7 +17,7 @@ _STARTED = 1e-3  # in SI: how near to the first row a joint that could not be se
 
 class RecordedJoints(Recorded):
     def __init__(self, scenario: Scenario, file: Coordinates) -> None:
-        full = np.isfinite([file.t, *file.velocities.values()]).all(axis=0)[:-1]
+        full = np.isfinite([file.t, *file.velocities.values()])[:, :-1].all(axis=0)
         first = self._first_row = int(full.argmax())
         self._file, self._positions = file, {name: values[first:] for name, values in file.positions.items()}
         self._velocities = {name: row[first] for name, row in file.velocities.items() if np.isfinite(row[first])}
