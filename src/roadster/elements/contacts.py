@@ -1,7 +1,7 @@
 """Contacts. Their forces belong to the engine's pairs, and so their equations to `analysis.derive.contacts`."""
 
 from collections.abc import Iterator, Mapping
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import StrictBool
@@ -11,16 +11,28 @@ from roadster.elements.element import Element, Part, Site
 from roadster.engine.codes import FAR
 from roadster.packing.arena import Record
 from roadster.packing.vectors import or_else
+from roadster.scenario.parts import POINTS, Crush, check_points
 from roadster.scenario.problems import Problem
-from roadster.scenario.quantities import Point, Quantity, Restitution, Stiffness
-from roadster.scenario.section import Section
+from roadster.scenario.quantities import (
+    ZERO,
+    Angles,
+    Coefficient,
+    Point,
+    Quantity,
+    Restitution,
+    Stiffness,
+    Vector,
+    vector,
+)
+from roadster.scenario.section import Rule, Section
+from roadster.scenario.world import has_direction
 
 Drive = Annotated[float | None, Quantity("N")]
 Brake = Annotated[float | None, Quantity("N", least=0)]
 
 
 class Contact(Section):
-    """A point or ball that meets surfaces: a spring support (`stiffness`, `damping`), or rigid (`restitution`)."""
+    """A touching shape: a spring support (`stiffness`, `damping`), or rigid (`restitution`)."""
 
     at: Point
     radius: Annotated[float, Quantity("m", least=0)] = 0.0
@@ -29,12 +41,52 @@ class Contact(Section):
     restitution: Restitution = None
     wheel: StrictBool = False
     friction: Annotated[float | None, Quantity(least=0)] = None
+    axis: Annotated[Vector | None, vector("")] = None
+    width: Annotated[float | None, Quantity("m", above=0)] = None
+    size: Annotated[Vector | None, vector("m", above=0)] = None
+    points: Annotated[tuple[Vector, ...] | None, POINTS] = None
+    attitude: Angles = ZERO
+    rolling_resistance: Coefficient = 0.0
+    spinning_resistance: Annotated[float, Quantity("m", least=0)] = 0.0
+    crush: Crush | None = None
 
-    alternatives: ClassVar = ((("stiffness", "damping"), ("restitution",)),)
+    alternatives: ClassVar = (
+        (("stiffness", "damping", "crush"), ("restitution",)),
+        (("axis", "width"), ("size",), ("points",)),
+    )
+
+    @property
+    def form(self) -> Literal["ball", "disc", "cylinder", "box", "convex"]:
+        """A point is a ball of no radius."""
+        if self.axis is not None:
+            return "disc" if self.width is None else "cylinder"
+        return "box" if self.size is not None else "ball" if self.cloud is None else "convex"
+
+    @property
+    def cloud(self) -> tuple[Vector, ...] | None:
+        """The points that a convex shape lies around, measured from `at` before it is turned by `attitude`."""
+        return self.points
 
     def _check(self) -> None:
         if self.stiffness is None and self.restitution is None:
             raise Problem("has no contact law. Give stiffness and damping for a spring, or restitution to be rigid.")
+        if self.width is not None and self.axis is None:
+            raise Problem("is missing. A cylinder with a width needs one, such as [0, 1, 0].", "axis")
+        if self.wheel and self.form != "ball":
+            remedy = "Remove it: a shape rolls by itself on a hinge."
+            raise Problem(f"is for a point or a ball, and this is a {self.form}. {remedy}", "wheel")
+        if self.points is not None:
+            check_points(self, self.points, "shape")
+
+    def _rules(self) -> Iterator[Rule]:
+        if self.axis is not None:
+            yield has_direction("axis", self.axis)
+            yield Rule("radius", self.radius <= 0, f"is missing. A {self.form} needs one.")
+        if self.form not in ("box", "convex"):
+            turned = sum(map(abs, self.attitude)) > 0
+            yield Rule("attitude", turned, f"has no meaning for a {self.form}. Remove it.")
+        unrolled = (self.rolling_resistance > 0) & (self.radius <= 0) & (not self.wheel)
+        yield Rule("rolling_resistance", unrolled, "needs a radius to roll on. Give one, or remove it.")
 
 
 class Contacts(Element):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
-from pydantic import BeforeValidator, PlainValidator, StrictBool, ValidationInfo
+from pydantic import BeforeValidator, PlainValidator, StrictBool, StrictStr, ValidationInfo
 from pydantic.json_schema import SkipJsonSchema
 
 from roadster.elements.aero import Aero
@@ -71,6 +71,7 @@ class Body(Section):
     fans: Named[Fan] = Frozen()
     surfaces: Named[Surface] = Frozen()
     hull: Hull | None = None
+    passes_through: tuple[StrictStr, ...] = ()
     aero: Aero | None = None
     control: Control | None = None
     commands: Annotated[Mapping[str, Command], names(limits.COMMANDS), FROZEN] = Frozen()

@@ -19,7 +19,7 @@ from roadster.scenario.mechanism.keys import Joint
 from roadster.scenario.merging import gathered, merge
 from roadster.scenario.metrics import METRICS
 from roadster.scenario.parameters import Parameter, as_table, require_parameter, resolve, resolve_again, with_values
-from roadster.scenario.problems import KeyPath, Problem, suggestion
+from roadster.scenario.problems import KeyPath, Problem, shown, suggestion
 from roadster.scenario.quantities import SCOPE, Quantity, require_fit, unit_of, using
 from roadster.scenario.run import Run
 from roadster.scenario.section import (
@@ -175,6 +175,7 @@ class Scenario(Section):
         self._check_names()
         for element in SCENARIO_ELEMENTS:
             self._check_own_parts(element)
+        self._check_passing()
         self._check_waits()
         self._check_objective()
         self._check_ranges()
@@ -237,6 +238,15 @@ class Scenario(Section):
             if part.to == part.body:
                 raise Problem("is the body itself. Name another, or none for the world.", element.key, name, "to")
         element.check(self)
+
+    def _check_passing(self) -> None:
+        for name, body in self.bodies.items():
+            for other in body.passes_through:
+                if other == name or other not in self.bodies:
+                    hint = suggestion(other, (known for known in self.bodies if known != name))
+                    raise Problem(
+                        f"names {shown(other)}, which is not another body. {hint}", "bodies", name, "passes_through"
+                    )
 
     def _check_waits(self) -> None:
         """A body cannot judge a wait for an event of one of those parts."""

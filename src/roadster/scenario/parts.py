@@ -12,6 +12,8 @@ from roadster.scenario.section import Section, awaits_parameters
 
 Frame = Literal["body", "world"]
 
+POINTS = Quantity("m", shapes=((None, 3),))
+
 # A hull thinner than this share of its length is flat for the purposes of collision.
 _THINNEST_HULL = 1e-6
 
@@ -23,22 +25,34 @@ class PointMass(Section):
     at: Point
 
 
+class Crush(Section):
+    """A contact or hull gives way for good when its whole load reaches `force`, until it has lost `depth`."""
+
+    force: Annotated[float, Quantity("N", above=0)]
+    depth: Annotated[float, Quantity("m", above=0)]
+
+
 class Hull(Section):
     """The convex shell around `points`. Stiffness and damping of None follow from the body's mass."""
 
-    points: Annotated[tuple[Vector, ...], Quantity("m", shapes=((None, 3),))]
+    points: Annotated[tuple[Vector, ...], POINTS]
     stiffness: Stiffness = None
     damping: Annotated[float | None, Quantity("N*s/m", least=0)] = None
     friction: Coefficient = 0.5
     fragile: StrictBool = True
+    crush: Crush | None = None
 
     def _check(self) -> None:
-        if not 4 <= len(self.points) <= limits.HULL_POINTS:
-            raise Problem(f"has {len(self.points)} points. Give from 4 to {limits.HULL_POINTS}.", "points")
-        if awaits_parameters(self):
-            return
-        points = np.array(self.points)
-        points /= np.abs(points).max() or 1.0
-        extents = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)
-        if extents[2] <= _THINNEST_HULL * extents[0]:
-            raise Problem("lie in one plane. Add a point off it, so that the hull has a volume.", "points")
+        check_points(self, self.points, "hull")
+
+
+def check_points(table: Section, points: tuple[Vector, ...], noun: str) -> None:
+    if not 4 <= len(points) <= limits.HULL_POINTS:
+        raise Problem(f"has {len(points)} points. Give from 4 to {limits.HULL_POINTS}.", "points")
+    if awaits_parameters(table):
+        return
+    cloud = np.array(points)
+    cloud /= np.abs(cloud).max() or 1.0
+    extents = np.linalg.svd(cloud - cloud.mean(axis=0), compute_uv=False)
+    if extents[2] <= _THINNEST_HULL * extents[0]:
+        raise Problem(f"lie in one plane. Add a point off it, so that the {noun} has a volume.", "points")

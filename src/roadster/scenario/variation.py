@@ -16,7 +16,6 @@ from roadster.scenario.formulas import Scope, Value, is_formula, parse
 from roadster.scenario.goals import Stated
 from roadster.scenario.model import Scenario
 from roadster.scenario.parameters import require_parameter, resolve
-from roadster.scenario.parts import Hull
 from roadster.scenario.problems import KeyPath, Problem, dotted
 from roadster.scenario.quantities import leaves
 from roadster.scenario.section import Frozen, Section, keys_of, sections_in, writing
@@ -114,9 +113,9 @@ class _Rebuilder:
                     for broken, message in () if isinstance(entry, str) else quantity.faults(entry):
                         self.note((*path, key), broken, message)
         copy = section.model_copy(update=update)
-        if isinstance(copy, Hull) and any(np.ndim(entry) for _, entry in leaves(copy.points)):
+        if any(np.ndim(entry) for _, entry in leaves(copy.__dict__.get("points") or ())):
             raise InputError(
-                f"{dotted((*path, 'points'))} depends on a parameter that varies, but a hull's shape is the same in "
+                f"{dotted((*path, 'points'))} depends on a parameter that varies, but a convex shape is the same in "
                 "every run. Give it numbers, or use nominal(NAME) for a scattered parameter."
             )
         for rule in copy._rules():

@@ -9,6 +9,7 @@ from pydantic import Field, StrictBool, StrictStr
 from roadster.scenario.problems import Problem, suggestion
 from roadster.scenario.quantities import (
     ZERO,
+    Angles,
     Coefficient,
     Direction,
     Length,
@@ -61,11 +62,12 @@ class Plane(BaseSurface):
 
 
 class Box(BaseSurface):
-    """A solid box along the axes. Clearance is measured to those marked `obstacle`."""
+    """A solid box. Clearance is measured to those marked `obstacle`."""
 
     shape: Literal["box"] = "box"
     center: Point = ZERO
     size: Size
+    attitude: Angles = ZERO
     obstacle: StrictBool = False
 
 
@@ -75,10 +77,11 @@ class Cavity(BaseSurface):
     shape: Literal["cavity"] = "cavity"
     center: Point = ZERO
     size: Size
+    attitude: Angles = ZERO
 
 
 class Arc(BaseSurface):
-    """The inside of a circular ramp that rises along +x from `entry`."""
+    """The inside of a circular ramp that rises along +x from `entry`, about which `attitude` turns it."""
 
     shape: Literal["arc"] = "arc"
     entry: Point = ZERO
@@ -86,6 +89,7 @@ class Arc(BaseSurface):
     end_angle: Annotated[float, Quantity("rad", above=0, most=math.tau)]
     width: Length
     thickness: Length
+    attitude: Angles = ZERO
 
 
 Surface = Annotated[Plane | Box | Cavity | Arc, Field(discriminator="shape")]
