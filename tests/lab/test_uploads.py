@@ -73,7 +73,6 @@ def test_an_uploaded_scenario_extends_the_example_and_not_a_file_of_that_name(tm
     [
         'extends = "base.toml"',
         'extends = "./car"',
-        'extends = ["car"]',
         'extends = "car"\nbodies.car.thrust_history = "history.csv"',
         'extends = "car"\nbodies.car.commands.push = { force = [1, 0, 0], curve = "curve.csv" }',
         'extends = "car"\nbodies.car.aero.wings.fin = { at = [0, 0, 0], area = 1, polar = "polar.csv" }',

@@ -84,7 +84,7 @@ def test_a_new_value_keeps_its_range_and_shown_unit(tmp_path):
     speed = scenario.parameters["speed"]
     assert (speed.value, speed.max, speed.unit) == (5, pytest.approx(20), "km/h")
     assert scenario.parameters["mass"].unit == "kg"
-    assert tomllib.loads(scenario.to_toml())["parameters"]["mass"] == 250
+    assert tomllib.loads(scenario.to_toml())["parameters"]["mass"] == "250 kg"
     with pytest.raises(InputError, match="Use kg"):
         scenario.with_parameters({"mass": "3 s"})
 

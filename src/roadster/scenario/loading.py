@@ -3,7 +3,8 @@
 import os
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,8 +24,12 @@ from roadster.scenario.urdf import SUFFIXES, read_urdf
 
 RUN_FOLDER_FILE = "scenario.toml"
 _AS_SET = " (as set)"
+_TABLES_WITH_FILES = ("bodies", "joints", "surfaces")
 # tomllib's time and memory grow with the square of a dotted key's length. No key of a scenario has this many parts.
 _ENDLESS_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){40}""")
+
+Finder = Callable[[Path], Path]
+"""Given a path that a scenario names, the file to read for it."""
 
 
 @dataclass(frozen=True)
@@ -44,13 +49,21 @@ def load(scenario: str | os.PathLike[str], parameters: Mapping[str, Any] | None 
     `parameters` gives other values to those of `[parameters]`: SI numbers, numbers with units, or formulas.
     A name with dots, such as "run.duration", sets that field instead.
     """
+    return load_file(locate(scenario), parameters)
+
+
+def locate(scenario: str | os.PathLike[str]) -> Path:
+    """The file that `load` starts from."""
     if not isinstance(scenario, str | os.PathLike):
         raise InputError(f"{shown(scenario)} is not a scenario's name. Pass a path, or the name of an example.")
     try:
-        path = _locate(os.fspath(scenario), Path())
+        return _locate(os.fspath(scenario), Path())
     except Problem as problem:
         raise InputError(f"{shown(os.fspath(scenario))} {problem}") from None
-    layers = _read_chain(path)
+
+
+def load_file(path: Path, parameters: Mapping[str, Any] | None = None, find: Finder = Path) -> Scenario:
+    layers = _read_chain(_read_layer(path), path, find)
     if path.suffix.lower() in SUFFIXES and "run.duration" not in (parameters or {}):
         raise InputError(
             f"{path}: describes a robot, but not how long to run it. Add --set run.duration=5, or write a scenario "
@@ -59,32 +72,26 @@ def load(scenario: str | os.PathLike[str], parameters: Mapping[str, Any] | None 
     return _assemble(layers, path, parameters)
 
 
-def load_text(text: str, name: str) -> Scenario:
-    """Load a scenario from someone who may not read this computer's files. It can extend only a bundled example."""
-    layer, examples = _parse_layer(text, Path(name)), example_files()
-    for key_path in _named_files({key: layer.document.get(key) for key in ("bodies", "joints")}, ()):
-        remedy = "Put the rows in the scenario itself: the scenario.toml of a run's folder has them so."
-        remedy = "Remove it." if key_path[-1] == "mesh" else remedy
-        raise layer.error(Problem(f"names a file, which an uploaded scenario may not. {remedy}"), *key_path)
-    parent = layer.document.get("extends")
-    if parent is not None and not (isinstance(parent, str) and parent in examples):
-        hint = suggestion(str(parent), examples)
-        raise layer.error(
-            Problem(f"is not a bundled example, and an upload can extend nothing else. {hint}"), "extends"
-        )
-    layer.document.pop("extends", None)
-    return _assemble([layer, *(_read_chain(examples[parent]) if parent else ())], Path(name), None)
+def load_text(text: str, path: str | Path, find: Finder | None = None) -> Scenario:
+    """Load the text of someone who may not read this computer's files: only the examples, and what `find` gives."""
+    path = Path(path)
+    return _assemble(_read_chain(_parse_layer(text, path), path, find or _no_file), path, None)
 
 
-def _named_files(table: Any, path: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
-    """The keys that name a file, at any depth."""
-    waiting = [(path, table)]
+def _no_file(path: Path) -> Path:
+    raise Problem("names a file, which an uploaded scenario may not. Put its contents in the scenario itself.")
+
+
+def _named_files(document: dict[str, Any]) -> Iterator[tuple[dict[str, Any], tuple[str, ...]]]:
+    """Each table with a key that names a file, and that key's whole path."""
+    waiting: list[tuple[Any, tuple[str, ...]]] = [(document.get(key), (key,)) for key in _TABLES_WITH_FILES]
     while waiting:
-        path, value = waiting.pop()
-        if isinstance(value, dict):
-            waiting += [((*path, key), inner) for key, inner in value.items()]
-        elif path[-1] in (*FILE_KEYS, "mesh") and isinstance(value, str):
-            yield path
+        table, path = waiting.pop()
+        for key, value in table.items() if isinstance(table, dict) else ():
+            if key in FILE_KEYS and isinstance(value, str):
+                yield table, (*path, key)
+            elif isinstance(value, dict):
+                waiting.append((value, (*path, key)))
 
 
 def _assemble(layers: list[Layer], path: Path, parameters: Mapping[str, Any] | None) -> Scenario:
@@ -160,12 +167,27 @@ def _locate(name: str, folder: Path, extending: Path | None = None) -> Path:
     raise Problem(f"is neither a file nor a bundled example.{hint}")
 
 
-def _read_chain(path: Path) -> list[Layer]:
-    """The file, then the one that it extends, and so on."""
+def _parent(name: str, extending: Path, find: Finder) -> Path:
+    """What `extends` names. A finder other than `Path` gets to choose the file, and no folder is listed for a hint."""
+    if find is Path:
+        return _locate(name, extending.parent, extending)
+    examples = example_files()
+    for candidate in (extending.parent / name, extending.parent / name / RUN_FOLDER_FILE):
+        with suppress(Problem):
+            if os.path.isfile(found := find(candidate)) and not (name in examples and found == extending):  # noqa: PTH113
+                return found
+        if name in examples:
+            return examples[name]
+    raise Problem(f"is neither a bundled example nor a file that was uploaded or opened. {suggestion(name, examples)}")
+
+
+def _read_chain(layer: Layer, path: Path, find: Finder) -> list[Layer]:
+    """The layer read from a path, then the one that it extends, and so on."""
     layers: list[Layer] = []
     seen: list[Path] = []
     while True:
-        layer = _read_layer(path)
+        find = Path if path in example_files().values() and layers else find  # An example may read its own files.
+        _place_files(layer, path.parent, find)
         layers.append(layer)
         seen.append(path.resolve())
         if "extends" not in layer.document:
@@ -174,7 +196,7 @@ def _read_chain(path: Path) -> list[Layer]:
             parent = layer.document["extends"]
             if not isinstance(parent, str):
                 raise Problem("is not the name of one file or example. Put one in quotes.")
-            path = _locate(_portable(parent), path.parent, extending=path)
+            path = _parent(_portable(parent), path, find)
             if path.resolve() in seen:
                 cycle = " -> ".join(file.name for file in (*seen[seen.index(path.resolve()) :], path))
                 raise Problem(f"makes a cycle ({cycle}). Remove one of these extends.")
@@ -183,6 +205,7 @@ def _read_chain(path: Path) -> list[Layer]:
         except Problem as problem:
             raise layer.error(problem, "extends") from None
         del layer.document["extends"]
+        layer = _read_layer(path)
 
 
 def _parse_layer(text: str, path: Path) -> Layer:
@@ -202,28 +225,25 @@ def _parse_layer(text: str, path: Path) -> Layer:
 def _read_layer(path: Path) -> Layer:
     if path.suffix.lower() in SUFFIXES:
         return Layer(str(path), read_urdf(path))
-    layer = _parse_layer(read_text(path, limits.FILE_BYTES), path)
-    for body in (*_tables_in(layer.document.get("bodies")), *_tables_in(layer.document.get("joints"))):
-        aero = body.get("aero")
-        wings = _tables_in(aero.get("wings")) if isinstance(aero, dict) else []
-        for table in (body, *_tables_in(body.get("commands")), *wings):
-            for key in FILE_KEYS:
-                if isinstance(table.get(key), str):
-                    table[key] = str(path.parent / _portable(table[key]))
-        for visual in _tables_in(body.get("visuals")):
-            # A mesh is not copied into a stored run, which must find it from anywhere.
-            if isinstance(visual.get("mesh"), str) and "://" not in visual["mesh"]:
-                visual["mesh"] = str(path.parent.absolute() / _portable(visual["mesh"]))
-    return layer
+    return _parse_layer(read_text(path, limits.FILE_BYTES), path)
+
+
+def _place_files(layer: Layer, folder: Path, find: Finder) -> None:
+    """Make the paths of a layer, which are relative to its file, lead to the files from here."""
+    for table, key_path in _named_files(layer.document):
+        name = table[key_path[-1]]
+        # A drawing's mesh is not copied into a stored run, which must find it from anywhere.
+        drawn = key_path[-3:-2] == ("visuals",)
+        if not (drawn and "://" in name and find is Path):
+            try:
+                table[key_path[-1]] = str(find((folder.absolute() if drawn else folder) / _portable(name)))
+            except Problem as problem:
+                raise layer.error(problem, *key_path) from None
 
 
 def _portable(name: str) -> str:
     """A path written on Windows, in the form that every system takes."""
     return name.replace("\\", "/")
-
-
-def _tables_in(table: Any) -> list[dict[str, Any]]:
-    return [entry for entry in table.values() if isinstance(entry, dict)] if isinstance(table, dict) else []
 
 
 def _parse(text: str, path: Path) -> dict[str, Any]:

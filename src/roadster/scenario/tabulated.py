@@ -17,7 +17,7 @@ from roadster.scenario.quantities import Quantity
 from roadster.scenario.tables import Curve, Polar, read_curve, read_polar
 
 Table = TypeVar("Table")
-FILE_KEYS = ("curve", "polar", "thrust_history")
+FILE_KEYS = ("curve", "polar", "thrust_history", "mesh", "tyre", "file")  # whose text, anywhere, is a path
 INLINE = "inline rows"
 
 # Within one scenario each file is read once, however many fields name it.

@@ -8,8 +8,10 @@ import tomli_w
 
 from roadster.scenario.body import Body
 from roadster.scenario.parameters import Parameter
+from roadster.scenario.quantities import Remembered
 from roadster.scenario.section import Section, source
 from roadster.scenario.tables import Curve, Polar
+from roadster.scenario.units import read_unit
 
 _LINE_LENGTH = 120
 
@@ -33,7 +35,16 @@ def as_document(value: Any) -> Any:
         return as_document(tuple(zip(*filter(None, (value.angles, value.lift, value.drag)), strict=True)))
     if isinstance(value, tuple):
         return [as_document(item) for item in value]
+    if isinstance(value, Remembered) and (number := in_unit(value, value.unit)):
+        return f"{number} {value.unit}"
     return float(value) if isinstance(value, float) else value
+
+
+def in_unit(value: float, unit: str) -> str | None:
+    """The shortest decimal that, in this unit, reads back as exactly this SI value. A few values have none."""
+    scale = read_unit(unit).scale
+    rounded = (float(f"{value / scale:.{figures}g}") for figures in (12, 15, 16, 17))
+    return next((repr(number + 0.0).removesuffix(".0") for number in rounded if number * scale == value), None)
 
 
 def as_toml(table: Mapping[str, Any], heading: str = "") -> str:
