@@ -41,7 +41,9 @@ if TYPE_CHECKING:
     from roadster.scenario import Hull as Hull
     from roadster.scenario import Joint as Joint
     from roadster.scenario import JointCommand as JointCommand
+    from roadster.scenario import Measure as Measure
     from roadster.scenario import Noise as Noise
+    from roadster.scenario import Occasion as Occasion
     from roadster.scenario import Parameter as Parameter
     from roadster.scenario import Plane as Plane
     from roadster.scenario import PointMass as PointMass
@@ -72,7 +74,8 @@ _EXPORTS = {
     "roadster.results.opening": "open_run",
     "roadster.scenario": (
         "load Scenario Parameter Run World Gust Plane Box Cavity Arc Body PointMass Contact Thruster Fan Hull Aero "
-        "Wing Command Wave Control Turn Descent Noise Requirement Design Bounds Spread CustomForce Joint JointCommand"
+        "Wing Command Wave Control Turn Descent Noise Requirement Design Bounds Spread CustomForce Joint JointCommand "
+        "Occasion Measure"
     ),
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}

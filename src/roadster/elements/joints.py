@@ -44,6 +44,7 @@ class Joints(Element):
             record.set(kind=KINDS.index(joint.kind)).start(dependent=FAR, strain=0.0)
             _pack_coordinate(site, record, joint, geometry)
             site.kept.append(record.word("dependent"))
+            site.state_words += record.word("position"), record.word("velocity")
             if joint.to and joint.kind in _GUIDED:
                 adjoining[joint.body].append(places[joint.to])
                 adjoining[joint.to].append(places[joint.body])

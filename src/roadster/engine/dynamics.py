@@ -10,6 +10,7 @@ from roadster.engine.elements.supports import free_gap, guard_touching, press
 from roadster.engine.interrupts import spend
 from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import Lanes, anywhere, dot, lanes, least, mask, norm, where, zero
+from roadster.engine.laws.evaluation import follow_state, watch_state
 from roadster.engine.model import Body, Engine, Pair
 from roadster.engine.rigid_body import accelerate, lean, orient
 
@@ -85,12 +86,16 @@ def _read_gauges(engine: Engine) -> None:
 @separate
 def evaluate(engine: Engine, time: Lanes, watching: bool) -> None:
     """Find every rate; when `watching`, also the guards, the gauges and the energy."""
+    laws = engine.laws
+    watching |= laws.integrates and laws.reads_forces  # which may be a gauge or a gap
     for work in engine.works:
         work.rate = zero()
     spend(engine, 50 * (len(engine.bodies) + len(engine.pairs)))
     for body in engine.bodies:
         orient(body)
         body.force, body.moment = zero(), zero()
+    if laws.present:
+        follow_state(engine, time)
     if len(engine.live):
         apply_commands(engine, time)
     if engine.thrusting:
@@ -106,3 +111,5 @@ def evaluate(engine: Engine, time: Lanes, watching: bool) -> None:
         rest(engine, watching)
     if watching:
         _read_gauges(engine)
+    if laws.present and (watching or laws.integrates):
+        watch_state(engine, watching)

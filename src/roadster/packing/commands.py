@@ -11,6 +11,8 @@ from roadster.engine import codes
 from roadster.packing.arena import Names, Record
 from roadster.packing.elements import Sites
 from roadster.scenario import Scenario
+from roadster.scenario.formulas import Law
+from roadster.scenario.problems import KeyPath
 
 Cue = tuple[str, str] | None
 """A body's name and the `after` text, or None for the start of the run."""
@@ -21,38 +23,52 @@ class _Row(NamedTuple):
     owner: Record
     site: Site | None = None
     part: Record | None = None
+    path: KeyPath = ()
 
 
-def pack_commands(engine: Record, scenario: Scenario, sites: Sites, names: Names) -> dict[Cue, Record]:
-    """Returns the trigger of each cue."""
+def event_kind(kind: str, names: Names) -> int:
+    """A scenario's own events are numbered after the built-in ones, by their names."""
+    return codes.EVENT_KINDS.index(kind) if kind in codes.EVENT_KINDS else len(codes.EVENT_KINDS) + names.number(kind)
+
+
+def pack_commands(
+    engine: Record, scenario: Scenario, sites: Sites, names: Names
+) -> tuple[dict[Cue, Record], dict[KeyPath, list[Record]]]:
+    """Returns the trigger of each cue, and the records of each command by its `Order.path`."""
     groups: dict[Cue, list[_Row]] = {None: [_Row(gust, engine["world"]) for gust in scenario.world.gusts.values()]}
     owners = dict(zip(scenario.bodies, engine.records("bodies"), strict=True))
-    for (_, holder, _), command, element, name in orders(scenario):
+    for path, command, element, name in orders(scenario):
         site = sites["" if element.of_scenario else name, element.name]
-        targets = (holder,) if element.of_scenario else scenario.bodies[name].targets(command)
+        targets = (path[1],) if element.of_scenario else scenario.bodies[name].targets(command)
         parts = [site.parts[target].record for target in targets] or site.listed
         rows = groups.setdefault((name, command.after) if command.after else None, [])
-        rows += [_Row(command, owners[name], site, part) for part in parts]
+        rows += [_Row(command, owners[name], site, part, path) for part in parts]
     for name, body in scenario.bodies.items():
         if body.control and body.control.after:
             groups.setdefault((name, body.control.after), [])
+        for measure in body.measures.values():
+            if measure.at:
+                groups.setdefault((name, measure.at), [])
     # A body's triggers must be adjacent.
     groups = dict(sorted(groups.items(), key=lambda group: owners[group[0][0]].offset if group[0] else 0))
     triggers = dict(zip(groups, engine.add_records("triggers", len(groups)), strict=True))
     by_body: dict[str, list[Record]] = {}
+    by_path: dict[KeyPath, list[Record]] = {}
     count = 0
     for cue, rows in groups.items():
         trigger = triggers[cue].start(time=math.inf if cue else 0.0, cursor=0.0)
         if cue:
             kind, _, part = cue[1].partition(":")
             meant = -1 if not part else codes.HULL if part == "hull" else names.number(part)
-            by_body.setdefault(cue[0], []).append(trigger.set(kind=codes.EVENT_KINDS.index(kind), part=meant))
+            by_body.setdefault(cue[0], []).append(trigger.set(kind=event_kind(kind, names), part=meant))
         _pack_group(trigger, rows, count)
+        for row, record in zip(rows, trigger.records("commands"), strict=True):
+            by_path.setdefault(row.path, []).append(record)
         count += len(rows)
     for name, own in by_body.items():
         owners[name].share_records("triggers", own)
     engine.table("live", 0, room=count)
-    return triggers
+    return triggers, by_path
 
 
 def _pack_group(trigger: Record, rows: list[_Row], first_index: int) -> None:
@@ -76,9 +92,9 @@ def _pack_action(record: Record, command: Any, site: Site) -> None:
     value = getattr(command, action)
     record.set(element=element.number, action=[*element.actions].index(action))
     if isinstance(value, tuple):
-        record.set(value=value, in_body_frame=getattr(command, "frame", "") == "body")
-    else:
-        record.set(value=(value, 0.0, 0.0))
+        record.set(in_body_frame=getattr(command, "frame", "") == "body")
+    entries = value if isinstance(value, tuple) else (value, 0.0, 0.0)
+    record.set(value=tuple(0.0 if isinstance(entry, Law) else entry for entry in entries))
     element.pack_command(site, record, command)
     if command.wave:
         record.set(waves=True, frequency=math.tau / command.wave.period, phase=command.wave.phase)

@@ -1,5 +1,7 @@
 """Every element of a scenario, written into the engine's records."""
 
+from dataclasses import dataclass
+
 from roadster.elements.element import Packer, Site
 from roadster.elements.registry import BODY_ELEMENTS, SCENARIO_ELEMENTS
 from roadster.packing.arena import Names, Record
@@ -8,6 +10,19 @@ from roadster.scenario.mechanism.start import Start
 
 Sites = dict[tuple[str, str], Site]
 """By the name of the body, which is "" for the scenario, and that of the element."""
+
+
+@dataclass(frozen=True)
+class Parts:
+    """A scenario's bodies and elements as records, which is all that its columns need."""
+
+    scenario: Scenario
+    engine: Record
+    sites: Sites
+
+    @property
+    def bodies(self) -> dict[str, Record]:
+        return dict(zip(self.scenario.bodies, self.engine.records("bodies"), strict=True))
 
 
 def pack_elements(engine: Record, scenario: Scenario, nominal: Scenario, start: Start, names: Names) -> Sites:

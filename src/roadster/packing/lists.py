@@ -1,5 +1,7 @@
 """The engine's lists of tracks and signals: those that are always there, and room for its pairs'."""
 
+from typing import TYPE_CHECKING
+
 from roadster.elements.element import gauge
 from roadster.engine import codes
 from roadster.engine.jit.layout import LANES
@@ -11,6 +13,9 @@ from roadster.packing.settings import gauge_slack
 from roadster.packing.surfaces import Piece
 from roadster.packing.vectors import ZERO
 from roadster.scenario import Scenario
+
+if TYPE_CHECKING:
+    from roadster.packing.laws import PackedLaws
 
 _WORK_UNIT = 10.0  # J/kg: the error allowed in work is that of lifting everything by the error allowed in position
 _ALWAYS_SHOWN = WORKS.index("custom") + 1  # later terms have a column only where their element is present
@@ -31,7 +36,7 @@ def budget_pairs(engine: Record, by_owner: list[list[Piece]]) -> int:
     return planes * (contacts + hull_edges) + min(near, room) + 1
 
 
-def pack_tracks(engine: Record, scenario: Scenario, sites: Sites, room: int) -> None:
+def pack_tracks(engine: Record, scenario: Scenario, sites: Sites, laws: "PackedLaws", room: int) -> None:
     bodies, works = engine.records("bodies"), engine.add_records("works", -(-len(WORKS) // 3))
     unit = _WORK_UNIT * sum(body.mass_properties()[0] for body in scenario.bodies.values())
     used = {WORKS.index(work) // 3 for site in sites.values() for work in site.element.entry.works}
@@ -41,19 +46,23 @@ def pack_tracks(engine: Record, scenario: Scenario, sites: Sites, room: int) -> 
     for site in sites.values():
         integrals += site.integrals
         states += site.states
+    # An integral that a formula reads must be known inside a step.
+    states += [track for track in integrals if laws.reads(track)]
+    integrals = [track for track in integrals if not laws.reads(track)] + laws.integrals
     start = engine.add_references("tracks", integrals + states, room + 1)
     engine.point("states", start + len(integrals), len(states), room + 1)
     engine.set(own_states=len(states))
 
 
-def pack_signals(engine: Record, scenario: Scenario, sites: Sites, room: int) -> None:
-    guards, slack = [], gauge_slack(scenario.run)
+def pack_signals(engine: Record, scenario: Scenario, sites: Sites, laws: "PackedLaws", room: int) -> None:
+    guards, slack = [*laws.guards], gauge_slack(scenario.run)
     gauges = [gauge(engine["peak_kinetic"], codes.FAR, 1.0)]  # only a scale, so read at the ends of steps
     for body in engine.records("bodies"):
         gauges += [gauge(body[name], slack, floor) for name, floor in _PEAK_FLOORS.items()]
     for site in sites.values():
         guards += site.guards
         gauges += site.gauges
+    gauges += laws.gauges
     engine.add_references("guards", guards, 3 * room)
     engine.add_references("gauges", gauges, room)
     engine.set(own_guards=len(guards), own_gauges=len(gauges))

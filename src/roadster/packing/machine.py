@@ -96,7 +96,13 @@ class Machine:
 
     def mirror(self) -> Self:
         """Make this a single run, which fills every lane and logs its events."""
-        rows = codes.EVENT_DRAIN + 1024 + 8 * self.model.pair_limit + 64 * len(self.model.names)
+        rows = (
+            codes.EVENT_DRAIN
+            + 1024
+            + 8 * self.model.pair_limit
+            + 64 * len(self.model.names)
+            + len(self.model.laws.texts)
+        )
         self._attach(events=np.empty((rows, Event.words)))
         self.integers[_OFFSETS["mirrored"]] = 1
         return self
@@ -184,7 +190,7 @@ class Machine:
 
         def report() -> None:
             if progress:
-                runs, share = len(self.outcomes), self.lanes("time")[0] / self.lanes("duration")[0]
+                runs, share = len(self.outcomes), self.lanes("time")[0] / (self.lanes("duration")[0] or 1.0)
                 progress(self.count("finished_runs") / runs if runs > 1 else float(share))
 
         passes = 2 if self._callbacks else max(2, 2_000_000 // len(self.model.template))

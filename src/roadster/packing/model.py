@@ -14,8 +14,9 @@ from roadster.packing.arena import Arena, Names, Number, Record
 from roadster.packing.bodies import pack_controller, pack_motion
 from roadster.packing.commands import Cue, pack_commands
 from roadster.packing.constraints import pack_nodes, reserve_solver
-from roadster.packing.elements import Sites, pack_elements
+from roadster.packing.elements import Parts, pack_elements
 from roadster.packing.hulls import pack_bulk, pack_hull
+from roadster.packing.laws import PackedLaws, pack_laws
 from roadster.packing.lists import budget_pairs, pack_signals, pack_tracks
 from roadster.packing.masses import Carrier, carriers
 from roadster.packing.seams import knit, neighbours
@@ -33,21 +34,15 @@ _UNSETTLED = (
 
 
 @dataclass(frozen=True)
-class Model:
-    scenario: Scenario
-    engine: Record
+class Model(Parts):
     template: NDArray[np.float64]
     size: int  # with the scratch space that follows the template
     varied: NDArray[np.float64]  # a row for each run
     names: Names
-    sites: Sites
     triggers: dict[Cue, Record]
+    laws: PackedLaws
     pair_limit: int
     problems: dict[str, Any]  # for each fault, the runs that cannot start
-
-    @property
-    def bodies(self) -> dict[str, Record]:
-        return dict(zip(self.scenario.bodies, self.engine.records("bodies"), strict=True))
 
 
 def pack(scenario: Scenario, nominal: Scenario, count: int = 1, seed: Number = None, ghost: bool = False) -> Model:
@@ -65,16 +60,17 @@ def pack(scenario: Scenario, nominal: Scenario, count: int = 1, seed: Number = N
         sites = pack_elements(engine, scenario, nominal, start, names)
         _number_parts(engine)
         _pack_surfaces(engine, scenario, by_owner, names)
-        triggers = pack_commands(engine, scenario, sites, names)
+        triggers, commands = pack_commands(engine, scenario, sites, names)
         for record, (name, body) in zip(engine.records("bodies"), scenario.bodies.items(), strict=True):
             if body.control:
                 (controller,) = record.add_records("controllers", 1)
                 controller.set(trigger=triggers[(name, body.control.after) if body.control.after else None])
                 pack_controller(controller, body.control, nominal.bodies[name], nominal.world.gravity)
         blocks = pack_nodes(engine, scenario, carried, sites["", "joints"].parts if scenario.joints else {})
+        laws = pack_laws(Parts(scenario, engine, sites), triggers, commands, names)
     pair_limit = budget_pairs(engine, by_owner)
-    pack_tracks(engine, scenario, sites, pair_limit)
-    pack_signals(engine, scenario, sites, pair_limit)
+    pack_tracks(engine, scenario, sites, laws, pair_limit)
+    pack_signals(engine, scenario, sites, laws, pair_limit)
     engine.add_values("reset_words", list(arena.resets))
     engine.add_values("reset_values", list(arena.resets.values()))
     engine.add_values("varied_words", list(arena.varied))
@@ -85,9 +81,8 @@ def pack(scenario: Scenario, nominal: Scenario, count: int = 1, seed: Number = N
     engine.table("pool", pair_limit)
     engine.point("block", 0, arena.size)
     varied = np.stack(list(arena.varied.values()), axis=1) if arena.varied else np.empty((count, 0))
-    return Model(
-        scenario, engine, arena.template(filled), arena.size, varied, names, sites, triggers, pair_limit, problems
-    )
+    template = arena.template(filled)
+    return Model(scenario, engine, sites, template, arena.size, varied, names, triggers, laws, pair_limit, problems)
 
 
 def _pack_bodies(

@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
 
 
 class StaleNumberError(Exception):
@@ -95,6 +96,8 @@ class Traced:
         return float.fromhex(self._trace.apply(lambda value: float(value).hex(), self))
 
     def __array_ufunc__(self, ufunc: Any, method: str, *arguments: Any, **keywords: Any) -> Any:
+        if any(map(_takes_over, arguments)):
+            return NotImplemented
         return self._trace.apply(getattr(ufunc, method), *arguments, **keywords)
 
     def __array_function__(self, function: Any, kinds: Any, arguments: Any, keywords: Any) -> Any:
@@ -102,7 +105,17 @@ class Traced:
 
 
 def _forward(function: Callable[..., Any], reflected: bool = False) -> Callable[..., Any]:
-    return lambda own, *others: own._trace.apply(function, *((*others, own) if reflected else (own, *others)))
+    def forward(own: Traced, *others: Any) -> Any:
+        if any(map(_takes_over, others)):
+            return NotImplemented
+        return own._trace.apply(function, *((*others, own) if reflected else (own, *others)))
+
+    return forward
+
+
+def _takes_over(value: Any) -> bool:
+    """Whether it does its own arithmetic, with traced numbers as its constants."""
+    return isinstance(value, NDArrayOperatorsMixin)
 
 
 for _name in ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow"):

@@ -8,7 +8,7 @@ from roadster.present.markup import table_row
 from roadster.present.scene.from_result import scene_from_result
 from roadster.present.viewers.playback import film_html
 from roadster.results import Result
-from roadster.scenario.metrics import METRICS
+from roadster.scenario.metrics import metric_unit
 
 
 def _figure(value: float | None) -> str:
@@ -27,7 +27,7 @@ def result_html(result: Result) -> str:
         for check in result.requirements:
             numbers = (check.value, check.min, check.max, check.margin)
             cells = [f"{check.body}.{check.metric}", *map(_figure, numbers)]
-            rows.append(table_row([*cells, METRICS[check.metric][0], "yes" if check.passed else "no"]))
+            rows.append(table_row([*cells, metric_unit(check.metric), "yes" if check.passed else "no"]))
         parts.append(f"<table>{''.join(rows)}</table>")
     parts += [f"<p>Warning: {escape(warning)}</p>" for warning in result.warnings]
     return f"<div>{''.join(parts)}{film_html(scene)}</div>"

@@ -12,10 +12,10 @@ from dataclasses import replace
 import numpy as np
 
 from roadster.errors import InputError
+from roadster.packing.columns import Column, all_columns, plain_columns
 from roadster.packing.machine import Selection
 from roadster.packing.model import Model, pack
 from roadster.packing.tracing import Trace
-from roadster.results.columns import Column, all_columns, plain_columns
 from roadster.results.outcomes import outcome_words
 from roadster.scenario import Scenario
 from roadster.scenario.structure import take_apart, with_numbers

@@ -36,6 +36,7 @@ def _element_notices(recording: Recording, events: Sequence[Event], element: Ele
 
 def _command_notices(recording: Recording) -> Iterator[str]:
     model = recording.plan.model
+    over = model.scenario.run.duration if recording.status else recording.end_time
     for (_, holder, name), command, _, body in orders(model.scenario):
         yield from command.file_warnings() if isinstance(command, Command) else ()
         trigger = model.triggers[(body, command.after) if command.after else None]
@@ -44,12 +45,12 @@ def _command_notices(recording: Recording) -> Iterator[str]:
             yield f"{label} never acted: there was no {command.after} event."
             continue
         start, end = (origin + time for time in command.window())
-        if start >= model.scenario.run.duration:
+        if start >= over:
             yield f"{label} never acted: it starts at t = {start:g} s, when the run is over."
         elif _falls_between_steps(model.scenario.run, *_acting(command, start, end)):
             yield f"{label} falls between two steps, so the classroom method never applies it. Shorten run.step."
         else:
-            yield from _cut_burn(label, command, end - start, model.scenario.run.duration - start)
+            yield from _cut_burn(label, command, end - start, over - start)
 
 
 def _acting(command: Command, start: float, end: float) -> tuple[float, float]:

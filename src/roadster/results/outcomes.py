@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from roadster.engine import codes
+from roadster.engine.model import laws
 from roadster.engine.model.implicit import MOST_UNKNOWNS
 from roadster.orientation import Floats
 from roadster.packing import vectors
@@ -27,7 +28,7 @@ PEAKS = {
 
 _ENGINE = {"status": 1, "time": 1, "steps": 1, "culprit": 3, "culprit_body": 1, "first_energy": 3, "last_energy": 3}
 _ENGINE |= {"work_impact": 1, "work_edge": 1, "peak_kinetic.extreme.value": 1}
-_ENGINE |= {"stiffness.implicit_steps": 1}
+_ENGINE |= {"stiffness.implicit_steps": 1, "laws.culprit": 1}
 _BODY = {f"{name}.start": 3 for name in ("position", "velocity", "turns", "quaternion_vector")}
 _BODY |= {"quaternion_scalar.start": 1, "thrust_impulse.start": 1, "clearance": 2, "final_rate": 1}
 _BODY |= {f"{peak}.extreme": 2 for peak in PEAKS.values()} | {
@@ -56,6 +57,10 @@ FAILURES = {
     "stop it sooner",
     codes.SHAKY: "a loop of joints jams in a singular position, where it would take infinite force, as a load on a "
     "perfectly straight line does. Put its joints a little out of line",
+    codes.LAW_NOT_FINITE: "{law} is NaN or infinite. Look for a division by zero, or for a root or logarithm of a "
+    "negative number, which max(0, ...) prevents",
+    codes.LAW_CHATTERS: "{law} chatters: it switches back and forth without end. Smooth the jump, as tanh(x / width) "
+    "smooths sign(x)",
     codes.STARTS_INSIDE: "a body starts inside a rigid surface",
     codes.TOO_MANY_PAIRS: "too many parts are close together at once. Use fewer contacts, or hulls of fewer points",
     codes.TOO_LARGE_FOR_IMPLICIT: f"the implicit method takes a state of at most {MOST_UNKNOWNS} numbers: 15 for each "
@@ -78,6 +83,8 @@ def _wanted(model: Model) -> Iterator[int]:
             yield from body.words(path, count)
     for site in model.sites.values():
         yield from site.kept
+    for measure in model.engine["laws"].records("measures"):
+        yield from (*measure.words("peak.extreme", 2), measure.word("total.start"))
 
 
 def outcome_words(model: Model) -> NDArray[np.int64]:
@@ -109,6 +116,8 @@ class Outcomes:
             "body": f"bodies.{list(self._model.scenario.bodies)[body]}",
             "joint": f"joints.{self._model.names[part]}",
         }
+        if texts := self._model.laws.texts:
+            blamed["law"] = texts[int(self.engine("laws.culprit")[run])]
         return FAILURES[int(self.engine("status")[run])].format_map(blamed)
 
     def energy_residual(self) -> Floats:
@@ -159,7 +168,19 @@ class Outcomes:
             **peaks,
             "peak_g": peaks["peak_g"] / STANDARD_GRAVITY,
             "energy_residual": residual,
+            **{name: self._measure(record, name)[0] for name in body.measures},
         }
+
+    def _measure(self, body: Record, name: str) -> tuple[Floats, Floats]:
+        """Its value, and when it took that."""
+        record, kind = self._model.laws.measures[body.offset, name]
+        if kind == laws.INTEGRAL:
+            return self.read(record, "total.start"), self.engine("time")
+        value, time = self.read(record, "peak.extreme", 2)
+        taken = time < np.inf
+        if kind == laws.ON_ARRIVAL:
+            taken = self.read(self._model.laws.cues[record.offset], "time") < np.inf
+        return np.where(taken, 0.0 - value if kind == laws.GREATEST else value, np.nan), time
 
     def longest_flight(self, record: Record) -> Floats:
         airborne = self.read(record, "airborne").view(np.int64) == -1
@@ -175,6 +196,8 @@ class Outcomes:
         }
 
     def metric_time(self, record: Record, metric: str) -> Floats:
+        if (record.offset, metric) in self._model.laws.measures:
+            return self._measure(record, metric)[1]
         if metric == "clearance" or metric in PEAKS:
             return np.asarray(
                 self.read(record, f"{PEAKS[metric]}.extreme.time" if metric in PEAKS else "clearance.time")

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
+from roadster.engine import codes
 from roadster.errors import InputError
 from roadster.orientation import Floats
 from roadster.packing.machine import Machine, Selection
@@ -31,6 +32,8 @@ class Recording:
         self.event_rows, self._outcomes = machine.events(), machine.outcomes
         self.reached = self._reels.end  # Times before this can be sampled.
         self.times = plan.times[: plan.times.searchsorted(self.reached)]
+        if self.status == codes.GOING and self.end_time < self.times[-1]:  # An event stopped it.
+            self.times = np.append(self.times[self.times < self.end_time], self.end_time)
         self._samples: Samples = {}
         self._read: tuple[Model, Outcomes] | None = None
         if self._asked and samples is not None:

@@ -16,6 +16,7 @@ from roadster.results.result import Result
 from roadster.results.run import Progress, Recording
 from roadster.results.summary import Event, Metrics, Summary
 from roadster.scenario import Scenario, load
+from roadster.scenario.metrics import METRICS
 
 
 def simulate(scenario: Scenario | str | os.PathLike[str], progress: Progress | None = None) -> Result:
@@ -70,9 +71,9 @@ class _Fresh:
                 :, [fields[name].offset for name in ("kind", "body", "part", "other")]
             ].tolist()
             numbers = rows[:, fields["numbers"].offset :][:, : fields["numbers"].inline].tolist()
-            bodies, names = list(model.scenario.bodies), model.names
+            bodies, names, kinds = list(model.scenario.bodies), model.names, (*codes.EVENT_KINDS, *model.names)
             self._events = tuple(
-                Event(t, codes.EVENT_KINDS[kind], bodies[body], names[part], names[other], *rest)
+                Event(t, kinds[kind], bodies[body], names[part], names[other], *rest)
                 for (kind, body, part, other), (t, *rest) in zip(labels, numbers, strict=True)
             )
         return self._events
@@ -91,7 +92,11 @@ class _Fresh:
             residual = outcomes.energy_residual()
             for name, record in model.bodies.items():
                 found = outcomes.metrics(record, model.scenario.bodies[name], residual)
-                metrics[name] = {metric: _number(value) for metric, value in found.items()}
+                named = model.scenario._metrics(name)
+                metrics[name] = {
+                    named[metric] if metric not in METRICS else metric: _number(value)
+                    for metric, value in found.items()
+                }
                 times[name] = {
                     metric: None if value is None else _number(outcomes.metric_time(record, metric))
                     for metric, value in metrics[name].items()

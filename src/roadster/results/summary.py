@@ -56,7 +56,6 @@ def check_requirements(scenario: Scenario, summary: Summary) -> tuple[Check, ...
         for metric, bounds in body.requirements.items():
             value, time = summary.metrics[name][metric], summary.metric_times[name][metric]
             room = None if value is None else float(margin(value, bounds.min, bounds.max))
-            checks.append(
-                Check(name, metric, bounds.min, bounds.max, value, room, room is not None and room >= 0, time)
-            )
+            named = scenario._metrics(name)[metric] if metric in body.measures else metric
+            checks.append(Check(name, named, bounds.min, bounds.max, value, room, room is not None and room >= 0, time))
     return tuple(checks)

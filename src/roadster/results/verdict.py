@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterable
 
 from roadster.results.result import Result
-from roadster.results.summary import Check
+from roadster.results.summary import Check, Event
 from roadster.scenario import Scenario
-from roadster.scenario.metrics import METRICS
+from roadster.scenario.metrics import METRICS, metric_unit
 
 _SHOWN = {"rad": ("deg", math.pi / 180), "rad/s": ("deg/s", math.pi / 180)}
 # Smaller values are shown as zero. Beside a limit, they must also be a ten-thousandth of it.
@@ -24,7 +24,7 @@ def _digits(number: float, figures: int) -> str:
 
 def _told_apart(metric: str, value: float, others: Iterable[float | None], figures: int) -> str:
     """With its unit, and with more than these figures where that keeps it from reading as one of the others."""
-    unit, scale = _SHOWN.get(METRICS[metric][0], (METRICS[metric][0], 1.0))
+    unit, scale = _SHOWN.get(metric_unit(metric), (metric_unit(metric), 1.0))
     number, rivals = value / scale, [other / scale for other in others if other is not None and other != value]
     while figures < 17 and any(_digits(number, figures) == _digits(rival, figures) for rival in rivals):
         figures += 1
@@ -39,7 +39,7 @@ def shown(metric: str, value: float | None, *limits: float | None) -> str:
         return "unbounded" if value > 0 else "none"
     nearest = min((abs(limit) for limit in limits if limit is not None), default=None)
     noise = _NOISE if nearest is None else min(_NOISE_BESIDE_A_LIMIT, 1e-4 * nearest)
-    return _told_apart(metric, 0.0 if abs(value) < noise and METRICS[metric][0] else value, limits, 4)
+    return _told_apart(metric, 0.0 if abs(value) < noise and metric_unit(metric) else value, limits, 4)
 
 
 def limits_of(scenario: Scenario, body: str, metric: str) -> tuple[float | None, ...]:
@@ -72,6 +72,13 @@ def first_failure(result: Result) -> str | None:
     return min(failures, key=lambda failure: math.inf if failure[0] is None else failure[0])[1] if failures else None
 
 
+def stopping_event(result: Result) -> Event | None:
+    """The event of the user's own that ended the run, if one did."""
+    bodies = result.scenario.bodies
+    stops = {(name, kind) for name, body in bodies.items() for kind, event in body.events.items() if event.stop}
+    return next((event for event in result.events if (event.body, event.kind) in stops), None) if stops else None
+
+
 def crash_text(result: Result) -> str | None:
     if (crash := result.crash) is None:
         return None
@@ -82,6 +89,8 @@ def crash_text(result: Result) -> str | None:
 
 def _missed(check: Check) -> str:
     name = f"{check.body}.{check.metric}"
+    if check.value is None and check.metric not in METRICS:
+        return f"{name} has no value: the event that it waits for never happens."
     if check.value is None:
         return f"{name} has no value: {_WHY_NONE.get(check.metric, 'it never lands from its longest flight')}."
     if check.value == math.inf:
@@ -92,7 +101,8 @@ def _missed(check: Check) -> str:
 def verdict_lines(result: Result) -> list[str]:
     """The verdict as plain text: each requirement with its margin, the first failure, and the warnings."""
     state = "PASSED" if result.passed else "STOPPED" if result.failure else "FAILED"
-    span = "after" if result.failure else f"{result.scenario.run.duration:g} s in"
+    stop = stopping_event(result)
+    span = "after" if result.failure else f"{stop.t if stop else result.scenario.run.duration:g} s in"
     lines = [f"{result.scenario.name}: {state}  ({span} {result.steps:,} step{'s' * (result.steps != 1)})"]
     rows = [("", "requirement", "value", "must be", "margin")] + [
         (
@@ -109,6 +119,13 @@ def verdict_lines(result: Result) -> list[str]:
         lines += ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     else:
         lines.append("  It states no requirements.")
+    if stop:
+        lines.append(f"Ended by the event {stop.body}.{stop.kind}.")
+    lines += [
+        f"Measure: {name}.{metric} is {shown(metric, result.metrics[name][metric])}."
+        for name, body in result.scenario.bodies.items()
+        for metric in (result.scenario._metrics(name)[own] for own in body.measures if own not in body.requirements)
+    ]
     if failure := first_failure(result):
         lines.append(f"First failure: {failure}")
     if (crash := crash_text(result)) and crash != failure:

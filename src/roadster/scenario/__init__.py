@@ -10,6 +10,7 @@ from roadster.scenario.commands import Command
 from roadster.scenario.control import Control, Descent, Noise, Turn
 from roadster.scenario.goals import Bounds, Design, Requirement, Spread
 from roadster.scenario.loading import load
+from roadster.scenario.measures import Measure, Occasion
 from roadster.scenario.mechanism.keys import Joint, JointCommand
 from roadster.scenario.model import Scenario
 from roadster.scenario.parameters import Parameter
@@ -37,7 +38,9 @@ __all__ = [
     "Hull",
     "Joint",
     "JointCommand",
+    "Measure",
     "Noise",
+    "Occasion",
     "Parameter",
     "Plane",
     "PointMass",

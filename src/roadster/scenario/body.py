@@ -19,6 +19,8 @@ from roadster.scenario import limits
 from roadster.scenario.commands import Command, ThrustHistory, read_history
 from roadster.scenario.control import Control
 from roadster.scenario.goals import Requirement, in_metric_units, metric_dimension, require_all_fit
+from roadster.scenario.measures import Measure, Occasion, check_own_names
+from roadster.scenario.metrics import METRICS
 from roadster.scenario.parts import Hull, PointMass
 from roadster.scenario.problems import Problem, shown, suggestion
 from roadster.scenario.quantities import ZERO, Angles, Matrix, Point, Quantity, Vector, Velocity, vector
@@ -76,6 +78,8 @@ class Body(Section):
     control: Control | None = None
     commands: Annotated[Mapping[str, Command], names(limits.COMMANDS), FROZEN] = Frozen()
     thrust_history: Annotated[ThrustHistory | None, PlainValidator(_history, json_schema_input_type=str)] = None
+    events: Named[Occasion] = Frozen()
+    measures: Named[Measure] = Frozen()
     requirements: Annotated[Named[Requirement], BeforeValidator(in_metric_units)] = Frozen()
     forces: SkipJsonSchema[Named[Annotated[CustomForce, PlainValidator(as_custom_force)]]] = Frozen()
 
@@ -116,8 +120,13 @@ class Body(Section):
             element.check(self)
         self._check_commands()
         self._check_control()
+        check_own_names(self.events, self.measures)
         for metric, requirement in self.requirements.items():
-            require_all_fit(requirement, metric_dimension(metric), "requirements", metric)
+            if metric in METRICS:
+                require_all_fit(requirement, metric_dimension(metric), "requirements", metric)
+            elif metric not in self.measures:
+                hint = suggestion(metric, [*METRICS, *self.measures])
+                raise Problem(f"is not a metric. {hint}", "requirements", metric)
 
     def _check_commands(self) -> None:
         takers = {element.noun: element.takers(self) for element in BODY_ELEMENTS if element.noun}
@@ -151,7 +160,7 @@ class Body(Section):
         """`joined` holds the scenario's own parts that act on this body, by table. Only the scenario knows them."""
         kind, colon, part = after.partition(":")
         tables = self.__dict__ | dict(joined or {})
-        if kind in JOINT_EVENTS or not all(key in tables for key in _CAUSES[kind]):
+        if kind in JOINT_EVENTS or kind not in _CAUSES or not all(key in tables for key in _CAUSES[kind]):
             return
         causes = [tables[key] for key in _CAUSES[kind]]
         if not any(causes):

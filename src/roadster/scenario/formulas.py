@@ -30,6 +30,12 @@ _OPERATORS: dict[type, Callable[..., Value]] = {
     ast.USub: np.negative,
     ast.UAdd: np.positive,
 }
+_COMPARISONS: dict[type, Callable[..., Value]] = {
+    ast.Lt: np.less,
+    ast.LtE: np.less_equal,
+    ast.Gt: np.greater,
+    ast.GtE: np.greater_equal,
+}
 _OF_PURE_NUMBERS = {name: getattr(np, name) for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "exp")} | {
     "log": np.log,
     "log10": np.log10,
@@ -53,10 +59,11 @@ class Scope:
     actual: Mapping[str, Value]
     nominal: Mapping[str, Value]
     dimensions: Mapping[str, Dimension | None]
+    inputs: frozenset[str] = frozenset()  # those that change during the run
 
     def stated(self) -> "Scope":
         """The same scope with no draws."""
-        return Scope(self.nominal, self.nominal, self.dimensions)
+        return Scope(self.nominal, self.nominal, self.dimensions, self.inputs)
 
 
 @dataclass(frozen=True)
@@ -82,11 +89,51 @@ class Formula:
         return _dimension(self.tree, scope.dimensions)
 
 
+class Law(str):
+    """The text of a formula that the engine evaluates as the run goes, with the parameters' values that it uses.
+
+    Its other names are `t`, columns and inputs. Only a law may compare.
+    """
+
+    known: tuple[str, ...] = ()
+    numbers: tuple[Value, ...] = ()  # the actual value of each, and then the nominal ones
+
+    def within(self, scope: Scope) -> "Law":
+        formula = parse(self)
+        known = tuple(sorted(name for name in formula.names if name in scope.actual))
+        return self.holding(known, (*(scope.actual[name] for name in known), *(scope.nominal[name] for name in known)))
+
+    def holding(self, known: tuple[str, ...], numbers: tuple[Value, ...]) -> "Law":
+        law = Law(self)
+        law.known, law.numbers = known, numbers
+        return law
+
+    @property
+    def variables(self) -> frozenset[str]:
+        """The names in it that are not parameters."""
+        return parse(self).names - set(self.known)
+
+    def evaluate(self, variables: Mapping[str, Any]) -> Any:
+        """`variables` may be anything that NumPy's functions accept, and hide parameters of the same names."""
+        actual = dict(zip(self.known, self.numbers, strict=False)) | dict(variables)
+        nominal = dict(zip(self.known, self.numbers[len(self.known) :], strict=True))
+        with np.errstate(all="ignore"):
+            return _evaluate(parse(self).tree, Scope(actual, nominal, {}))
+
+
+def needs_engine(text: str, scope: Scope | None) -> bool:
+    """Whether a formula compares, or names more than parameters that keep their values."""
+    formula = parse(Law(text))
+    if any(isinstance(node, ast.Compare | ast.BoolOp | ast.Not) for node in ast.walk(formula.tree)):
+        return True
+    return scope is not None and any(name not in scope.actual or name in scope.inputs for name in formula.drawn_names)
+
+
 def is_formula(value: object) -> TypeGuard[str]:
     return isinstance(value, str) and value.lstrip().startswith("=")
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=16384, typed=True)
 def parse(text: str) -> Formula:
     """Read a formula, refusing everything but arithmetic."""
     if len(text) > limits.FORMULA_LENGTH:
@@ -100,11 +147,11 @@ def parse(text: str) -> Formula:
         raise Problem(f"is not a formula that can be read. {_ALLOWED}; units belong in [parameters].") from None
     drawn: set[str] = set()
     stated: set[str] = set()
-    _inspect(tree, drawn, stated, depth=0)
+    _inspect(tree, drawn, stated, 0, isinstance(text, Law))
     return Formula(tree, frozenset(drawn | stated), frozenset(drawn))
 
 
-def _inspect(node: ast.expr, drawn: set[str], stated: set[str], depth: int) -> None:
+def _inspect(node: ast.expr, drawn: set[str], stated: set[str], depth: int, compares: bool) -> None:
     """Check that the tree is arithmetic, and collect its names."""
     if depth > limits.FORMULA_DEPTH:
         raise Problem(f"is more than {limits.FORMULA_DEPTH} operations deep. Move parts of it into [parameters].")
@@ -124,10 +171,20 @@ def _inspect(node: ast.expr, drawn: set[str], stated: set[str], depth: int) -> N
         case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]):
             _require_function(name, len(arguments))
             children = arguments
+        case ast.Compare(left=left, ops=signs, comparators=others) if compares:
+            if any(type(sign) not in _COMPARISONS for sign in signs):
+                raise Problem("tests for equality, which a moving number only passes through. Use <, <=, > or >=.")
+            children = [left, *others]
+        case ast.BoolOp(values=terms) if compares:
+            children = terms
+        case ast.UnaryOp(op=ast.Not(), operand=operand) if compares:
+            children = [operand]
+        case ast.Compare() | ast.BoolOp() | ast.UnaryOp(op=ast.Not()):
+            raise Problem("is not plain arithmetic. Only a command's value, an event or a measure may compare.")
         case _:
             raise Problem(f"is not plain arithmetic. {_ALLOWED}.")
     for child in children:
-        _inspect(child, drawn, stated, depth + 1)
+        _inspect(child, drawn, stated, depth + 1, compares)
 
 
 def _require_function(name: str, count: int) -> None:
@@ -151,6 +208,15 @@ def _evaluate(node: ast.expr, scope: Scope) -> Value:
             return math.pi if name == "pi" else scope.actual[name]
         case ast.BinOp(left=left, op=operator, right=right):
             return _OPERATORS[type(operator)](_evaluate(left, scope), _evaluate(right, scope))
+        case ast.Compare(left=left, ops=signs, comparators=others):
+            values = [_evaluate(term, scope) for term in (left, *others)]
+            answers = (_COMPARISONS[type(sign)](*values[at : at + 2]) for at, sign in enumerate(signs))
+            return 1.0 * reduce(np.logical_and, answers)
+        case ast.BoolOp(op=word, values=terms):
+            join = np.logical_and if isinstance(word, ast.And) else np.logical_or
+            return 1.0 * reduce(join, (_evaluate(term, scope) for term in terms))
+        case ast.UnaryOp(op=ast.Not(), operand=operand):
+            return 1.0 * np.logical_not(_evaluate(operand, scope))
         case ast.UnaryOp(op=sign, operand=operand):
             return _OPERATORS[type(sign)](_evaluate(operand, scope))
         case ast.Call(func=ast.Name(id="nominal"), args=[ast.Name(id=name)]):
@@ -165,6 +231,13 @@ def _dimension(node: ast.expr, known: Mapping[str, Dimension | None]) -> Dimensi
     match node:
         case ast.Name(id=name):
             return known.get(name)
+        case ast.Compare(left=left, comparators=others):
+            _common([_dimension(term, known) for term in (left, *others)])
+            return PURE
+        case ast.BoolOp() | ast.UnaryOp(op=ast.Not()):
+            for term in node.values if isinstance(node, ast.BoolOp) else [node.operand]:
+                _dimension(term, known)
+            return PURE
         case ast.UnaryOp(operand=operand):
             return _dimension(operand, known)
         case ast.BinOp(left=left, op=operator, right=right):

@@ -8,7 +8,7 @@ from pydantic import StrictBool, StrictStr
 
 from roadster.scenario.formulas import is_formula
 from roadster.scenario.metrics import METRICS
-from roadster.scenario.problems import Problem, suggestion
+from roadster.scenario.problems import Problem
 from roadster.scenario.quantities import SCOPE, OptionalNumber, Quantity, dimension_of, require_fit, unit_of, using
 from roadster.scenario.section import Frozen, Named, Rule, Section, source, writing
 from roadster.scenario.units import PURE, Dimension, read_unit, split_quantity
@@ -62,9 +62,7 @@ def in_metric_units(requirements: Any) -> Any:
         return requirements
     restated = dict(requirements)
     for metric, bounds in requirements.items():
-        if metric not in METRICS:
-            raise Problem(f"is not a metric. {suggestion(metric, METRICS)}", str(metric))
-        unit = METRICS[metric][0]
+        unit = METRICS[metric][0] if metric in METRICS else ""
         bounds = source(bounds) if isinstance(bounds, Requirement) else bounds
         if unit in ("turns", "g") and isinstance(bounds, Mapping):
             restated[metric] = {key: _counted(written, unit, metric, key) for key, written in bounds.items()}

@@ -28,5 +28,24 @@ METRICS: dict[str, tuple[str, str]] = {
     "energy_residual": ("", "Change of energy less the work of every force, over the largest term"),
 }
 
+
+class Metric(str):
+    """A metric's name, which knows its unit."""
+
+    unit = ""
+
+    def in_unit(self, unit: str) -> "Metric":
+        self.unit = unit
+        return self
+
+
+BUILT_IN = {name: Metric(name).in_unit(unit) for name, (unit, _) in METRICS.items()}
+
+
+def metric_unit(metric: str) -> str:
+    """A measure's name must come from `Scenario._metrics`, a result's `metrics` or a check."""
+    return (metric if isinstance(metric, Metric) else BUILT_IN[metric]).unit
+
+
 FORCE_PEAKS = ("peak_g", "peak_normal_load")
 """The metrics that a rigid impact leaves unbounded."""

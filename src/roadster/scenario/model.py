@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, StrictStr, ValidationError
@@ -14,10 +15,11 @@ from roadster.scenario import limits
 from roadster.scenario.body import Body
 from roadster.scenario.formulas import Scope, is_formula
 from roadster.scenario.goals import Design, Spread, require_all_fit
+from roadster.scenario.laws import check_laws
 from roadster.scenario.mechanism.checks import check_joints, joint_rules
 from roadster.scenario.mechanism.keys import Joint
 from roadster.scenario.merging import gathered, merge
-from roadster.scenario.metrics import METRICS
+from roadster.scenario.metrics import BUILT_IN, METRICS, Metric
 from roadster.scenario.parameters import Parameter, as_table, require_parameter, resolve, resolve_again, with_values
 from roadster.scenario.problems import KeyPath, Problem, shown, suggestion
 from roadster.scenario.quantities import SCOPE, Quantity, require_fit, unit_of, using
@@ -37,7 +39,8 @@ from roadster.scenario.section import (
     source,
     writing,
 )
-from roadster.scenario.tabulated import FILES_READ
+from roadster.scenario.tabulated import FILES_READ, Schedule
+from roadster.scenario.timing import OWN_EVENTS
 from roadster.scenario.world import Surface, World, check_joins
 
 FORMAT = 1
@@ -75,6 +78,7 @@ class Scenario(Section):
     description: StrictStr = ""
     parameters: Named[Parameter] = Frozen()
     drawn: Named[Annotated[float, Quantity(None)]] = Frozen()
+    inputs: Named[Schedule] = Frozen()
     run: Run
     world: World = Field(default_factory=World)
     surfaces: Named[Surface] = Frozen()
@@ -83,6 +87,7 @@ class Scenario(Section):
     design: Design | None = None
     scatter: Named[Spread] = Frozen()
     _scope: Scope = PrivateAttr()
+    _units: dict[tuple[str, str], str] = PrivateAttr()  # of each body's measures, and under "" of the inputs
 
     def with_parameters(self, values: Mapping[str, float | str]) -> "Scenario":
         """A copy with other values of its parameters: SI numbers, numbers with units, or formulas."""
@@ -112,6 +117,10 @@ class Scenario(Section):
             scenario = self._revised(moved, parameters=Frozen(parameters))
         scenario._scope = scope
         return scenario
+
+    def _metrics(self, body: str) -> dict[str, Metric]:
+        """The names of a body's metrics, each with its unit: the built-in ones, and then its measures."""
+        return BUILT_IN | {name: Metric(name).in_unit(self._units[body, name]) for name in self.bodies[body].measures}
 
     def with_drawn(self, values: Mapping[str, float | str]) -> "Scenario":
         """One draw of a study, in place of any other: formulas see these values, and `nominal(name)` the stated."""
@@ -162,8 +171,10 @@ class Scenario(Section):
             scope = resolve(parameters, table["drawn"])
         table.setdefault("run", {})  # so that the messages say what these need
         table.setdefault("bodies", {})
-        with using(SCOPE, scope), using(FILES_READ, {}), using(FAULTY_TABLES, []):
+        scope = replace(scope, inputs=frozenset(_named_table(table, "inputs")))
+        with using(SCOPE, scope), using(FILES_READ, {}), using(FAULTY_TABLES, []), using(OWN_EVENTS, _events(table)):
             scenario = super()._build(table, handler)
+            scenario._units = check_laws(scenario, scope)
         scenario._scope = scope
         return scenario
 
@@ -205,6 +216,7 @@ class Scenario(Section):
             raise Problem(f"have {len(commands):,} commands. Keep to {limits.COMMANDS:,}, or use a curve.", "bodies")
         wings = [wing for body in self.bodies.values() if body.aero for wing in body.aero.wings.values()]
         rows = sum(len(command.curve.times) for command in commands if command.curve)
+        rows += sum(len(schedule.times) for schedule in self.inputs.values() if schedule)
         rows += sum(len(wing.polar.angles) for wing in wings if wing.polar)
         if rows > limits.TABLE_ROWS:
             raise Problem(f"have {rows:,} rows of curves and polars. Thin them to {limits.TABLE_ROWS:,}.", "bodies")
@@ -272,8 +284,8 @@ class Scenario(Section):
                 raise Problem(f'is not of the form "BODY.METRIC". Write one such as "{example}".', "design", key)
             if body not in self.bodies:
                 raise Problem(f"does not start with a body. {suggestion(body, self.bodies)}", "design", key)
-            if metric not in METRICS:
-                raise Problem(f"does not end with a metric. {suggestion(metric, METRICS)}", "design", key)
+            if metric not in (known := [*METRICS, *self.bodies[body].measures]):
+                raise Problem(f"does not end with a metric. {suggestion(metric, known)}", "design", key)
 
     def _rules(self) -> Iterator[Rule]:
         yield from joint_rules(self)
@@ -307,6 +319,13 @@ def _named_table(table: Mapping[str, Any], key: str) -> Mapping[str, Any]:
     except Problem as problem:
         raise Problem(str(problem), key, *problem.path) from None
     return entries
+
+
+def _events(table: Mapping[str, Any]) -> set[str]:
+    """The names of all bodies' own events, before those are validated."""
+    bodies = table["bodies"].values() if isinstance(table["bodies"], Mapping) else ()
+    tables = [body.get("events") if isinstance(body, Mapping) else getattr(body, "events", None) for body in bodies]
+    return {str(name) for events in tables if isinstance(events, Mapping) for name in events}
 
 
 def _draw(name: str, written: Any, dimensions: Mapping[str, Any]) -> Any:

@@ -99,7 +99,8 @@ def resolve_again(
     earlier: Scope, parameters: Mapping[str, Parameter], tables: Mapping[str, Any], drawn: Mapping[str, Value]
 ) -> tuple[Scope, frozenset[str]]:
     """The scope once some parameters have new numbers, and the names of all that those reach."""
-    scope, moved = Scope(dict(earlier.actual), dict(earlier.nominal), dict(earlier.dimensions)), set(tables)
+    scope = Scope(dict(earlier.actual), dict(earlier.nominal), dict(earlier.dimensions), earlier.inputs)
+    moved = set(tables)
     for name in earlier.actual:  # in the order of use
         formula = parameters[name].formula
         if name in tables or (formula and moved & parse(formula).names):

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic_core import core_schema
 
-from roadster.scenario.formulas import Scope, Value, is_formula, parse
+from roadster.scenario.formulas import Law, Scope, Value, is_formula, parse
 from roadster.scenario.problems import KeyPath, Problem
 from roadster.scenario.units import Dimension, as_meant, read_unit, require_dimension, split_quantity
 
@@ -126,6 +126,8 @@ class Quantity:
         if isinstance(written, tuple | list | np.ndarray):
             return tuple(self._validate_entries(item, (*path, index)) for index, item in enumerate(written))
         scope = SCOPE.get()
+        if isinstance(written, Law):  # The scenario checks it, once its columns are known.
+            return written.within(scope) if scope else written
         try:
             wanted = None if self.unit is None else read_unit(self.unit).dimension
             written = in_dimension(written, wanted)

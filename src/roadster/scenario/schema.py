@@ -25,7 +25,7 @@ def json_schema() -> dict[str, Any]:
     }
     tables["Body"]["properties"]["requirements"] = {
         "type": "object",
-        "additionalProperties": False,
+        "additionalProperties": {"$ref": "#/$defs/Requirement", "description": "One of the body's measures"},
         "properties": {
             metric: {"$ref": "#/$defs/Requirement", "description": f"{meaning} ({unit})" if unit else meaning}
             for metric, (unit, meaning) in METRICS.items()

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
+from roadster.scenario.formulas import Law
 from roadster.scenario.section import Frozen, Section, is_section
 
 _PLAIN = frozenset({type(None), bool, int, str})
@@ -27,6 +28,9 @@ def take_apart(*sections: Section) -> tuple[tuple[Hashable, ...], list[float]]:
             elif kind is Frozen:
                 structure.append((*value,))
                 visit(value.values())
+            elif kind is Law:
+                structure.append((str(value), value.known))
+                visit(value.numbers)
             elif is_section(value):
                 structure.append(kind)
                 visit(value.__dict__.values())
@@ -41,10 +45,14 @@ def with_numbers(value: Any, numbers: Iterator[Any]) -> Any:
     """An unchecked copy with other numbers, in the order of `take_apart`. It does not know how they were written."""
     if type(value) is float:
         return next(numbers)
+    if type(value) is Law:
+        return value.holding(value.known, with_numbers(value.numbers, numbers))
     if type(value) is tuple:
         return tuple(with_numbers(item, numbers) for item in value)
     if type(value) is Frozen:
         return Frozen({name: with_numbers(item, numbers) for name, item in value.items()})
     if isinstance(value, Section):
-        return value.model_construct(**{key: with_numbers(item, numbers) for key, item in value.__dict__.items()})
+        copy = value.model_construct(**{key: with_numbers(item, numbers) for key, item in value.__dict__.items()})
+        copy.__pydantic_private__ = {"_units": (value.__pydantic_private__ or {}).get("_units")}
+        return copy
     return value

@@ -93,6 +93,15 @@ def as_polar(value: Any) -> Polar:
     return Polar(angles, lift, drag, INLINE)
 
 
+def _schedule(value: Any) -> Curve:
+    """Rows whose values are each held until the next. There may be only one, or none."""
+    if isinstance(value, list | tuple) and len(value) < 2:
+        times, values = _columns([*value, *value], ("s", None), "[time, value]") if value else ((), ())
+        return Curve(times[:1], values[:1], INLINE)
+    return _curve(value)
+
+
 FileOrRows = str | list[list[float | str]]
 OptionalCurve = Annotated[Curve | None, PlainValidator(_curve, json_schema_input_type=FileOrRows)]
+Schedule = Annotated[Curve, PlainValidator(_schedule, json_schema_input_type=FileOrRows)]
 OptionalPolar = Annotated[Polar | None, PlainValidator(as_polar, json_schema_input_type=FileOrRows)]

@@ -1,24 +1,30 @@
 """When something acts: a window of time, counted from the start of the run or from an event."""
 
 import math
-from collections.abc import Container, Iterator
-from typing import Annotated, ClassVar
+from collections.abc import Callable, Collection, Container, Iterator
+from contextvars import ContextVar
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import AfterValidator, StrictStr
 
 from roadster.engine.codes import EVENT_KINDS
+from roadster.scenario.formulas import Law, is_formula, needs_engine
 from roadster.scenario.problems import Problem, suggestion
-from roadster.scenario.quantities import Duration, OptionalTime, Quantity, Time
+from roadster.scenario.quantities import SCOPE, Duration, OptionalTime, Quantity, Time, leaves
 from roadster.scenario.section import Rule, Section
 from roadster.scenario.tabulated import OptionalCurve
 
 JOINT_EVENTS = ("limit", "taut")
 
 
+# The names of the events that the scenario being validated defines. A part built on its own cannot know them.
+OWN_EVENTS: ContextVar[Collection[str] | None] = ContextVar("own events", default=None)
+
+
 def _event(text: str) -> str:
-    kind = text.partition(":")[0]
-    if kind not in EVENT_KINDS:
-        raise Problem(f'is not an event ("KIND" or "KIND:PART"). {suggestion(kind, EVENT_KINDS)}')
+    kind, own = text.partition(":")[0], OWN_EVENTS.get()
+    if kind not in EVENT_KINDS and own is not None and text not in own:
+        raise Problem(f'is not an event ("KIND" or "KIND:PART"). {suggestion(kind, [*EVENT_KINDS, *own])}')
     return text
 
 
@@ -57,6 +63,17 @@ class Wave(Section):
     phase: Annotated[float, Quantity("rad")] = 0.0
 
 
+def _with_laws(written: Any, *path: str | int) -> Any:
+    if isinstance(written, list | tuple) and len(path) == 1:
+        return [_with_laws(entry, *path, index) for index, entry in enumerate(written)]
+    if not is_formula(written):
+        return written
+    try:
+        return Law(written) if needs_engine(str(written), SCOPE.get()) else str(written)
+    except Problem as problem:
+        raise Problem(str(problem), *path) from None
+
+
 class Action(Window):
     """What all commands share: exactly one of their keys is an action."""
 
@@ -66,6 +83,16 @@ class Action(Window):
     def choose_one(cls, actions: Container[str]) -> None:
         cls.actions = tuple(key for key in cls.model_fields if key in actions)
         cls.alternatives = (*Window.alternatives, tuple((action,) for action in cls.actions))
+
+    @classmethod
+    def _build(cls, table: dict[str, Any], handler: Callable[[Any], Self]) -> Self:
+        laws = {key: _with_laws(value, key) for key, value in table.items() if key in cls.actions}
+        return super()._build(table | laws, handler)
+
+    @property
+    def follows_state(self) -> bool:
+        """Whether its value holds formulas of the state, as text in place of numbers."""
+        return any(isinstance(entry, Law) for _, entry in leaves(self.__dict__[self.action]))
 
     @property
     def action(self) -> str:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from roadster.errors import InputError
-from roadster.scenario.formulas import Scope, Value, is_formula, parse
+from roadster.scenario.formulas import Law, Scope, Value, is_formula, parse
 from roadster.scenario.goals import Stated
 from roadster.scenario.model import Scenario
 from roadster.scenario.parameters import require_parameter, resolve
@@ -132,6 +132,8 @@ class _Rebuilder:
     def numbers(self, written: Any, value: Any) -> Any:
         if isinstance(written, tuple):
             return tuple(self.numbers(*pair) for pair in zip(written, value, strict=True))
+        if isinstance(value, Law):
+            return value.within(self.scope)
         if is_formula(written) and not self.moved.isdisjoint(parse(written).names):
             return parse(written).evaluate(self.scope)
         return value

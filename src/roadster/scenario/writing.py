@@ -37,7 +37,7 @@ def as_document(value: Any) -> Any:
         return [as_document(item) for item in value]
     if isinstance(value, Remembered) and (number := in_unit(value, value.unit)):
         return f"{number} {value.unit}"
-    return float(value) if isinstance(value, float) else value
+    return float(value) if isinstance(value, float) else str(value) if isinstance(value, str) else value
 
 
 def in_unit(value: float, unit: str) -> str | None:

@@ -27,7 +27,7 @@ def objective_of(scenario: Scenario) -> tuple[str, str, float] | None:
     if goal is None or (named := goal.minimize or goal.maximize) is None:
         return None
     body, _, metric = named.partition(".")
-    return body, metric, 1.0 if goal.minimize else -1.0
+    return body, scenario._metrics(body)[metric], 1.0 if goal.minimize else -1.0
 
 
 def has_obstacles(scenario: Scenario) -> bool:

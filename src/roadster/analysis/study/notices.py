@@ -13,7 +13,7 @@ def _draws_behind(section: Section, scenario: Scenario, drawn: set[str]) -> set[
     pending = set(parameters_followed(section))
     while pending:
         seen.add(name := pending.pop())
-        formula = scenario.parameters[name].formula
+        formula = name in scenario.parameters and scenario.parameters[name].formula  # It may be a column.
         if formula and name not in drawn:
             pending |= parse(formula).drawn_names - seen
     return seen & drawn
@@ -24,7 +24,9 @@ def notices(plan: Plan) -> tuple[str, ...]:
     hardware: dict[str, str] = {}
     commands: dict[str, str] = {}
     for name, body in scenario.bodies.items():
-        bare = body.model_copy(update={"commands": Frozen(), "requirements": Frozen(), "control": None})
+        bare = body.model_copy(
+            update={"commands": Frozen(), "requirements": Frozen(), "measures": Frozen(), "control": None}
+        )
         hardware = dict.fromkeys(_draws_behind(bare, scenario, drawn), f"bodies.{name}") | hardware
         for label, command in body.commands.items():
             commands = (
@@ -37,6 +39,7 @@ def notices(plan: Plan) -> tuple[str, ...]:
         if name in hardware and name in commands
     ]
     tables = (scenario.run, scenario.world, *scenario.surfaces.values(), *scenario.bodies.values())
+    tables += (*scenario.joints.values(),)
     followed = set().union(*(_draws_behind(table, scenario, drawn) for table in tables))
     texts += [
         f"scatter.{name} changes nothing, because no formula uses {name} outside nominal()."

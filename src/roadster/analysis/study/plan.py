@@ -69,7 +69,15 @@ class Plan:
     @property
     def outputs(self) -> dict[str, tuple[str, str]]:
         """The body and metric of each column."""
-        return {f"{body}_{metric}": (body, metric) for body in self.scenario.bodies for metric in self.metrics}
+        return {f"{body}_{metric}": (body, metric) for body, metric in self._pairs()}
+
+    def _pairs(self) -> list[tuple[str, str]]:
+        bodies = self.scenario.bodies
+        return [
+            (name, metric)
+            for name, body in bodies.items()
+            for metric in (*self.metrics, *map(self.scenario._metrics(name).__getitem__, body.measures))
+        ]
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -136,6 +144,8 @@ def make_plan(
         )
     if plan.cells > MOST_CELLS:
         raise InputError(f"The grid has {plan.cells:,} cells. Keep to {MOST_CELLS:,}.")
+    for body, metric in set(plan._pairs()) - set(plan.outputs.values()):
+        raise InputError(f"{scenario.name}: two metrics would share the column {body}_{metric}. Rename the measure.")
     for name in plan.inputs:
         if name in OWN_COLUMNS or name in plan.outputs:
             raise InputError(f"{scenario.name}: parameters.{name} has the name of a study's own column. Rename it.")

@@ -16,9 +16,13 @@ _FAINT = 0.01  # a share of the variance too small to name
 
 
 def headline_metrics(study: Study, most: int) -> list[tuple[str, str]]:
-    """The bodies and metrics worth showing: those with requirements, or else the usual ones that vary."""
+    """The bodies and metrics worth showing: those with requirements and the measures, or else the usual ones that vary."""
     bodies = study.scenario.bodies
-    required = [(name, metric) for name, body in bodies.items() for metric in body.requirements]
+    required = [
+        (name, study.scenario._metrics(name)[metric])
+        for name, body in bodies.items()
+        for metric in {**body.requirements, **body.measures}
+    ]
     failing = {cause.partition(" ")[0] for cause in study.causes}
     required.sort(key=lambda pair: ".".join(pair) not in failing)
     usual = [(name, metric) for name in bodies for metric in _USUAL_METRICS]

@@ -15,14 +15,14 @@ def clear_commands(engine: Engine) -> None:
 
 
 @compiled
-def _differentiate(command: Command, time: Lanes) -> None:
+def _differentiate(command: Command, time: Lanes, scale: Lanes) -> None:
     x = command.ramp + command.ramp_rate * (time - command.ramp_time)
     level = command.level + command.level_rate * (time - command.level_time)
     rate = 6.0 * x * (1.0 - x) * command.ramp_rate * level + smoothstep(x) * command.level_rate
     if command.waves:
         angle = command.frequency * (time - command.began) + command.phase
         rate = rate * sin(angle) + smoothstep(x) * level * command.frequency * cos(angle)
-    command.scale_rate = rate
+    command.scale_rate, command.rate = rate, command.value.x * rate + command.value_rate * scale
 
 
 @compiled
@@ -34,7 +34,7 @@ def apply_commands(engine: Engine, time: Lanes) -> None:
         if command.waves:
             scale *= sin(command.frequency * (time - command.began) + command.phase)
         if command.differentiated:
-            _differentiate(command, time)
+            _differentiate(command, time, scale)
         if command.element == GUST:
             engine.wind += command.value * scale
         else:

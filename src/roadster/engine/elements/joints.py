@@ -119,7 +119,7 @@ def obey(engine: Engine, joint: Joint, command: Command, value: Vec3) -> None:
         joint.commanded += value.x
     else:
         joint.motor.speed += value.x
-        joint.motor.speed_rate += command.value.x * command.scale_rate
+        joint.motor.speed_rate += command.rate
         joint.motor.limit += where(command.active, command.detail.x, 0.0)
 
 

@@ -50,6 +50,7 @@ from roadster.engine.jit.lanes import (
 )
 from roadster.engine.jit.layout import LANES
 from roadster.engine.jit.records import record_at
+from roadster.engine.laws.vetting import vet
 from roadster.engine.model import Engine
 from roadster.engine.rigid_body import place
 
@@ -213,6 +214,7 @@ def _step(engine: Engine) -> None:
         accepted, event, fraction, whole = engine.running, engine.running, lanes(1.0), mask(False)
         drifted = mask(False)
     else:
+        engine.laws.faulty = mask(False)
         take_step(engine)
         evaluate(engine, end, True)
         for track in engine.tracks:
@@ -220,8 +222,10 @@ def _step(engine: Engine) -> None:
         accepted, cap, drifted = _judge(engine), longest_step(engine), engine.solver.drifted | engine.solver.pending
         event, fraction = mask(False), lanes(1.0)
         if anywhere(accepted):
-            engine.busy = accepted
+            engine.busy, faulty = accepted, engine.laws.faulty
             read_signals(engine, end)
+            if engine.laws.present:
+                accepted = vet(engine, accepted, faulty)
             event, fraction = find_event(engine, accepted)
         whole = accepted & (fraction == 1.0)
         engine.cap = where(whole, cap, engine.cap)
@@ -231,8 +235,8 @@ def _step(engine: Engine) -> None:
     if engine.mirrored and accepted[0]:
         _record(engine, end[0])
     commit(engine, whole, accepted & ~whole, fraction)
-    if engine.mirrored and accepted[0]:
-        follow_angles(engine)
+    if (engine.mirrored or len(engine.laws.angled) > 0) and anywhere(accepted):
+        follow_angles(engine, accepted)
     elapsed, engine.time = end - engine.time, where(accepted, end, engine.time)
     engine.stale |= event | (accepted & (engine.time >= least(engine.next_break, engine.next_tick)))
     engine.stale |= accepted & drifted

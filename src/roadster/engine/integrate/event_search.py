@@ -58,7 +58,7 @@ def pass_on(engine: Engine, chosen: Mask, time: Lanes) -> None:
 
 
 @inlined
-def _cubic(signal: Signal, span: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+def cubic(signal: Signal, span: Lanes) -> tuple[Lanes, Lanes, Lanes]:
     """The coefficients of x, x^2 and x^3."""
     first, last, change = signal.low_rate * span, signal.high_rate * span, signal.high - signal.low
     return first, 3.0 * change - 2.0 * first - last, first + last - 2.0 * change
@@ -74,7 +74,7 @@ def _may_reach(signal: Signal, span: Lanes, level: Lanes) -> Mask:
 @compiled
 def _dip(signal: Signal, span: Lanes, level: Lanes, slack: Lanes) -> Lanes:
     """Where a signal has a minimum inside the interval that may lie under a level."""
-    c1, c2, c3 = _cubic(signal, span)
+    c1, c2, c3 = cubic(signal, span)
     root = sqrt(most(c2 * c2 - 3.0 * c1 * c3, 0.0))
     x = where(c2 > 0.0, -c1 / (c2 + root), (root - c2) / (3.0 * c3))
     bottom, ends = signal.low + x * (c1 + x * (c2 + x * c3)), least(signal.low, signal.high)
@@ -89,7 +89,7 @@ def _dip(signal: Signal, span: Lanes, level: Lanes, slack: Lanes) -> Lanes:
 @compiled
 def _root(signal: Signal, span: Lanes) -> Lanes:
     """Where a guard falls through the middle of its band."""
-    c1, c2, c3 = _cubic(signal, span)
+    c1, c2, c3 = cubic(signal, span)
     c0, bend = signal.low + 0.5, c2 + c3
     root = sqrt(most(c1 * c1 - 4.0 * bend * c0, 0.0))
     x = clip(where(c1 < 0.0, 2.0 * c0 / (root - c1), -(c1 + root) / (2.0 * bend)), 0.0, 1.0)
@@ -115,7 +115,7 @@ def _note_shallow_dips(engine: Engine, chosen: Mask, start: Lanes, span: Lanes) 
         signal = engine.gauges[index]
         extreme, slack = signal.extreme, signal.slack * most(abs(signal.low), signal.floor)
         if anywhere(chosen & _may_reach(signal, span, extreme.value - slack)):
-            x, (c1, c2, c3) = _dip(signal, span, extreme.value, slack), _cubic(signal, span)
+            x, (c1, c2, c3) = _dip(signal, span, extreme.value, slack), cubic(signal, span)
             bottom = signal.low + x * (c1 + x * (c2 + x * c3))
             record = chosen & (x < _NOWHERE) & (bottom < extreme.value) & (span > 4.0 * NUDGE)
             extreme.value, extreme.time = (

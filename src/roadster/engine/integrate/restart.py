@@ -14,6 +14,7 @@ from roadster.engine.integrate.switches import report, switch
 from roadster.engine.integrate.timeline import schedule
 from roadster.engine.jit.compiler import compiled, separate
 from roadster.engine.jit.lanes import Lanes, Mask, anywhere, lanes, mask, most, vec, where
+from roadster.engine.laws.evaluation import announce, note_arrival
 from roadster.engine.model import Body, Engine
 from roadster.engine.rigid_body import normalise
 
@@ -55,6 +56,8 @@ def _settle(engine: Engine) -> None:
         changed = switch(engine)
         if not anywhere(changed):
             report(engine)
+            if engine.laws.present:
+                announce(engine)
             if not engine.triggered and not (engine.has_feedback and anywhere(steer(engine))):
                 return
         if engine.triggered:
@@ -91,6 +94,8 @@ def restart(engine: Engine) -> None:
         schedule(engine)
     evaluate(engine, engine.time, True)
     spring = engine.spring
+    if len(engine.laws.measures):
+        note_arrival(engine)
     if anywhere(engine.fresh):
         _refuse_overlaps(engine)
         engine.first_energy = where(engine.fresh, vec(engine.kinetic, engine.potential, spring), engine.first_energy)

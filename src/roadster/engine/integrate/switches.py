@@ -32,6 +32,7 @@ from roadster.engine.elements.supports import edge_overlap, free_gap, grip_energ
 from roadster.engine.events import crash, happen, happen_at, meet
 from roadster.engine.jit.compiler import compiled
 from roadster.engine.jit.lanes import Mask, across, anywhere, dot, least, mask, most, norm, vec, where, zero
+from roadster.engine.laws.evaluation import switch_laws
 from roadster.engine.ledger import FRICTION_WORK, add_sudden_work
 from roadster.engine.model import Engine, Pair
 
@@ -152,6 +153,8 @@ def switch(engine: Engine) -> Mask:
             changed |= struck
         else:
             changed |= _switch_compliant(engine, pair)
+    if engine.laws.present:
+        changed |= switch_laws(engine)
     return changed | switch_elements(engine)
 
 

@@ -10,6 +10,7 @@ from roadster.engine.jit.layout import LANES
 from roadster.engine.jit.records import resized
 from roadster.engine.lookup import segment_at
 from roadster.engine.model import Command, Engine, Trigger
+from roadster.engine.model.laws import Input
 
 
 @compiled
@@ -81,12 +82,26 @@ def _find_piece(engine: Engine, command: Command, time: Lanes) -> Mask:
 
 
 @compiled
+def _hold_input(engine: Engine, held: Input, time: Lanes) -> None:
+    times, last = held.times, len(held.times) - 1
+    for lane in range(LANES):
+        row = last if time[lane] >= times[last] else segment_at(times, 0.0, time[lane])
+        begun, here = time[lane] >= times[0], only(lane) & engine.busy
+        until = times[0] if not begun else times[row + 1] if row < last else math.inf
+        held.value = where(here & begun, held.levels[row], held.value)
+        engine.next_break = where(here, least(until, engine.next_break), engine.next_break)
+
+
+@compiled
 def schedule(engine: Engine) -> None:
     time = engine.time
     if engine.method.kind == CLASSROOM:
         time += 1e-9 * engine.method.step  # A command that starts on a step must not miss it by rounding.
     engine.triggered = False
-    engine.next_break = where(engine.busy, engine.duration, engine.next_break)
+    engine.next_break = where(engine.busy, least(engine.pause, engine.duration), engine.next_break)
+    for held in engine.laws.inputs:
+        if len(held.times):
+            _hold_input(engine, held, time)
     for trigger in engine.triggers:
         _start_due(engine, trigger, time)
     kept = 0

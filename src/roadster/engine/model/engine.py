@@ -8,6 +8,7 @@ from roadster.engine.jit.layout import Ref, Struct, Table
 from roadster.engine.model.body import Body
 from roadster.engine.model.constraints import Solver
 from roadster.engine.model.implicit import Stiffness, System
+from roadster.engine.model.laws import Laws
 from roadster.engine.model.shapes import Surface
 from roadster.engine.model.signals import Method, Peak, Track
 from roadster.engine.model.tape import Tape
@@ -30,7 +31,7 @@ class Engine(Struct, more={entry.name: f"Table[Ref[{entry.record}]]" for entry i
     stiffness: Stiffness
     systems: Table[System]  # none until a run turns stiff
     listener: int  # the address of a Python function to call during a long pass, or zero
-    duration: Lanes
+    duration: Lanes  # an event that stops the run shortens it
     tolerance: Lanes
     max_step: Lanes
     sharpness: Lanes  # one over the distance within which a switch is located
@@ -69,6 +70,7 @@ class Engine(Struct, more={entry.name: f"Table[Ref[{entry.record}]]" for entry i
     pool: Table[Pair]
     rigid_pairs: Table[Ref[Pair]]
     solver: Solver
+    laws: Laws
     live: Table[Ref[Command]]  # by index
     block: Table[float]  # all of this memory
     reset_words: Table[int]  # what a new run sets, the same for all runs
@@ -120,6 +122,7 @@ class Engine(Struct, more={entry.name: f"Table[Ref[{entry.record}]]" for entry i
     pairs_left: Lanes
     next_break: Lanes
     next_tick: Lanes
+    pause: Lanes  # when Python next has its turn at the inputs
     rejected: Mask
     steps: Lanes
     attempts: Lanes

@@ -22,6 +22,7 @@ class Command(Struct):
     trigger: Ref[Trigger]
     part: Ref[AnyRecord]
     value: Vec3  # a number is its x
+    value_rate: Lanes  # of that x, where a formula of the state gives it and it is `differentiated`
     detail: Vec3  # whatever else the action needs, such as a force's arm
     start: Lanes
     end: Lanes
@@ -37,6 +38,7 @@ class Command(Struct):
     active: Mask
     began: Lanes
     scale_rate: Lanes  # of the factor on its value
+    rate: Lanes  # and of their product's x
     ramp: Lanes  # between two breakpoints the smoothstep's argument is ramp + ramp_rate * (t - ramp_time)
     ramp_rate: Lanes
     ramp_time: Lanes

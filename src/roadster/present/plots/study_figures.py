@@ -18,7 +18,7 @@ from roadster.analysis.wording import percent
 from roadster.orientation import Floats
 from roadster.present import style
 from roadster.present.scene import scaled
-from roadster.scenario.metrics import METRICS
+from roadster.scenario.metrics import metric_unit
 from roadster.scenario.variation import vary
 
 # Blue against red, because red against green is lost on one reader in twenty.
@@ -52,7 +52,7 @@ def _metric(study: Study, body: str, metric: str) -> tuple[Floats, tuple[float, 
     required = vary(study.scenario, drawn, stated).actual.bodies[body].requirements.get(metric)
     # A bound that differs from run to run has become an array, and no one line can show it.
     bounds = [bound for bound in (required.min, required.max) if isinstance(bound, float)] if required else []
-    signal = scaled(metric, METRICS[metric][0], {metric: study[f"{body}_{metric}"]}, bounds)
+    signal = scaled(metric, metric_unit(metric), {metric: study[f"{body}_{metric}"]}, bounds)
     name = metric if len(study.scenario.bodies) == 1 else f"{style.plain(body, 16)}.{metric}"
     return signal.series[metric], signal.limits, f"{name} [{signal.unit}]" if signal.unit else name
 

@@ -72,6 +72,7 @@ class Chapter:
 
     def shown(self, metric: str) -> str:
         value, limits = self.value(metric), limits_of(self.scenario, self.subject, metric)
+        metric = self.scenario._metrics(self.subject)[metric]
         return shown(metric, value if limits else rounded(value), *limits).replace("*", "·")
 
     def whose(self, body: str) -> str:

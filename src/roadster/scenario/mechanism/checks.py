@@ -29,9 +29,9 @@ def check_joints(scenario: "Scenario", parts: Mapping[str, str]) -> None:
     _check_gear_trains(scenario)
     for after, body, own, path in _waits(scenario):
         if after.partition(":")[0] in JOINT_EVENTS:
-            _check_joint_event(scenario, after, body, own, *path, "after")
-        elif own:
-            scenario.bodies[body]._check_event(after, *path, "after")
+            _check_joint_event(scenario, after, body, own, *path)
+        elif own or path[-1] == "at":
+            scenario.bodies[body]._check_event(after, *path)
 
 
 def joint_rules(scenario: "Scenario") -> Iterator[Rule]:
@@ -91,17 +91,20 @@ def _check_gear_trains(scenario: "Scenario") -> None:
 
 
 def _waits(scenario: "Scenario") -> Iterator[tuple[str, str, str | None, tuple[str, ...]]]:
-    """Each `after`, with the body and the joint that it is written for, and its table's path."""
+    """Each `after`, with the body and the joint that it is written for, and its path."""
     for name, body in scenario.bodies.items():
         for label, command in body.commands.items():
             if command.after:
-                yield command.after, name, None, ("bodies", name, "commands", label)
+                yield command.after, name, None, ("bodies", name, "commands", label, "after")
         if body.control and body.control.after:
-            yield body.control.after, name, None, ("bodies", name, "control")
+            yield body.control.after, name, None, ("bodies", name, "control", "after")
+        for label, measure in body.measures.items():
+            if measure.at:
+                yield measure.at, name, None, ("bodies", name, "measures", label, "at")
     for name, joint in scenario.joints.items():
         for label, order in joint.commands.items():
             if order.after:
-                yield order.after, joint.body, name, ("joints", name, "commands", label)
+                yield order.after, joint.body, name, ("joints", name, "commands", label, "after")
 
 
 def _check_joint_event(scenario: "Scenario", after: str, body: str, own: str | None, *path: str) -> None:

@@ -13,8 +13,8 @@ from roadster.elements.registry import ELEMENTS, PART_ELEMENTS, SCENARIO_ELEMENT
 from roadster.errors import InputError
 from roadster.packing import vectors
 from roadster.packing.arena import Record
+from roadster.packing.elements import Parts
 from roadster.packing.lists import work_words
-from roadster.packing.model import Model
 from roadster.scenario import Arc, Body, Scenario
 
 _LEADING_TOTALS = ("thrust", "contact", "suction", "applied")
@@ -24,7 +24,7 @@ def _named(prefix: str, columns: Iterable[Column]) -> Iterator[Column]:
     return (Column(f"{prefix}_{name}", unit, words, derive) for name, unit, words, derive in columns)
 
 
-def plain_columns(model: Model) -> list[Column]:
+def plain_columns(model: Parts) -> list[Column]:
     """Those that need no forces, and so cost almost nothing to sample."""
     return [
         column._replace(name=f"{name}_{column.name}") for name, body in model.bodies.items() for column in _path(body)
@@ -65,7 +65,7 @@ def _motion(record: Record, body: Body, gravity: float) -> Iterator[Column]:
     yield Column("potential_energy", "J", record.words("position.now")[2:], lambda z: mass * gravity * z)
 
 
-def _total(model: Model, name: str, total: str) -> Iterator[Column]:
+def _total(model: Parts, name: str, total: str) -> Iterator[Column]:
     """The sum of one kind of force on a body, and then the columns of the elements that exert it."""
     keys = [("" if element.of_scenario else name, element.name) for element in ELEMENTS if element.total == total]
     sites = [model.sites[key] for key in keys if key in model.sites]
@@ -105,7 +105,7 @@ def _parts(site: Site | None) -> Iterator[Column]:
             yield from _named(name, each(xyz("f"), "N", part.record.words("force")))
 
 
-def _ledger(model: Model) -> Iterator[Column]:
+def _ledger(model: Parts) -> Iterator[Column]:
     engine = model.engine
     energies = [Column(f"energy_{name}", "J", (engine.word(name),)) for name in ("kinetic", "potential", "spring")]
     works = [Column(f"work_{name}", "J", (word,)) for name, word in work_words(engine, model.sites, "now").items()]
@@ -115,7 +115,7 @@ def _ledger(model: Model) -> Iterator[Column]:
     yield Column("energy_error", "J", words, lambda *v: sum(v[3:6]) - sum(v[:3]) - sum(v[6:]))
 
 
-def _body(model: Model, name: str, record: Record) -> Iterator[Column]:
+def _body(model: Parts, name: str, record: Record) -> Iterator[Column]:
     body = model.scenario.bodies[name]
     yield from _motion(record, body, model.scenario.world.gravity)
     for total in _LEADING_TOTALS:
@@ -127,12 +127,22 @@ def _body(model: Model, name: str, record: Record) -> Iterator[Column]:
         yield from _parts(model.sites.get((name, element.name)))
 
 
-def all_columns(model: Model) -> dict[str, Column]:
-    columns = [column for name, record in model.bodies.items() for column in _named(name, _body(model, name, record))]
+def own_columns(model: Parts) -> Iterator[Column]:
+    """Those of the bodies and the joints."""
+    for name, record in model.bodies.items():
+        yield from _named(name, _body(model, name, record))
     for element in SCENARIO_ELEMENTS:
-        columns += _parts(model.sites.get(("", element.name)))
+        yield from _parts(model.sites.get(("", element.name)))
+
+
+def input_columns(model: Parts) -> Iterator[Column]:
+    for name, record in zip(model.scenario.inputs, model.engine["laws"].records("inputs"), strict=True):
+        yield Column(name, model.scenario._units["", name], (record.word("value"),))
+
+
+def all_columns(model: Parts) -> dict[str, Column]:
     found: dict[str, Column] = {}
-    for column in (*columns, *_ledger(model)):
+    for column in (*own_columns(model), *_ledger(model), *input_columns(model)):
         if found.setdefault(column.name, column) is not column:
             raise InputError(
                 f"{model.scenario.name}: two columns would be named {column.name}. Rename that body or part."

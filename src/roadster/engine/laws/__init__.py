@@ -1,0 +1,1 @@
+"""Formulas of the state, evaluated inside the engine."""
