@@ -25,7 +25,6 @@ from roadster.packing.vectors import ZERO
 from roadster.scenario.formulas import parse
 from roadster.scenario.laws import Use, command_laws, watching_laws
 from roadster.scenario.problems import KeyPath, Problem, dotted, suggestion
-from roadster.scenario.section import keys_of
 
 _KINDS = {"max": op.GREATEST, "min": op.LEAST, "integral": op.INTEGRAL, "final": op.FINAL, "value": op.AFTER_EVENT}
 _COLLISIONS = ("touch", "touchdown", "impact", "scrape", "crash", "limit", "taut")
@@ -103,12 +102,12 @@ class _Writer:
     def commands(self, uses: Sequence[Use], commands: Mapping[KeyPath, list[Record]]) -> None:
         jobs = []
         for use in uses:
-            records, quantity = commands[(*use.path[:2], use.path[3])], keys_of(type(use.table))[use.table.action]
+            records, quantity = commands[(*use.path[:2], use.path[3])], use.table.quantity
             axis = int(use.path[5]) if len(use.path) > 5 else 0
             rated = axis == 0 and records[0].arena.integers.get(records[0].word("differentiated"))
             for target in ("value", "value_rate") if rated else ("value",):
                 program, result = self._program(use, self.state)
-                if quantity and quantity.least is not None:  # A brake cannot push, nor a fan blow.
+                if quantity.least is not None:  # A brake cannot push, nor a fan blow.
                     result = np.maximum(result, quantity.least)
                 if target == "value_rate":
                     result = program.rate_of(result, self._rates(use, program))

@@ -13,7 +13,8 @@ from roadster.scenario.mechanism.keys import unit_of_key
 from roadster.scenario.parameters import require_parameter
 from roadster.scenario.problems import KeyPath, Problem, dotted
 from roadster.scenario.quantities import dimension_of, leaves
-from roadster.scenario.section import Frozen, Section, keys_of, writing
+from roadster.scenario.section import Frozen, Section, writing
+from roadster.scenario.timing import Action
 from roadster.scenario.units import PURE, Dimension, read_unit, require_dimension
 
 if TYPE_CHECKING:
@@ -70,11 +71,11 @@ def check_laws(scenario: "Scenario", scope: Scope) -> dict[tuple[str, str], str]
     return units
 
 
-def _wanted(scenario: "Scenario", path: KeyPath, command: Any) -> Dimension | None:
+def _wanted(scenario: "Scenario", path: KeyPath, command: Action) -> Dimension | None:
     if path[0] == "joints":
         return read_unit(unit_of_key(scenario.joints[str(path[1])].kind, command.action)).dimension
-    quantity = keys_of(type(command))[command.action]
-    return read_unit(quantity.unit).dimension if quantity and quantity.unit is not None else None
+    quantity = command.quantity
+    return None if quantity.unit is None else read_unit(quantity.unit).dimension
 
 
 class _Factors(ast.NodeTransformer):

@@ -216,7 +216,7 @@ class Scenario(Section):
             raise Problem(f"have {len(commands):,} commands. Keep to {limits.COMMANDS:,}, or use a curve.", "bodies")
         wings = [wing for body in self.bodies.values() if body.aero for wing in body.aero.wings.values()]
         rows = sum(len(command.curve.times) for command in commands if command.curve)
-        rows += sum(len(schedule.times) for schedule in self.inputs.values() if schedule)
+        rows += sum(len(schedule.times) for schedule in self.inputs.values())
         rows += sum(len(wing.polar.angles) for wing in wings if wing.polar)
         if rows > limits.TABLE_ROWS:
             raise Problem(f"have {rows:,} rows of curves and polars. Thin them to {limits.TABLE_ROWS:,}.", "bodies")

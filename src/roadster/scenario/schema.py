@@ -31,6 +31,8 @@ def json_schema() -> dict[str, Any]:
             for metric, (unit, meaning) in METRICS.items()
         },
     }
+    built_in = {"requirements": {"propertyNames": {"enum": list(METRICS)}}}
+    tables["Body"] |= {"if": {"required": ["measures"]}, "else": {"properties": built_in}}
     schema["description"] = "A scenario file for roadster."
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **_for_files(schema)}
 

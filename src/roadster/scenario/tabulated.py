@@ -98,10 +98,12 @@ def _schedule(value: Any) -> Curve:
     if isinstance(value, list | tuple) and len(value) < 2:
         times, values = _columns([*value, *value], ("s", None), "[time, value]") if value else ((), ())
         return Curve(times[:1], values[:1], INLINE)
+    if not isinstance(value, Curve | list | tuple | np.ndarray):
+        raise Problem("is not a list of rows. Write [[time, value], ...].")
     return _curve(value)
 
 
 FileOrRows = str | list[list[float | str]]
 OptionalCurve = Annotated[Curve | None, PlainValidator(_curve, json_schema_input_type=FileOrRows)]
-Schedule = Annotated[Curve, PlainValidator(_schedule, json_schema_input_type=FileOrRows)]
+Schedule = Annotated[Curve, PlainValidator(_schedule, json_schema_input_type=list[list[float | str]])]
 OptionalPolar = Annotated[Polar | None, PlainValidator(as_polar, json_schema_input_type=FileOrRows)]

@@ -11,7 +11,7 @@ from roadster.engine.codes import EVENT_KINDS
 from roadster.scenario.formulas import Law, is_formula, needs_engine
 from roadster.scenario.problems import Problem, suggestion
 from roadster.scenario.quantities import SCOPE, Duration, OptionalTime, Quantity, Time, leaves
-from roadster.scenario.section import Rule, Section
+from roadster.scenario.section import Rule, Section, keys_of
 from roadster.scenario.tabulated import OptionalCurve
 
 JOINT_EVENTS = ("limit", "taut")
@@ -88,6 +88,13 @@ class Action(Window):
     def _build(cls, table: dict[str, Any], handler: Callable[[Any], Self]) -> Self:
         laws = {key: _with_laws(value, key) for key, value in table.items() if key in cls.actions}
         return super()._build(table | laws, handler)
+
+    @property
+    def quantity(self) -> Quantity:
+        """The unit and range of its value."""
+        quantity = keys_of(type(self))[self.action]
+        assert quantity
+        return quantity
 
     @property
     def follows_state(self) -> bool:

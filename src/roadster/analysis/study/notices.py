@@ -38,8 +38,13 @@ def notices(plan: Plan) -> tuple[str, ...]:
         for name in plan.spreads
         if name in hardware and name in commands
     ]
-    tables = (scenario.run, scenario.world, *scenario.surfaces.values(), *scenario.bodies.values())
-    tables += (*scenario.joints.values(),)
+    tables = (
+        scenario.run,
+        scenario.world,
+        *scenario.surfaces.values(),
+        *scenario.bodies.values(),
+        *scenario.joints.values(),
+    )
     followed = set().union(*(_draws_behind(table, scenario, drawn) for table in tables))
     texts += [
         f"scatter.{name} changes nothing, because no formula uses {name} outside nominal()."

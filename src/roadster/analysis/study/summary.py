@@ -16,9 +16,9 @@ _FAINT = 0.01  # a share of the variance too small to name
 
 
 def headline_metrics(study: Study, most: int) -> list[tuple[str, str]]:
-    """The bodies and metrics worth showing: those with requirements and the measures, or else the usual ones that vary."""
+    """The bodies and metrics worth showing: requirements and measures, or else the usual ones that vary."""
     bodies = study.scenario.bodies
-    required = [
+    required: list[tuple[str, str]] = [
         (name, study.scenario._metrics(name)[metric])
         for name, body in bodies.items()
         for metric in {**body.requirements, **body.measures}
