@@ -30,6 +30,31 @@ def rotation(columns: Columns, body: str) -> Floats:
     return quat_to_matrix(stacked(columns, f"{body}_", "qw qx qy qz"))
 
 
+def weighed(columns: Columns, name: str, body: Body) -> tuple[Floats, Floats, Floats]:
+    """A body's mass, centre of mass (measured like `at`) and inertia at each time."""
+    mass, com, inertia = body.mass_properties({tank: columns[f"{name}_{tank}_propellant"] for tank in body.tanks})
+    rows = np.stack(
+        np.broadcast_arrays(columns["t"], mass, *com, *(entry for row in inertia for entry in row)), axis=-1
+    )
+    return rows[:, 1], rows[:, 2:5], rows[:, 5:].reshape(-1, 3, 3)
+
+
+def datum(columns: Columns, name: str, body: Body) -> Floats:
+    """The path of the point of a body that starts as its centre of mass. Only tanks move that centre away."""
+    centre = stacked(columns, f"{name}_", "x y z")
+    if not body.tanks:
+        return centre
+    offset = stacked(columns, f"{name}_", "com_x com_y com_z") - body.mass_properties()[1]
+    return np.asarray(centre - np.einsum("nij,nj->ni", rotation(columns, name), offset))
+
+
+def release_times(result: Result) -> dict[str, float]:
+    """When each joint that was released let go."""
+    joints = result.scenario.joints
+    released = (event for event in result.events if event.kind == "release" and event.part in joints)
+    return {e.part: e.t for e in released if joints[e.part].releases and joints[e.part].body == e.body}
+
+
 def turning_axis(columns: Columns, body: str) -> str:
     """The axis about which a body turns furthest. Pitch wins a tie."""
     return max(("pitch", "roll", "yaw"), key=lambda axis: np.ptp(columns[f"{body}_{axis}_turns"]).round(3))
@@ -65,7 +90,7 @@ def carried(scenario: Scenario, columns: Columns, name: str | None, point: Vecto
         return np.tile(point, (len(columns["t"]), 1)), np.tile(np.eye(3), (len(columns["t"]), 1, 1))
     body = scenario.bodies[name]
     turn = rotation(columns, name) @ matrix_from_euler(*body.attitude).T
-    return stacked(columns, f"{name}_", "x y z") + turn @ np.subtract(point, body.position), turn
+    return datum(columns, name, body) + turn @ np.subtract(point, body.position), turn
 
 
 def extent(scenario: Scenario, name: str, positions: Floats) -> float:

@@ -134,7 +134,7 @@ class _Flight:
         angle, deflection, last = map(float, unknowns)
         # Thrust is counted in units of the mass, so that one search suits a model and an airliner.
         thrust, climb = (0.0, last) if self.throttle is None else (last * self.body.mass_properties()[0], 0.0)
-        yaw, wind = self.body.attitude[2], scenario.world.wind
+        yaw, wind = self.body.attitude[2], scenario.world.steady_wind(self.body.position[2])
         course = np.array([math.cos(climb) * math.cos(yaw), -math.cos(climb) * math.sin(yaw), math.sin(climb)])
         velocity = (self.speed * course + wind) * [1, not self.body.planar, 1]
         changes: dict[str, Any] = {

@@ -10,6 +10,7 @@ import numpy as np
 from roadster.elements.column import Column, derived, each, size, to_world
 from roadster.elements.element import Element, Part, Read, Site, gauge
 from roadster.engine.codes import FAR
+from roadster.errors import InputError
 from roadster.packing import vectors
 from roadster.packing.arena import Record
 from roadster.scenario.problems import Problem
@@ -131,6 +132,8 @@ class Aerodynamics(Element):
         sheet, mover, world = laws.sheet, laws.mover, laws.scenario.world
         aero, owner, relative = mover.body.aero, mover.owner, mover.velocity - laws.wind
         assert aero is not None
+        if world.atmosphere:
+            raise InputError(f"{laws.scenario.name}: derive has no equations for world.atmosphere. Remove it.")
         mover.push(-sheet.parameter("b", owner, aero.linear_drag) * relative, "world")
         if not (any(aero._areas()) or any(aero.rate_damping) or aero.wings):
             return

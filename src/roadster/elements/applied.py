@@ -32,7 +32,7 @@ class Applied(Element):
 
     def pack_command(self, site: Site, record: Record, command: Any) -> None:
         if command.at is not None:
-            record.set(detail=subtract(command.at, site.packer.centres[site.name]))
+            record.set(placed=True, detail=subtract(command.at, site.packer.centres[site.name]))
 
     def forces(self, site: Site, body: str) -> Iterator[tuple[Record, str, float]]:
         if any(command.force for command in site.body.commands.values()):

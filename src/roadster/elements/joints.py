@@ -23,7 +23,7 @@ _OUT_OF_PLANE = {"hinge": 3, "slider": 3, "cylinder": 3, "universal": 2, "ball":
 
 class Joints(Element):
     key, section, noun, total, of_scenario = "joints", Joint, "joint", "joint", True
-    actions: ClassVar = {"effort": None, "speed": None}
+    actions: ClassVar = {"effort": None, "speed": None, "release": None}
 
     def pack(self, site: Site) -> None:
         from roadster.engine.elements.joints import KINDS
@@ -43,6 +43,9 @@ class Joints(Element):
                 record.set(**{f"{prefix}arm_B": arm, f"{prefix}frame_B": tuple(axes)})
             record.set(kind=KINDS.index(joint.kind)).start(dependent=FAR, strain=0.0)
             _pack_coordinate(site, record, joint, geometry)
+            if joint.releases:
+                site.packer.engine["solver"].set(releases=True)
+                record.set(releases=True).start(released=0)
             site.kept.append(record.word("dependent"))
             site.state_words += record.word("position"), record.word("velocity")
             if joint.to and joint.kind in _GUIDED:
@@ -104,17 +107,17 @@ def _frame(joint: Joint, geometry: Geometry) -> Matrix:
 
 
 def _pack_coordinate(site: Site, record: Record, joint: Joint, geometry: Geometry) -> None:
-    record.set(
-        stiffness=joint.stiffness, damping=joint.damping, rest=geometry.length if joint.has_length else joint.rest
-    )
+    record.start(stiffness=joint.stiffness, damping=joint.damping)  # A release takes them away.
+    record.set(rest=geometry.length if joint.has_length else joint.rest)
     rubs, driven = np.any(joint.friction > 0), any(command.speed is not None for command in joint.commands.values())
-    record.set(springs=bool(joint.commands) or np.any(joint.stiffness + joint.damping + joint.friction > 0))
-    for clutch, present in ((record["friction"].set(limit=joint.friction), rubs), (record["motor"], driven)):
+    pushed = any(not command.release for command in joint.commands.values())
+    record.set(springs=pushed or np.any(joint.stiffness + joint.damping + joint.friction > 0))
+    for clutch, present in ((record["friction"].start(limit=joint.friction), rubs), (record["motor"], driven)):
         if present:
             site.guards.append(clutch.start(slipping=0)["guard"])
     if joint.event:
         least, most = joint.limits or (-FAR, geometry.length)
-        record.set(stops=True, least=least, most=most).start(stopped=0, preload=0.0)
+        record.set(stops=True).start(least=least, most=most, stopped=0, preload=0.0)
         site.guards += record["gap_guard"], record["lift_guard"].set(slack=1.0)
 
 

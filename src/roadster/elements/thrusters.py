@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
+from pydantic import StrictStr
+
 from roadster.elements.column import Column, each, size, xyz
 from roadster.elements.element import Arrow, Element, Part, Read, Site
 from roadster.engine.codes import FAR
@@ -24,11 +26,16 @@ _SATURATION_SHARPNESS = 1e10
 
 
 class Thruster(Section):
-    """A nozzle. Its commands add up, are cut to `limit`, and are then multiplied by `gain`."""
+    """A nozzle. Its commands add up, are cut to `limit`, and are then multiplied by `gain`. It may burn a `tank`."""
 
     at: Point
     limit: Annotated[float | None, Quantity("N", least=0)] = None
     gain: Coefficient = 1.0
+    tank: StrictStr | None = None
+    exhaust_speed: Annotated[float | None, Quantity("m/s", above=0)] = None
+    specific_impulse: Annotated[float | None, Quantity("s", above=0)] = None
+
+    alternatives: ClassVar = ((("exhaust_speed",), ("specific_impulse",)),)
 
 
 def thrust_is_input(body: "Body") -> bool:
@@ -53,7 +60,7 @@ class Thrusters(Element):
             if thruster.limit is not None:
                 site.guards.append(record["guard"])
             if steered:
-                record.set(nominal_arm_B=subtract(stated.at, nominal_com), nominal_limit=or_else(stated.limit, FAR))
+                record.set(nominal_mount_B=subtract(stated.at, nominal_com), nominal_rating=or_else(stated.limit, FAR))
                 record.start(feedback_from_B=ZERO, feedback_to_B=ZERO)
 
     def columns(self, site: Site) -> Iterator[Column]:

@@ -1,10 +1,12 @@
-"""Air density in the U.S. Standard Atmosphere of 1976. Plain Python, which the engine compiles."""
+"""The U.S. Standard Atmosphere of 1976. Plain Python, which the engine compiles."""
 
 import math
 
 _EARTH_RADIUS = 6_356_766.0
-_GAS_CONSTANT = 8314.32 / 28.9644
-_HYDROSTATIC = 9.80665 / _GAS_CONSTANT
+GAS_CONSTANT = 8314.32 / 28.9644
+SOUND_FACTOR = 1.4 * GAS_CONSTANT
+"""The square of the speed of sound, over the temperature."""
+_HYDROSTATIC = 9.80665 / GAS_CONSTANT
 # Each layer's top, in geopotential metres, and its temperature gradient. The standard's layers end at 86 km; above
 # them the air is taken to be isothermal.
 _LAYERS = (
@@ -19,8 +21,8 @@ _LAYERS = (
 )
 
 
-def standard_density(altitude: float) -> float:
-    """Density in kg/m^3 at a geometric altitude in metres."""
+def standard_state(altitude: float) -> tuple[float, float]:
+    """Density in kg/m^3 and temperature in K, at a geometric altitude in metres."""
     height = _EARTH_RADIUS * altitude / (_EARTH_RADIUS + altitude)
     base, temperature, pressure = 0.0, 288.15, 101_325.0
     for top, gradient in _LAYERS:
@@ -32,4 +34,4 @@ def standard_density(altitude: float) -> float:
         base, temperature = top, temperature + gradient * rise
         if height <= top:
             break
-    return pressure / (_GAS_CONSTANT * temperature)
+    return pressure / (GAS_CONSTANT * temperature), temperature

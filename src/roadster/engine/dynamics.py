@@ -7,6 +7,7 @@ from roadster.engine.constraints.resting import rest
 from roadster.engine.elements.commands import apply_commands
 from roadster.engine.elements.hooks import actuate, load, stored
 from roadster.engine.elements.supports import free_gap, guard_touching, press
+from roadster.engine.elements.tanks import accelerate_datums, refer_to_centres
 from roadster.engine.interrupts import spend
 from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import Lanes, anywhere, dot, lanes, least, mask, norm, where, zero
@@ -103,13 +104,18 @@ def evaluate(engine: Engine, time: Lanes, watching: bool) -> None:
     _meet_pairs(engine, watching)
     if engine.has_roads and watching:
         guard_rivals(engine)
+    engine.air.margin.gauge.value = lanes(FAR)
     load(engine, time, watching)
     for body in engine.bodies:
         accelerate(body, engine.gravity)
+    if len(engine.tanks):
+        accelerate_datums(engine)
     engine.solver.drifted, engine.solver.pending, engine.solver.horizon = mask(False), mask(False), lanes(FAR)
     if engine.resting:
         rest(engine, watching)
     if watching:
         _read_gauges(engine)
+        if len(engine.tanks):
+            refer_to_centres(engine)
     if laws.present and (watching or laws.integrates):
         watch_state(engine, watching)

@@ -7,7 +7,7 @@ from roadster.engine.jit.lanes import Lanes, Mask, Vec3, anywhere, dot, least, m
 from roadster.engine.jit.layout import Table
 from roadster.engine.model import Body, Engine, Pair, Trigger
 from roadster.engine.model.signals import Extreme
-from roadster.engine.rigid_body import point_velocity
+from roadster.engine.rigid_body import centre_of, centre_velocity, point_velocity
 
 ROOF_TILT = 0.3
 """A strike is on the roof when this much of its direction is body-down: the body is 17 degrees past its side."""
@@ -67,13 +67,13 @@ def happen_at(engine: Engine, when: Mask, kind: int, pair: Pair, speed: Lanes) -
 
 @compiled
 def _end_flight(engine: Engine, when: Mask, body: Body, other: Body, normal: Vec3) -> Lanes:
-    velocity = body.velocity.now - point_velocity(other, body.position.now - other.position.now)
+    velocity = centre_velocity(body) - point_velocity(other, centre_of(body) - other.position.now)
     speed, flight = -dot(velocity, normal), engine.time - body.takeoff_time
     longest = when & (flight > body.flight_time)
     body.airborne &= ~when
     body.flight_time = where(longest, flight, body.flight_time)
     body.touchdown_time = where(longest, engine.time, body.touchdown_time)
-    body.touchdown_position = where(longest, body.position.now, body.touchdown_position)
+    body.touchdown_position = where(longest, centre_of(body), body.touchdown_position)
     body.touchdown_R = where(longest, body.R, body.touchdown_R)
     body.touchdown_normal = where(longest, normal, body.touchdown_normal)
     body.touchdown_speed = where(longest, speed, body.touchdown_speed)
@@ -88,8 +88,9 @@ def _land_assembly(engine: Engine, landing: Mask, body: Body, pair: Pair, other:
     """The bodies joined to one that lands end their flight with it."""
     member = body.next_joined if body.jointed else body
     while member.index != body.index:
-        sizes = vec(_end_flight(engine, landing, member, other, normal), 0.0, 0.0)
-        happen(engine, landing, TOUCHDOWN, member, NO_NAME, pair.other_name, sizes, zero(), normal)
+        joined = landing & (member.group == body.group)
+        sizes = vec(_end_flight(engine, joined, member, other, normal), 0.0, 0.0)
+        happen(engine, joined, TOUCHDOWN, member, NO_NAME, pair.other_name, sizes, member.offset, normal)
         member = member.next_joined
 
 
@@ -98,7 +99,7 @@ def crash(engine: Engine, when: Mask, pair: Pair) -> None:
     body = pair.body
     when &= ~body.crashed
     if anywhere(when):
-        speed = norm(body.velocity.now - pair.other.velocity.now)
+        speed = norm(centre_velocity(body) - centre_velocity(pair.other))
         body.crashed |= when
         body.crash_time = where(when, engine.time, body.crash_time)
         body.crash_speed = where(when, speed, body.crash_speed)

@@ -1,8 +1,9 @@
-"""Interpolation: the search in a sorted table, and the smooth step."""
+"""Interpolation: the search in a sorted table, a graph's value, and the smooth step."""
 
 from roadster.engine.jit.compiler import compiled, inlined
-from roadster.engine.jit.lanes import Lanes
-from roadster.engine.jit.layout import Table
+from roadster.engine.jit.lanes import Lanes, lanes, only, where
+from roadster.engine.jit.layout import LANES, Table
+from roadster.engine.model import Graph
 
 
 @compiled
@@ -16,6 +17,21 @@ def segment_at(rows: Table[float], origin: float, value: float) -> int:
         else:
             high = middle
     return low
+
+
+@compiled
+def _between_points(graph: Graph, place: Lanes) -> Lanes:
+    places, values, found = graph.places, graph.values, lanes(0.0)
+    for lane in range(LANES):
+        row = segment_at(places, 0.0, place[lane])
+        share = min(max((place[lane] - places[row]) / (places[row + 1] - places[row]), 0.0), 1.0)
+        found = where(only(lane), values[row] + share * (values[row + 1] - values[row]), found)
+    return found
+
+
+@inlined
+def value_at(graph: Graph, place: Lanes) -> Lanes:
+    return _between_points(graph, place) if len(graph.places) else graph.constant
 
 
 @inlined

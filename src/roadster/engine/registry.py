@@ -17,7 +17,10 @@ ELEMENTS = (
     Entry("fans", "Fan", works=("suction",), events=("seal", "release")),
     Entry("aero", "Aero", works=("aero",)),
     Entry("custom", "Custom", works=("custom",)),
-    Entry("joints", "Joint", works=("friction", "damping", "motor"), events=("limit", "taut")),
+    Entry("joints", "Joint", works=("friction", "damping", "motor"), events=("limit", "taut", "release")),
+    Entry("tanks", "Tankage", works=("exhaust",), events=("empty",)),
+    Entry("airframes", "Airframe", works=("aero",)),
+    Entry("parachutes", "Parachute", works=("aero",)),
 )
 
 WORKS = tuple(dict.fromkeys(work for entry in ELEMENTS for work in entry.works))

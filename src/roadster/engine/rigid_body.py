@@ -5,6 +5,7 @@ The state is the centre of mass r and its velocity v, the quaternion q, and the 
     m dv/dt = F + m g,    dh/dt = M,    w_B = inverse(I_B) R' h,    dq/dt = q (0, w_B) / 2
 
 With h as the state there is no gyroscopic term to integrate, and a free body keeps its momentum exactly.
+Where tanks move the centre of mass, `elements/tanks.py` has the equations.
 """
 
 from roadster.engine.jit.compiler import compiled, inlined
@@ -25,6 +26,7 @@ from roadster.engine.jit.lanes import (
     where,
 )
 from roadster.engine.model import Body
+from roadster.engine.propellant import weigh
 
 
 @inlined
@@ -81,6 +83,8 @@ def orient(body: Body) -> None:
     for surface in body.surfaces:
         surface.origin = body.position.now + R @ surface.origin_B
         surface.axes = R @ surface.axes_B
+    if len(body.tankage):
+        weigh(body)
 
 
 @compiled
@@ -101,6 +105,17 @@ def lean(body: Body) -> Lanes:
 @inlined
 def point_velocity(body: Body, arm: Vec3) -> Vec3:
     return body.velocity.now + cross(body.spin, arm)
+
+
+@inlined
+def centre_of(body: Body) -> Vec3:
+    return body.position.now + body.offset
+
+
+@inlined
+def centre_velocity(body: Body) -> Vec3:
+    """Of the point of the body that is at its centre of mass."""
+    return point_velocity(body, body.offset)
 
 
 @inlined

@@ -51,12 +51,25 @@ def pack_motion(record: Record, body: Body, begun: BodyStart, carrier: Carrier) 
     record.start(missed_time=FAR)["clearance"].start(value=FAR)
 
 
+def centre_words(body: Record, name: str) -> tuple[int, ...]:
+    """Where an evaluation leaves the position, velocity or acceleration of a body's centre of mass."""
+    for tankage in body.records("tankage"):
+        return tankage.words(name)
+    return body.words("velocity.rate" if name == "acceleration" else f"{name}.now")
+
+
+def pack_full_tanks(record: Record, body: Body, carrier: Carrier) -> None:
+    mass, _, inertia = body.mass_properties()
+    for tankage in record.records("tankage"):
+        tankage.set(full_mass=mass, full_inertia_B=inertia if carrier.held else carrier.inertia)
+
+
 def pack_controller(record: Record, control: Control, nominal: Body, gravity: Number) -> None:
     """`control` holds the hardware's true rate, lag and noise. Its plans and gains are those of the nominal body."""
     plan = nominal.control
     assert plan is not None
     mass, _, inertia = nominal.mass_properties()
-    record.set(period=1 / control.rate, lag=control.lag, mass=mass, inertia_B=inertia, gravity=gravity)
+    record.set(period=1 / control.rate, lag=control.lag, full_mass=mass, full_inertia_B=inertia, gravity=gravity)
     record.set(start=plan.start, end=or_else(plan.end, math.inf), goal=attitude_matrix(plan.attitude))
     record.set(bandwidth=plan.bandwidth, damping_ratio=plan.damping_ratio, turn_start=math.inf)
     record.set(expected_lag=plan.lag)

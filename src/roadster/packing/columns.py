@@ -1,7 +1,7 @@
 """The columns of a result, in their order."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from roadster.elements.registry import ELEMENTS, PART_ELEMENTS, SCENARIO_ELEMENT
 from roadster.errors import InputError
 from roadster.packing import vectors
 from roadster.packing.arena import Record
+from roadster.packing.bodies import centre_words
 from roadster.packing.elements import Parts
 from roadster.packing.lists import work_words
 from roadster.scenario import Arc, Body, Scenario
@@ -32,8 +33,8 @@ def plain_columns(model: Parts) -> list[Column]:
 
 
 def _path(body: Record) -> Iterator[Column]:
-    yield from each("x y z", "m", body.words("position.now"))
-    yield from each("vx vy vz", "m/s", body.words("velocity.now"))
+    yield from each("x y z", "m", centre_words(body, "position"))
+    yield from each("vx vy vz", "m/s", centre_words(body, "velocity"))
 
 
 def _unit_quaternion(*parts: Any) -> list[Any]:
@@ -42,8 +43,16 @@ def _unit_quaternion(*parts: Any) -> list[Any]:
 
 
 def _motion(record: Record, body: Body, gravity: float) -> Iterator[Column]:
-    mass, _, inertia = body.mass_properties()
-    R, rates, velocity = record.words("R", 9), record.words("rates_B"), record.words("velocity.now")
+    R, rates, velocity = record.words("R", 9), record.words("rates_B"), centre_words(record, "velocity")
+    left = tuple(tank.word("left") for tankage in record.records("tankage") for tank in tankage.records("tanks"))
+    full = body.mass_properties()
+
+    def weighed(contents: Sequence[Any]) -> Any:
+        return body.mass_properties(dict(zip(body.tanks, contents, strict=True))) if left else full
+
+    def momentum(*v: Any) -> Any:
+        return to_world(v[:9], vectors.apply(weighed(v[12:])[2], v[9:12]))
+
     quaternion = (record.word("quaternion_scalar.now"), *record.words("quaternion_vector.now"))
     yield from _path(record)
     yield from derived("qw qx qy qz", "", quaternion, _unit_quaternion)
@@ -51,18 +60,20 @@ def _motion(record: Record, body: Body, gravity: float) -> Iterator[Column]:
     yield from each("p q r", "rad/s", rates)
     turns = record.words("turns.now")
     yield from derived("roll_turns pitch_turns yaw_turns", "turns", turns, lambda *a: vectors.scale(a, 1 / math.tau))
-    yield from derived(xyz("h"), "kg*m^2/s", R + rates, lambda *v: to_world(v[:9], vectors.apply(inertia, v[9:])))
-    yield from each(xyz("a"), "m/s^2", record.words("velocity.rate"))
+    yield from derived(xyz("h"), "kg*m^2/s", R + rates + left, momentum)
+    yield from each(xyz("a"), "m/s^2", centre_words(record, "acceleration"))
     yield from each("p_dot q_dot r_dot", "rad/s^2", record.words("acceleration_B"))
     yield Column("speed", "m/s", velocity, size)
     yield Column("specific_force", "m/s^2", (record.word("peak_force.gauge.value"),), np.abs)
     yield from each(xyz("moment_"), "N*m", record.words("moment"))
 
     def kinetic(*v: Any) -> Any:
-        return (mass * vectors.dot(v[:3], v[:3]) + vectors.dot(v[3:], vectors.apply(inertia, v[3:]))) / 2
+        mass, _, inertia = weighed(v[6:])
+        return (mass * vectors.dot(v[:3], v[:3]) + vectors.dot(v[3:6], vectors.apply(inertia, v[3:6]))) / 2
 
-    yield Column("kinetic_energy", "J", velocity + rates, kinetic)
-    yield Column("potential_energy", "J", record.words("position.now")[2:], lambda z: mass * gravity * z)
+    yield Column("kinetic_energy", "J", velocity + rates + left, kinetic)
+    height = centre_words(record, "position")[2:]
+    yield Column("potential_energy", "J", height + left, lambda z, *v: weighed(v)[0] * gravity * z)
 
 
 def _total(model: Parts, name: str, total: str) -> Iterator[Column]:
@@ -86,7 +97,7 @@ def _surroundings(record: Record, body: Body, scenario: Scenario) -> Iterator[Co
             yield Column("clearance", "m", (record.word("obstacle_distance"),))
     for name, surface in scenario.surfaces.items():
         if isinstance(surface, Arc):
-            yield Column(f"{name}_angle", "rad", record.words("position.now"), _angle_along(surface))
+            yield Column(f"{name}_angle", "rad", centre_words(record, "position"), _angle_along(surface))
 
 
 def _angle_along(arc: Arc) -> Callable[..., Any]:

@@ -44,6 +44,11 @@ def pack_nodes(engine: Record, scenario: Scenario, carriers: Mapping[str, Carrie
             node.start(order=IDENTITY, kept=_ALL, firmest=1e-6)
         doubts |= doubtful
     solver.set(doubts=doubts, has_loops=bool(closing), symmetric=not touching)
+    for name, body in bodies.items():
+        for tankage in body.records("tankage"):
+            tankage.set(solved=True)
+            nodes[name, "shift"].set(coupled=True, partner=nodes[name, "turn"])
+            nodes[name, "turn"].set(coupled=True, partner=nodes[name, "shift"])
     for assembly in assemblies:
         _link_assembly(assembly, bodies)
     room = _filled_blocks(scenario, order) + touching * _BLOCKS_PER_NODE * len(order)
@@ -123,6 +128,7 @@ def _pack_body_node(node: Record, field: str, body: Body, carrier: Carrier) -> N
 
 
 def _pack_row_node(node: Record, row: ExactRow) -> None:
+    row.record.set(equations=row.used)
     row.record.set(node=node.set(of_row=True, free=row.used, heft=1e-300, length=1.0, least_size=1 / row.heft))
 
 

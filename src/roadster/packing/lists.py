@@ -57,6 +57,8 @@ def pack_tracks(engine: Record, scenario: Scenario, sites: Sites, laws: "PackedL
 def pack_signals(engine: Record, scenario: Scenario, sites: Sites, laws: "PackedLaws", room: int) -> None:
     guards, slack = [*laws.guards], gauge_slack(scenario.run)
     gauges = [gauge(engine["peak_kinetic"], codes.FAR, 1.0)]  # only a scale, so read at the ends of steps
+    if scenario.world.atmosphere:
+        gauges.append(gauge(engine["air"]["margin"], 1e-2, 100.0))
     for body in engine.records("bodies"):
         gauges += [gauge(body[name], slack, floor) for name, floor in _PEAK_FLOORS.items()]
     for site in sites.values():

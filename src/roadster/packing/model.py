@@ -11,7 +11,7 @@ from roadster.engine import codes
 from roadster.engine.model import Engine
 from roadster.packing import vectors
 from roadster.packing.arena import Arena, Names, Number, Record
-from roadster.packing.bodies import pack_controller, pack_motion
+from roadster.packing.bodies import pack_controller, pack_full_tanks, pack_motion
 from roadster.packing.commands import Cue, pack_commands
 from roadster.packing.constraints import pack_nodes, reserve_solver
 from roadster.packing.elements import Parts, pack_elements
@@ -62,6 +62,7 @@ def pack(scenario: Scenario, nominal: Scenario, count: int = 1, seed: Number = N
         _pack_surfaces(engine, scenario, by_owner, names)
         triggers, commands = pack_commands(engine, scenario, sites, names)
         for record, (name, body) in zip(engine.records("bodies"), scenario.bodies.items(), strict=True):
+            pack_full_tanks(record, body, carried[name])
             if body.control:
                 (controller,) = record.add_records("controllers", 1)
                 controller.set(trigger=triggers[(name, body.control.after) if body.control.after else None])

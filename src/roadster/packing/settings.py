@@ -7,6 +7,7 @@ import numpy as np
 from roadster.elements.registry import orders
 from roadster.engine import codes
 from roadster.engine.integrate.methods import FIRST_REVIEW, HIGH_ORDER_BELOW, TABLEAUS, Rows
+from roadster.packing.air import pack_air
 from roadster.packing.arena import Number, Record
 from roadster.packing.vectors import IDENTITY, ZERO, or_else
 from roadster.scenario import DEFAULT_TOLERANCE, Run, Scenario
@@ -71,8 +72,7 @@ def pack_settings(engine: Record, scenario: Scenario) -> None:
     engine.start(duration=run.duration, pause=math.inf)
     engine.set(tolerance=tolerance, max_step=max_step, gauge_slack=gauge_slack(run))
     engine.set(sharpness=1 / switch_distance(scenario, tolerance), gravity=world.gravity, steady_wind=world.wind)
-    standard = isinstance(world.air_density, str)
-    engine.set(standard_air=standard, air_density=0.0 if standard else world.air_density)
+    pack_air(engine["air"], world)
     engine.set(has_feedback=any(body.control for body in bodies))
     engine.start(time=0.0, status=0.0, culprit=ZERO, proposal=or_else(run.step, _FIRST_STEP), cap=math.inf)
     engine.set(stride=math.inf)

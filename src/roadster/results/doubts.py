@@ -17,7 +17,18 @@ def doubts(recording: Recording, events: Sequence[Event], metrics: Metrics) -> l
     """The warnings of each kind."""
     scenario = recording.plan.model.scenario
     found = [_unbounded(scenario, metrics), _trespasses(recording), _overlaps(recording), _missed_edges(recording)]
-    return [*found, _harder_landings(scenario, events, metrics)]
+    return [*found, _harder_landings(scenario, events, metrics), _beyond_atmosphere(recording)]
+
+
+def _beyond_atmosphere(recording: Recording) -> Iterator[str]:
+    if table := recording.plan.model.scenario.world.atmosphere:
+        margin, time = (float(value[0]) for value in recording.outcomes.engine("air.margin.extreme", 2))
+        low, high = table.altitude[0], table.altitude[-1]
+        if margin < -0.01 * (high - low):
+            yield (
+                f"A body is {-margin:.3g} m beyond the atmosphere's table at t = {time:.3f} s, where its nearest row "
+                f"is used. The table spans altitudes of {low:g} to {high:g} m, and altitude is z + world.elevation."
+            )
 
 
 def _unbounded(scenario: Scenario, metrics: Metrics) -> Iterator[str]:

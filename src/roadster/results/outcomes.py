@@ -28,7 +28,7 @@ PEAKS = {
 
 _ENGINE = {"status": 1, "time": 1, "steps": 1, "culprit": 3, "culprit_body": 1, "first_energy": 3, "last_energy": 3}
 _ENGINE |= {"work_impact": 1, "work_edge": 1, "peak_kinetic.extreme.value": 1}
-_ENGINE |= {"stiffness.implicit_steps": 1, "laws.culprit": 1}
+_ENGINE |= {"stiffness.implicit_steps": 1, "laws.culprit": 1, "air.margin.extreme": 2}
 _BODY = {f"{name}.start": 3 for name in ("position", "velocity", "turns", "quaternion_vector")}
 _BODY |= {"quaternion_scalar.start": 1, "thrust_impulse.start": 1, "clearance": 2, "final_rate": 1}
 _BODY |= {f"{peak}.extreme": 2 for peak in PEAKS.values()} | {
@@ -149,13 +149,14 @@ class Outcomes:
         }
         qw, (qx, qy, qz) = read("quaternion_scalar.start"), read("quaternion_vector.start", 3)
         clearance = read("clearance.value")
+        tanks = [tank for tankage in record.records("tankage") for tank in tankage.records("tanks")]
         peaks = {name: 0.0 - read(f"{peak}.extreme.value") for name, peak in PEAKS.items()}
         peaks |= {name: np.where(peaks[name] >= codes.FAR, np.inf, peaks[name]) for name in FORCE_PEAKS}
         chord = np.sqrt(peaks.pop("max_tilt"))
         return {
             **{name: value * landed for name, value in touchdown.items()},
-            **dict(zip(("final_x", "final_y", "final_z"), read("position.start", 3), strict=True)),
-            "final_speed": vectors.norm(read("velocity.start", 3)),
+            **dict(zip(("final_x", "final_y", "final_z"), self._final(record, "position"), strict=True)),
+            "final_speed": vectors.norm(self._final(record, "velocity")),
             "final_tilt": 2 * np.arctan2(np.hypot(qw, qz), np.hypot(qx, qy)),
             "max_tilt": np.clip(2 * np.arcsin((chord - 1) / np.sqrt(2)) + np.pi / 2, 0, np.pi) * ~(chord < 1e-15),
             "impact_speed": read("impact_speed"),
@@ -165,6 +166,7 @@ class Outcomes:
                 for axis, angle in zip(("roll", "pitch", "yaw"), read("turns.start", 3), strict=True)
             },
             "thrust_impulse": read("thrust_impulse.start"),
+            "propellant_used": sum(self.read(tank, "burnt.start") for tank in tanks) if tanks else residual * np.nan,
             **peaks,
             "peak_g": peaks["peak_g"] / STANDARD_GRAVITY,
             "energy_residual": residual,
@@ -182,6 +184,11 @@ class Outcomes:
             taken = self.read(self._model.laws.cues[record.offset], "time") < np.inf
         return np.where(taken, 0.0 - value if kind == laws.GREATEST else value, np.nan), time
 
+    def _final(self, record: Record, name: str) -> Any:
+        """The position or velocity of a body's centre of mass."""
+        tankage = record.records("tankage")
+        return self.read(tankage[0], name, 3) if tankage else self.read(record, f"{name}.start", 3)
+
     def longest_flight(self, record: Record) -> Floats:
         airborne = self.read(record, "airborne").view(np.int64) == -1
         unfinished = np.where(airborne, self.engine("time") - self.read(record, "takeoff_time"), 0.0)
@@ -192,7 +199,7 @@ class Outcomes:
         found = {name: self.read(record, name) for name in ("crash_time", "crash_speed", "scrapes", "final_rate")}
         return found | {
             "flight_time": self.longest_flight(record),
-            "final_vz": self.read(record, "velocity.start", 3)[2],
+            "final_vz": self._final(record, "velocity")[2],
         }
 
     def metric_time(self, record: Record, metric: str) -> Floats:

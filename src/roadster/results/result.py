@@ -163,12 +163,14 @@ class Result:
         """World position, velocity and acceleration of a material point, given like a part's `at`."""
         if body not in self.scenario.bodies or np.shape(at) != (3,):
             raise InputError(f"Result.point: give one of the bodies {', '.join(self.scenario.bodies)}, and [x, y, z].")
-        arm_B, prefix = np.subtract(np.asarray(at, float), self.scenario.bodies[body].mass_properties()[1]), f"{body}_"
+        own, prefix = self.scenario.bodies[body], f"{body}_"
+        com = self.vector(prefix, "com_x com_y com_z") if own.tanks else own.mass_properties()[1]
+        arm_B = np.subtract(np.asarray(at, float), com)
         R, rates = quat_to_matrix(self.vector(prefix, "qw qx qy qz")), self.vector(prefix, "p q r")
         swing = np.cross(rates, arm_B)
         pull = np.cross(self.vector(prefix, "p_dot q_dot r_dot"), arm_B) + np.cross(rates, swing)
         return (
-            self.vector(prefix, "x y z") + R @ arm_B,
+            self.vector(prefix, "x y z") + (R @ arm_B[..., None])[..., 0],
             self.vector(prefix, "vx vy vz") + np.einsum("nij,nj->ni", R, swing),
             self.vector(prefix, "ax ay az") + np.einsum("nij,nj->ni", R, pull),
         )

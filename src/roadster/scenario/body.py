@@ -8,10 +8,13 @@ from pydantic import BeforeValidator, PlainValidator, StrictBool, StrictStr, Val
 from pydantic.json_schema import SkipJsonSchema
 
 from roadster.elements.aero import Aero
+from roadster.elements.airframes import Airframe
 from roadster.elements.contacts import Contact
 from roadster.elements.custom import CustomForce, as_custom_force
 from roadster.elements.fans import Fan
+from roadster.elements.parachutes import Parachute
 from roadster.elements.registry import ACTIONS, BODY_ELEMENTS, ELEMENTS, PART_ELEMENTS, tables_of, with_keys
+from roadster.elements.tanks import Tank
 from roadster.elements.thrusters import Thruster
 from roadster.engine.registry import EVENTS
 from roadster.scenario import inertia as inertias
@@ -70,11 +73,14 @@ class Body(Section):
     visuals: Named[Visual] = Frozen()
     contacts: Named[Contact] = Frozen()
     thrusters: Named[Thruster] = Frozen()
+    tanks: Named[Tank] = Frozen()
     fans: Named[Fan] = Frozen()
     surfaces: Named[Surface] = Frozen()
     hull: Hull | None = None
     passes_through: tuple[StrictStr, ...] = ()
     aero: Aero | None = None
+    airframe: Airframe | None = None
+    parachutes: Named[Parachute] = Frozen()
     control: Control | None = None
     commands: Annotated[Mapping[str, Command], names(limits.COMMANDS), FROZEN] = Frozen()
     thrust_history: Annotated[ThrustHistory | None, PlainValidator(_history, json_schema_input_type=str)] = None
@@ -85,8 +91,19 @@ class Body(Section):
 
     alternatives: ClassVar = ((("mass", "com", "inertia"), ("point_masses",)),)
 
-    def mass_properties(self) -> tuple[float, Vector, Matrix]:
-        """The mass, the centre of mass (measured like `at`), and the inertia tensor about it in body axes."""
+    def mass_properties(self, propellant: Mapping[str, Any] | None = None) -> tuple[float, Vector, Matrix]:
+        """The mass, the centre of mass (measured like `at`), and the inertia tensor about it in body axes.
+
+        Its tanks are full, unless `propellant` says what each holds.
+        """
+        if not self.tanks:
+            return self.dry_properties()
+        held = propellant or {name: tank.propellant for name, tank in self.tanks.items()}
+        lumps = ((held[name], tank.at, tank.size or ZERO) for name, tank in self.tanks.items())
+        return inertias.with_lumps(self.dry_properties(), lumps)
+
+    def dry_properties(self) -> tuple[float, Vector, Matrix]:
+        """The same without its propellant."""
         if self.mass is None:
             return inertias.of_point_masses(self.point_masses)
         if self.inertia is not None:
@@ -171,7 +188,11 @@ class Body(Section):
             raise Problem(f"names {shown(part)}, which is not a part of this body that can {kind}. {hint}", *path)
 
     def _rules(self) -> Iterator[Rule]:
-        tensor = self.mass_properties()[2]
+        mass, _, tensor = self.dry_properties()
+        if self.tanks:
+            yield Rule("mass", mass == 0, "is too small. A body with tanks needs a mass of its own, without them.")
+            hollow = inertias.lacks_axes(tensor, self.mass_properties()[2])
+            yield Rule("tanks", hollow, "hold all its inertia about some axis. Give the body a size or an inertia.")
         if self.point_masses:
             yield Rule("point_masses", inertias.impossible(tensor), "give no usable inertia. Check them.")
         elif self.inertia is None:

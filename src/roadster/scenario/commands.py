@@ -10,6 +10,7 @@ from roadster.elements.aero import Deflect
 from roadster.elements.applied import Force, Torque
 from roadster.elements.contacts import Brake, Drive
 from roadster.elements.fans import Suction
+from roadster.elements.parachutes import Deploy
 from roadster.elements.registry import ACTIONS, with_keys
 from roadster.elements.thrusters import Thrust
 from roadster.errors import InputError
@@ -36,6 +37,7 @@ class Command(Action):
     brake: Brake = None
     suction: Suction = None
     deflect: Deflect = None
+    deploy: Deploy = None
     force: Force = None
     torque: Torque = None
     on: Annotated[tuple[StrictStr, ...] | None, BeforeValidator(_part_names)] = None

@@ -1,6 +1,6 @@
 """Mass properties, in plain arithmetic so that each number may also be an array of runs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from roadster.scenario.formulas import Value
@@ -41,6 +41,27 @@ def of_point_masses(points: Sequence[PointMass]) -> tuple[float, Vector, Matrix]
         for i, j in ((0, 0), (1, 1), (2, 2), (0, 1), (0, 2), (1, 2))
     )
     return mass, (x, y, z), ((yy + zz, -xy, -xz), (-xy, xx + zz, -yz), (-xz, -yz, xx + yy))
+
+
+def with_lumps(
+    properties: tuple[float, Vector, Matrix], lumps: Iterable[tuple[float, Vector, Vector]]
+) -> tuple[float, Vector, Matrix]:
+    """A body's mass, centre and inertia with boxes added: each a mass, a place and a size."""
+    mass, com, tensor = properties
+    for more, at, size in lumps:
+        total, arm, own = mass + more, [at[axis] - com[axis] for axis in range(3)], of_box(more, size)
+        share, square = more / (total + 1e-300), sum(entry * entry for entry in arm)
+        rows: Any = tuple(
+            tuple(tensor[i][j] + own[i][j] + mass * share * (square * (i == j) - arm[i] * arm[j]) for j in range(3))
+            for i in range(3)
+        )
+        mass, com, tensor = total, (com[0] + share * arm[0], com[1] + share * arm[1], com[2] + share * arm[2]), rows
+    return mass, com, tensor
+
+
+def lacks_axes(tensor: Matrix, other: Matrix) -> Value:
+    """Whether a particle or a slender bar has no inertia about some axis that another tensor has it about."""
+    return singular(tensor) & ((singular(other) == 0) | ((_size(tensor) < 1e-200) & (_size(other) > 1e-200)))
 
 
 def _size(tensor: Matrix) -> Value:

@@ -19,12 +19,12 @@ from roadster.scenario.problems import KeyPath, Problem, backslash_hint, shown, 
 from roadster.scenario.run import Run
 from roadster.scenario.section import describe, follow
 from roadster.scenario.tables.text import read_text
-from roadster.scenario.tabulated import FILE_KEYS
+from roadster.scenario.tabulated import names_file
 from roadster.scenario.urdf import SUFFIXES, read_urdf
 
 RUN_FOLDER_FILE = "scenario.toml"
 _AS_SET = " (as set)"
-_TABLES_WITH_FILES = ("bodies", "joints", "surfaces")
+_TABLES_WITH_FILES = ("world", "bodies", "joints", "surfaces")
 # tomllib's time and memory grow with the square of a dotted key's length. No key of a scenario has this many parts.
 _ENDLESS_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){40}""")
 
@@ -88,7 +88,7 @@ def _named_files(document: dict[str, Any]) -> Iterator[tuple[dict[str, Any], tup
     while waiting:
         table, path = waiting.pop()
         for key, value in table.items() if isinstance(table, dict) else ():
-            if key in FILE_KEYS and isinstance(value, str):
+            if names_file(key, value):
                 yield table, (*path, key)
             elif isinstance(value, dict):
                 waiting.append((value, (*path, key)))

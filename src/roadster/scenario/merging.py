@@ -84,6 +84,7 @@ def _displaced(kind: type[Section], base: Mapping[str, Any], changes: Mapping[st
             yield from ADAPTIVE_KEYS
     if kind is Joint and changes.get("kind", base.get("kind")) != base.get("kind"):
         yield from (key for key in base if key not in KEYS.get(str(changes["kind"]), base))
+        yield from () if changes["kind"] in ("hinge", "slider") else ("commands",)
     if kind is Visual and changes.get("shape", base.get("shape")) != base.get("shape"):
         yield from ("size",) if changes["shape"] == "mesh" else ("mesh", "scale")
     if kind in SHAPES.values() and changes.get("shape", base.get("shape")) != base.get("shape"):

@@ -22,6 +22,7 @@ METRICS: dict[str, tuple[str, str]] = {
     "pitch_turns": ("turns", "Integral of the pitch rate q over the run"),
     "yaw_turns": ("turns", "Integral of the yaw rate r over the run"),
     "thrust_impulse": ("N*s", "Integral of the summed sizes of the delivered thrusts"),
+    "propellant_used": ("kg", "Mass burnt from all its tanks; none for a body without one"),
     "peak_g": ("g", "Largest specific force at the centre of mass, over 9.81 m/s^2"),
     "peak_normal_load": ("N", "Largest load on any one contact, its own or on its surfaces"),
     "max_penetration": ("m", "Largest depth of any one contact"),

@@ -271,6 +271,8 @@ class Scenario(Section):
                     element.key: {name: part for name, part in element.parts(self).items() if part.body == body}
                     for element in SCENARIO_ELEMENTS
                 }
+                if after.partition(":")[0] == "release":  # Both of its bodies feel it.
+                    joined["joints"] = {n: j for n, j in self.joints.items() if j.releases and body in (j.body, j.to)}
                 self.bodies[body]._check_event(after, *path, "after", joined=joined)
 
     def _check_objective(self) -> None:

@@ -254,7 +254,7 @@ def _record_writing(section: Section, table: Mapping[str, Any]) -> Writing:
         if quantities[key] is None:
             for inner in sections_in(section.__dict__[key]):
                 parameters |= writing(inner).parameters
-        elif type(written) not in (int, float):
+        elif type(written) not in (int, float) and type(section.__dict__[key]) is not Curve:
             written = _as_tuples(written)
             for _, leaf in leaves(written):
                 if isinstance(leaf, str | Remembered):

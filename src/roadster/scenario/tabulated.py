@@ -2,8 +2,10 @@
 
 import itertools
 import os
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 from contextvars import ContextVar
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -12,16 +14,26 @@ from pydantic import PlainValidator
 
 from roadster.errors import InputError
 from roadster.scenario.formulas import is_formula
-from roadster.scenario.problems import Problem, backslash_hint
+from roadster.scenario.problems import Problem, backslash_hint, suggestion
 from roadster.scenario.quantities import Quantity
-from roadster.scenario.tables import Curve, Polar, read_curve, read_polar
+from roadster.scenario.tables import Curve, Polar, Sounding, read_against_mach, read_curve, read_polar, read_sounding
+from roadster.scenario.tables.sounding import UNITS
 
 Table = TypeVar("Table")
-FILE_KEYS = ("curve", "polar", "thrust_history", "mesh", "tyre", "file")  # whose text, anywhere, is a path
+# Keys whose text, anywhere, is a path; and those whose text may be one.
+FILE_KEYS = ("curve", "polar", "thrust_history", "mesh", "tyre", "file", "motor", "atmosphere")
+MACH_KEYS = ("drag", "powered_drag", "normal_slope", "centre_of_pressure")
 INLINE = "inline rows"
 
 # Within one scenario each file is read once, however many fields name it.
 FILES_READ: ContextVar[dict[tuple[Any, Path], Any]] = ContextVar("files read")
+
+
+def names_file(key: str, value: Any) -> bool:
+    """Where a text could also be a number with a unit, a file's name is told by its extension."""
+    if key in MACH_KEYS and isinstance(value, str):
+        return not is_formula(value) and re.search(r"\.[A-Za-z]{2,4}\s*\Z", value) is not None
+    return key in FILE_KEYS and isinstance(value, str)
 
 
 def read_file(reader: Callable[[Path], Table], name: Any) -> Table:
@@ -103,6 +115,63 @@ def _schedule(value: Any) -> Curve:
     return _curve(value)
 
 
+@dataclass(frozen=True)
+class AgainstMach(Quantity):
+    """A number, or a table against Mach number. `column` is the key that it is for."""
+
+    column: str = ""
+
+    def validate(self, written: Any) -> Any:
+        if isinstance(written, Curve):
+            return written
+        if isinstance(written, os.PathLike) or names_file(self.column, written):
+            return read_file(lambda path: read_against_mach(path, self.column), written)
+        if not isinstance(written, list | tuple) and not np.ndim(written):
+            return super().validate(written)
+        machs, values = _columns(written, ("", self.unit), f"[Mach number, {self.column}]")
+        for index, (mach, value) in enumerate(zip(machs, values, strict=True)):
+            if mach < 0 or (index and mach <= machs[index - 1]):
+                raise Problem("is out of order. Give each Mach number once, rising from 0 or more.", index)
+            for broken, message in self.faults(value):
+                if broken:
+                    raise Problem(f"holds a value that {message}", index)
+        return Curve(machs, values, INLINE)
+
+    def __get_pydantic_json_schema__(self, schema: Any, handler: Any) -> dict[str, Any]:
+        form = super().__get_pydantic_json_schema__(schema, handler)
+        return form | {"anyOf": [*form["anyOf"], {"type": "array", "items": {"type": "array"}}]}
+
+
+def _sounding(value: Any) -> Sounding:
+    if isinstance(value, Sounding):
+        return value
+    if isinstance(value, str | os.PathLike):
+        return read_file(read_sounding, value)
+    if not isinstance(value, Mapping) or "altitude" not in value or len(value) < 2:
+        raise Problem(f"is not a table. Name a file, or give a list for altitude and for any of: {', '.join(UNITS)}.")
+    columns: dict[str, Any] = {}
+    for name, column in value.items():
+        if name not in UNITS:
+            raise Problem(f"is not a known key. {suggestion(name, UNITS)}", str(name))
+        least, above = (0.0 if name == "density" else None), (0.0 if name == "speed_of_sound" else None)
+        if not isinstance(column, list | tuple | np.ndarray) or len(column) < 2 or any(map(is_formula, column)):
+            raise Problem("is not a column. Give a list of two or more numbers, and no formulas.", name)
+        try:
+            columns[name] = Quantity(UNITS[name], ((None,),), above, least).validate(column)
+        except Problem as problem:
+            raise Problem(str(problem), name, *problem.path) from None
+    for name, column in columns.items():
+        if len(column) != len(columns["altitude"]):
+            raise Problem(f"has {len(column)} numbers. Give one for each altitude.", name)
+    for index, (lower, higher) in enumerate(itertools.pairwise(columns["altitude"]), start=1):
+        if higher <= lower:
+            raise Problem("does not follow the one before it. Give each once, in rising order.", "altitude", index)
+    return Sounding(**columns, source=INLINE)
+
+
+OptionalSounding = Annotated[
+    Sounding | None, PlainValidator(_sounding, json_schema_input_type=str | dict[str, list[float | str]])
+]
 FileOrRows = str | list[list[float | str]]
 OptionalCurve = Annotated[Curve | None, PlainValidator(_curve, json_schema_input_type=FileOrRows)]
 Schedule = Annotated[Curve, PlainValidator(_schedule, json_schema_input_type=list[list[float | str]])]

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Literal
 
+import numpy as np
 from pydantic import Field, StrictBool, StrictStr
 
 from roadster.scenario.problems import Problem, suggestion
@@ -21,6 +22,7 @@ from roadster.scenario.quantities import (
     Velocity,
 )
 from roadster.scenario.section import Frozen, Named, Rule, Section
+from roadster.scenario.tabulated import OptionalSounding
 from roadster.scenario.timing import Window
 
 
@@ -31,12 +33,30 @@ class Gust(Window):
 
 
 class World(Section):
-    """Gravity along -z, and the air. An `air_density` of "standard" is the 1976 atmosphere at altitude z."""
+    """Gravity along -z, and the air. An `air_density` of "standard" is the 1976 atmosphere.
+
+    `atmosphere` is a table of the air against altitude, which is z plus `elevation`. Its wind adds to `wind`.
+    """
 
     gravity: Annotated[float, Quantity("m/s^2", least=0)] = 9.81
     air_density: Annotated[float | Literal["standard"], Quantity("kg/m^3", least=0, word="standard")] = 1.225
     wind: Velocity = ZERO
     gusts: Named[Gust] = Frozen()
+    atmosphere: OptionalSounding = None
+    elevation: Annotated[float, Quantity("m")] = 0.0
+
+    def steady_wind(self, z: float) -> Vector:
+        """At a height, without the gusts."""
+        if (table := self.atmosphere) is None:
+            return self.wind
+        x, y = (
+            np.interp(z + self.elevation, table.altitude, own) if own else 0 for own in (table.wind_x, table.wind_y)
+        )
+        return self.wind[0] + float(x), self.wind[1] + float(y), self.wind[2]
+
+    def _check(self) -> None:
+        if self.atmosphere and self.atmosphere.density and "air_density" in self.model_fields_set:
+            raise Problem("is also given by the atmosphere's table. Remove one of them.", "air_density")
 
 
 def has_direction(key: str, direction: Vector) -> Rule:

@@ -10,7 +10,7 @@ from roadster.scenario.body import Body
 from roadster.scenario.parameters import Parameter
 from roadster.scenario.quantities import Remembered
 from roadster.scenario.section import Section, source
-from roadster.scenario.tables import Curve, Polar
+from roadster.scenario.tables import Curve, Polar, Sounding
 from roadster.scenario.units import read_unit
 
 _LINE_LENGTH = 120
@@ -33,6 +33,8 @@ def as_document(value: Any) -> Any:
         return as_document(tuple(zip(value.times, value.values, strict=True)))
     if isinstance(value, Polar):
         return as_document(tuple(zip(*filter(None, (value.angles, value.lift, value.drag)), strict=True)))
+    if isinstance(value, Sounding):
+        return {name: list(column) for name, column in vars(value).items() if column and name != "source"}
     if isinstance(value, tuple):
         return [as_document(item) for item in value]
     if isinstance(value, Remembered) and (number := in_unit(value, value.unit)):

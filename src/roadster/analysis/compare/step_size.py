@@ -78,8 +78,8 @@ def step_trials(truth: Result, interval: float) -> Iterator[list[Trial]]:
         return Mistake("step too large", text)
 
     rigid = any(contact.stiffness is None for body in scenario.bodies.values() for contact in body.contacts.values())
-    if rigid or not all(is_free_solid(scenario, name) for name in scenario.bodies):
-        # Rigid impacts and joints need more than a formula for the step, so the engine's own fixed steps stand in.
+    if rigid or any(body.tanks or not is_free_solid(scenario, name) for name, body in scenario.bodies.items()):
+        # Rigid impacts, joints and tanks need more than a formula for the step, so the engine's own steps stand in.
         for name, key in (("the classroom method", "classroom"), ("RK4", "rk4")):
             changes: list[dict[str, Any]] = [{"run.method": key, "run.step": step} for step in steps]
             yield [Trial(mistake(name, own["run.step"]), partial(motion_with, scenario, own.copy)) for own in changes]

@@ -116,6 +116,9 @@ def derive(scenario: Scenario) -> Derivation:
     if not isinstance(scenario, Scenario):
         raise InputError(f"derive needs a Scenario, not {type(scenario).__name__}. Call roadster.load on it first.")
     _check_size(scenario)
+    for name, joint in scenario.joints.items():
+        if joint.releases:
+            raise InputError(f"{scenario.name}: derive has no equations for the release of joints.{name}. Remove it.")
     sheet = Sheet()
     sheet.balances = [balance for name in scenario.bodies if (balance := balance_of(scenario, name))]
     gravity = sheet.parameter("g", (), scenario.world.gravity)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from roadster.analysis.motion import stacked
+from roadster.analysis.motion import stacked, weighed
 from roadster.analysis.verify.findings import Evidence, bounded
 from roadster.engine.registry import WORKS
 from roadster.results import Result
@@ -18,9 +18,9 @@ _LOSSES = ("work_damping", "work_impact")
 def check_energy(scenario: Scenario, result: Result) -> Evidence:
     kinetic, potential = np.zeros((2, len(result["t"])))
     for name, body in scenario.bodies.items():
-        mass, _, inertia = body.mass_properties()
+        mass, _, inertia = weighed(result, name, body)
         velocity, rates = stacked(result, f"{name}_", "vx vy vz"), stacked(result, f"{name}_", "p q r")
-        kinetic += (mass * (velocity**2).sum(axis=1) + (rates @ np.array(inertia) * rates).sum(axis=1)) / 2
+        kinetic += (mass * (velocity**2).sum(axis=1) + np.einsum("ni,nij,nj->n", rates, inertia, rates)) / 2
         potential += mass * scenario.world.gravity * result[f"{name}_z"]
     stored = {"kinetic": kinetic, "potential": potential, "spring": result["energy_spring"]}
     works = {f"work_{name}": result[f"work_{name}"] for name in _WORKS if f"work_{name}" in result.columns}

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from roadster.analysis.motion import carried
+from roadster.analysis.motion import carried, release_times
 from roadster.analysis.verify.findings import Evidence, bounded
 from roadster.orientation import Floats
 from roadster.results import Result
@@ -57,9 +57,11 @@ def check_joints(scenario: Scenario, result: Result) -> Evidence:
     if not scenario.joints:
         return Evidence([])
     columns, worst = result.at(np.linspace(0, result["t"][-1], _TIMES + 1)), dict[tuple[str, str], tuple[float, str]]()
+    released = release_times(result)
     for name in scenario.joints:
+        held = columns["t"] < released.get(name, np.inf)
         for quantity, unit, errors in _errors(scenario, name, columns):
-            error = float(np.nan_to_num(errors, nan=np.inf).max(initial=0.0))
+            error = float(np.nan_to_num(errors[held], nan=np.inf).max(initial=0.0))
             if error >= worst.get((quantity, unit), (0.0, ""))[0]:
                 worst[quantity, unit] = error, name
     far = max(float(np.abs(columns[f"{name}_{axis}"]).max()) for name in scenario.bodies for axis in "xyz")

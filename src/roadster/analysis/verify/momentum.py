@@ -10,8 +10,9 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from roadster.analysis.motion import carried, joints_on, length_in, rotation, stacked
+from roadster.analysis.motion import carried, joints_on, length_in, rotation, stacked, weighed
 from roadster.analysis.verify.energy import BALANCED
+from roadster.analysis.verify.exhaust import carried_off, inertia_lost
 from roadster.analysis.verify.findings import Evidence, bounded
 from roadster.elements.registry import BODY_ELEMENTS, SCENARIO_ELEMENTS, TOTALS
 from roadster.orientation import Floats
@@ -22,7 +23,7 @@ from roadster.scenario.mechanism.keys import RIGID
 from roadster.scenario.mechanism.tree import spanning_tree
 
 CHECK = "momentum"
-_AT_POINTS = ("contacts", "thrusters", "fans", "joints")
+_AT_POINTS = ("contacts", "thrusters", "fans", "joints", "tanks", "parachutes")
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(3)
 _INTERVALS, _ROUNDS, _SPLIT_AT_ONCE, _PIECES = 2000, 6, 400, 8
 _IN_PLANE = np.array([1.0, 0.0, 1.0, 0.0, 1.0, 0.0])
@@ -30,9 +31,9 @@ _IN_PLANE = np.array([1.0, 0.0, 1.0, 0.0, 1.0, 0.0])
 
 def _momenta(columns: Mapping[str, Floats], name: str, body: Body) -> Floats:
     """Linear, then angular about the centre of mass, in world axes."""
-    mass, _, inertia = body.mass_properties()
-    spin = np.einsum("nij,nj->ni", rotation(columns, name), stacked(columns, f"{name}_", "p q r") @ np.array(inertia))
-    return np.hstack([mass * stacked(columns, f"{name}_", "vx vy vz"), spin])
+    mass, _, inertia = weighed(columns, name, body)
+    spin = np.einsum("nij,njk,nk->ni", rotation(columns, name), inertia, stacked(columns, f"{name}_", "p q r"))
+    return np.hstack([mass[:, None] * stacked(columns, f"{name}_", "vx vy vz"), spin])
 
 
 def _by_parts(scenario: Scenario, name: str) -> bool:
@@ -84,17 +85,27 @@ def _jolts(scenario: Scenario, result: Result, name: str) -> Iterator[float]:
 
 def _loads(columns: Mapping[str, Floats], name: str, scenario: Scenario, of_joints: Floats) -> Floats:
     body, gravity = scenario.bodies[name], scenario.world.gravity
-    mass, com, _ = body.mass_properties()
-    force = np.tile([0.0, 0.0, -mass * gravity], (len(columns["t"]), 1)) + of_joints[:, :3]
+    mass, com, _ = weighed(columns, name, body)
+    force = np.outer(mass, [0.0, 0.0, -gravity]) + of_joints[:, :3]
     for kind in TOTALS:
-        if kind != "joint" and f"{name}_{kind}_x" in columns:
+        if kind not in ("joint", "exhaust") and f"{name}_{kind}_x" in columns:
             force += stacked(columns, f"{name}_{kind}_", "x y z")
     moment = stacked(columns, f"{name}_moment_", "x y z")
+    if body.tanks:
+        flow = carried_off(columns, name, body)
+        force, moment = force + flow[:, :3], moment + inertia_lost(columns, name, body)
+        of_joints = of_joints + flow
     if _by_parts(scenario, name):
         R, assembled = rotation(columns, name), of_joints[:, 3:].copy()
-        points = {label: p.at for parts in (body.contacts, body.thrusters, body.fans) for label, p in parts.items()}
+        points = {
+            label: p.at
+            for parts in (body.contacts, body.thrusters, body.fans, body.parachutes)
+            for label, p in parts.items()
+        }
         for label, at in points.items():
-            assembled += np.cross(R @ np.subtract(at, com), stacked(columns, f"{name}_{label}_", "fx fy fz"))
+            assembled += np.cross(
+                np.einsum("nij,nj->ni", R, at - com), stacked(columns, f"{name}_{label}_", "fx fy fz")
+            )
         on_hull = columns[f"{name}_hull_load"] > 0 if f"{name}_hull_load" in columns else np.zeros(len(moment), bool)
         moment = np.where(on_hull[:, None], moment, assembled)
     return np.hstack([force, moment])

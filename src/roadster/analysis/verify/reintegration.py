@@ -7,7 +7,7 @@ import numpy as np
 from scipy.integrate import DOP853
 from scipy.optimize import brentq
 
-from roadster.analysis.motion import extent, pose
+from roadster.analysis.motion import datum, extent, pose
 from roadster.analysis.verify.findings import Evidence, bounded
 from roadster.analysis.verify.refinement import CONVERGED
 from roadster.analysis.verify.sensitivity import tight
@@ -61,7 +61,7 @@ def _steps(dynamics: Dynamics, duration: float) -> Iterator[tuple[float, Any]]:
 
 
 def reintegrate(scenario: Scenario, times: Floats) -> dict[str, Floats]:
-    """Each body's position and quaternion, at as many of the times as the replay reaches."""
+    """Each body's datum and quaternion, at as many of the times as the replay reaches."""
     dynamics, done = Dynamics(tight(scenario, 10, duration=float(times[-1]))), 0
     poses = {name: np.empty((len(times), 7)) for name in scenario.bodies}
     with np.errstate(all="ignore"):  # SciPy rejects a trial step that overflows.
@@ -78,7 +78,8 @@ def check_reintegration(scenario: Scenario, result: Result, horizon: float | Non
     wanted = np.linspace(0, horizon or result["t"][-1], 501)
     findings, curves, columns = [], {}, result.at(wanted)
     for name, rows in reintegrate(scenario, wanted).items():
-        t, (position, quaternion) = wanted[: len(rows)], (values[: len(rows)] for values in pose(columns, name))
+        own = wanted, datum(columns, name, scenario.bodies[name]), pose(columns, name)[1]
+        t, position, quaternion = (values[: len(rows)] for values in own)
         if len(rows) < 2:
             findings.append(bounded(CHECK, name, "position", np.nan, 0.0, "m", "SciPy could not integrate this run"))
             continue

@@ -98,7 +98,7 @@ def _aim_along(row: Row, joint: Joint, scale: Lanes, gap: Lanes) -> None:
 
 @inlined
 def _aim_point(row: Row, joint: Joint, frame: Mat3) -> None:
-    row.count, row.axes = 0, frame * row.node.free
+    row.count, row.axes = 0, frame * row.equations
     _add_forces(row, joint, row.axes)
     row.gap, row.pull = row.axes.T @ joint.span, row.axes.T @ _pull_on_span(joint)
 
@@ -120,11 +120,20 @@ def _aim_turn(row: Row, joint: Joint, frame: Mat3) -> None:
     else:
         second, second_pull = _keep_square(joint, own.x, frame.y)
         third, third_pull = _keep_square(joint, own.x, frame.z)
-        row.gap = vec(dot(own.y, frame.z), dot(own.x, frame.y), dot(own.x, frame.z)) * row.node.free
+        row.gap = vec(dot(own.y, frame.z), dot(own.x, frame.y), dot(own.x, frame.z)) * row.equations
     if joint.kind == SLIDER or joint.kind == WELD:
         first, first_pull = _keep_square(joint, own.y, frame.z)
     row.count, row.axes, row.pull = 0, columns(first, second, third), vec(first_pull, second_pull, third_pull)
     _add_couples(row, joint, row.axes)
+
+
+@compiled
+def _loosen(row: Row, released: Mask) -> None:
+    """Leave a released joint's row with no equations."""
+    row.gap, row.pull = where(released, 0.0, row.gap), where(released, 0.0, row.pull)
+    row.node.free = where(released, 0.0, row.equations)
+    for index in range(row.count):
+        row.terms[index].lever = where(released, 0.0, row.terms[index].lever)
 
 
 @separate
@@ -150,6 +159,12 @@ def aim_joints(engine: Engine) -> None:
             _aim_along(joint.friction.row, joint, one, joint.position - joint.held_at)
         if joint.motor.present:
             _aim_along(joint.motor.row, joint, one, lanes(0.0))
+        if joint.releases and joint.holds_point:
+            _loosen(joint.point_row, joint.released)
+        if joint.releases and joint.holds_turn:
+            _loosen(joint.turn_row, joint.released)
+        if joint.releases and joint.follows:
+            _loosen(joint.gear_row, joint.released)
 
 
 @compiled
@@ -158,7 +173,7 @@ def read_angle(joint: Joint, chosen: Mask) -> None:
     across_axis = joint.other_frame_B.T @ (joint.other.R.T @ (joint.owner.R @ joint.frame_B.y))
     angle, counted = atan2(across_axis.z, across_axis.y), joint.angle.now.x
     angle += math.tau * floor((counted - angle) / math.tau + 0.5)
-    joint.angle.now = vec(where(chosen, angle, counted), 0.0, 0.0)
+    joint.angle.now = vec(where(chosen & ~joint.released, angle, counted), 0.0, 0.0)
 
 
 @compiled

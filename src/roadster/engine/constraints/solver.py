@@ -91,6 +91,8 @@ def _measure(solver: Solver, firmness: Lanes, guessing: bool) -> Lanes:
     worst, sanity = lanes(0.0), lanes(0.0)
     for node in solver.active:
         node.residual, node.stress = node.load - node.weight @ node.value, lanes(0.0)
+        if node.coupled:
+            node.residual -= node.coupling @ node.partner.value
     for row in solver.rows:
         motion = row.bias
         for index in range(row.count):
@@ -114,6 +116,9 @@ def _assemble(solver: Solver) -> None:
     solver.blocks_used = 0
     for node in solver.active:
         node.diagonal, node.first_block = node.weight, -1
+        if node.coupled and node.partner.place < node.place:  # The partner, which comes just before, is ready.
+            add_between(solver, node.partner, node, node.partner.coupling)
+            add_between(solver, node, node.partner, node.coupling)
     for row in solver.rows:
         if row.exact:  # Its force is the negative of its node's value, which keeps the matrix symmetric.
             own = row.node

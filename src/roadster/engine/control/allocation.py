@@ -5,7 +5,7 @@ from the weighted centre of the mounts. Nozzles that come out over their limit l
 again. What still does not fit is scaled down: the force first, and the moment only if it alone is too much.
 """
 
-from roadster.engine.jit.compiler import compiled, inlined
+from roadster.engine.jit.compiler import compiled
 from roadster.engine.jit.lanes import (
     Lanes,
     Mask,
@@ -26,18 +26,12 @@ from roadster.engine.jit.lanes import (
     zero,
 )
 from roadster.engine.model import Body
+from roadster.engine.propellant import point_inertia, symmetric_inverse
 
 HEADROOM = 0.999
 """The part of a limit that a controller uses, so that its own orders do not count as saturation."""
 
 _REWEIGHTINGS = 6
-
-
-@inlined
-def _inverse(matrix: Mat3) -> Mat3:
-    """Of a symmetric matrix."""
-    first = cross(matrix.y, matrix.z)
-    return columns(first, cross(matrix.z, matrix.x), cross(matrix.x, matrix.y)) * (1.0 / dot(matrix.x, first))
 
 
 @compiled
@@ -52,10 +46,10 @@ def _leverage(body: Body) -> tuple[Lanes, Vec3, Mat3, Mat3]:
     spread = identity * 0.0
     for thruster in body.thrusters:
         arm = thruster.nominal_arm_B - centre
-        spread += (identity * dot(arm, arm) - columns(arm * arm.x, arm * arm.y, arm * arm.z)) * thruster.share
+        spread += point_inertia(arm) * thruster.share
     # Mounts in a line, or a single one, give no couple about some axis.
     damping = 1e-7 * (spread.x.x + spread.y.y + spread.z.z + total * dot(centre, centre)) + 1e-30
-    return total, centre, spread, _inverse(spread + identity * damping)
+    return total, centre, spread, symmetric_inverse(spread + identity * damping)
 
 
 @compiled

@@ -1,7 +1,7 @@
 """Feedback: sampled attitude tracking and a descent law, acting through the thrusters.
 
-The controller reads the state, with noise, and knows only the nominal mass, inertia, mounts and limits. It looks
-ahead by its lag plus half a period.
+The controller reads the state, with noise, and knows only the nominal mass, inertia, mounts and limits, and
+how much each tank has given. It looks ahead by its lag plus half a period.
 
     attitude   a PD law on the rotation vector to a planned attitude, plus the plan's own acceleration.
                A turn is a quintic in time from the angle and rate measured when it begins.
@@ -37,8 +37,10 @@ from roadster.engine.jit.lanes import (
     zero,
 )
 from roadster.engine.model import Body, Controller, Engine
-from roadster.engine.rigid_body import quaternion_of, rotation_matrix
+from roadster.engine.propellant import lightened
+from roadster.engine.rigid_body import centre_of, centre_velocity, quaternion_of, rotation_matrix
 
+_NO_THRUST = 1e-20  # newtons: a dry nozzle's limit, where zero would leave nothing to share among
 _SHORTEST_STEER = 1.0  # seconds to go, below which the steering gains stop growing
 
 
@@ -109,8 +111,23 @@ def _descent_force(controller: Controller, falling: Mask, position: Vec3, veloci
 
 
 @compiled
+def _read_tanks(body: Body, controller: Controller) -> None:
+    """Bring what it believes of the mass, the arms and the limits up to date."""
+    mass, offset_B, inertia_B = controller.full_mass, zero(), controller.full_inertia_B
+    for tankage in body.tankage:
+        mass, offset_B, inertia_B = lightened(tankage, mass, inertia_B, True)
+    controller.mass, controller.inertia_B = mass, inertia_B
+    for thruster in body.thrusters:
+        dry = thruster.tank.empty if thruster.fed else mask(False)
+        thruster.nominal_arm_B = thruster.nominal_mount_B - offset_B
+        thruster.nominal_limit = where(dry, _NO_THRUST, thruster.nominal_rating)
+        thruster.scheduled_B = where(dry, 0.0, thruster.scheduled_B)
+
+
+@compiled
 def _tick(engine: Engine, body: Body, controller: Controller, due: Mask, time: Lanes) -> None:
-    position, velocity, R, rates_B = body.position.now, body.velocity.now, body.R, body.rates_B
+    _read_tanks(body, controller)
+    position, velocity, R, rates_B = centre_of(body), centre_velocity(body), body.R, body.rates_B
     if controller.noisy:
         draw = controller.ticks * len(engine.bodies) + body.index
         position += normal_vector(engine.seed, 4.0 * draw) * controller.position_noise

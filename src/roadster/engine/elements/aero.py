@@ -12,7 +12,7 @@ from __future__ import annotations
 
 import math
 
-from roadster.engine.atmosphere import standard_density
+from roadster.engine.air import density_at, wind_at
 from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import (
     Lanes,
@@ -37,12 +37,11 @@ from roadster.engine.jit.layout import LANES, Ref, Struct, Table
 from roadster.engine.ledger import add_work, term
 from roadster.engine.lookup import segment_at, smoothstep
 from roadster.engine.model import Body, Command, Engine, Peak
-from roadster.engine.rigid_body import power
+from roadster.engine.rigid_body import centre_of, centre_velocity, power
 
 STALL_WIDTH = math.radians(10)
 """The angle over which attached flow gives way to the flat plate's."""
 
-_density_at = compiled(standard_density)
 WORK = term("aero")
 
 
@@ -133,16 +132,13 @@ def _wing_force_B(wing: Wing, velocity_B: Vec3, density: Lanes) -> Vec3:
 
 @separate
 def load(engine: Engine, aero: Aero, time: Lanes, watching: bool) -> None:
-    body, density = aero.owner, engine.air_density
-    if engine.standard_air:
-        for lane in range(LANES):
-            density = where(only(lane), _density_at(body.position.now.z[lane]), density)
-    velocity_B = body.R.T @ (body.velocity.now - engine.wind)
+    body, z = aero.owner, centre_of(aero.owner).z
+    density, velocity_B = density_at(engine, z), body.R.T @ (centre_velocity(body) - wind_at(engine, z))
     flux = density * norm(velocity_B)
     force_B = -velocity_B * aero.linear_drag - velocity_B * aero.drag_area_B * (0.5 * flux)
-    moment_B = body.rates_B * aero.rate_damping_B * (-0.25 * flux)
+    moment_B = body.rates_B * aero.rate_damping_B * (-0.25 * flux) + cross(body.offset_B, force_B)
     for wing in aero.wings:
-        own_B = _wing_force_B(wing, velocity_B + cross(body.rates_B, wing.arm_B), density)
+        own_B = _wing_force_B(wing, velocity_B + cross(body.rates_B, wing.arm_B - body.offset_B), density)
         wing.force = body.R @ own_B
         force_B += own_B
         moment_B += cross(wing.arm_B, own_B)

@@ -27,7 +27,7 @@ def obey(engine: Engine, applied: Applied, command: Command, value: Vec3) -> Non
     body = command.owner
     force, moment = zero(), body.R @ value if command.in_body_frame else value
     if command.action == FORCE:
-        force, moment = moment, cross(body.R @ command.detail, moment)
+        force, moment = moment, cross(body.R @ command.detail if command.placed else body.offset, moment)
     applied.force += force
     body.force += force
     body.moment += moment

@@ -5,12 +5,12 @@ from __future__ import annotations
 from roadster.engine.codes import CUSTOM_FAILED, GOING
 from roadster.engine.events import put_vector
 from roadster.engine.jit.compiler import compiled, separate
-from roadster.engine.jit.lanes import Lanes, Vec3, mask, only, vec, where, zero
+from roadster.engine.jit.lanes import Lanes, Vec3, cross, mask, only, vec, where, zero
 from roadster.engine.jit.layout import LANES, Ref, Struct, Table, inline
 from roadster.engine.jit.records import call_address
 from roadster.engine.ledger import add_work, term
 from roadster.engine.model import Body, Engine
-from roadster.engine.rigid_body import power
+from roadster.engine.rigid_body import centre_of, centre_velocity, power
 
 WORK = term("custom")
 
@@ -36,8 +36,8 @@ def _ask(engine: Engine, custom: Custom, time: Lanes) -> None:
     for lane in range(1 if alike else LANES):
         if engine.busy[lane] and engine.halt == GOING:
             words[0], words[7] = time[lane], body.quaternion_scalar.now.x[lane]
-            put_vector(words, 1, body.position.now, lane)
-            put_vector(words, 4, body.velocity.now, lane)
+            put_vector(words, 1, centre_of(body), lane)
+            put_vector(words, 4, centre_velocity(body), lane)
             put_vector(words, 8, body.quaternion_vector.now, lane)
             put_vector(words, 11, body.rates_B, lane)
             put_vector(words, 14, body.R.T.x, lane)
@@ -59,7 +59,7 @@ def load(engine: Engine, custom: Custom, time: Lanes, watching: bool) -> None:
     body, force, moment = custom.owner, custom.force_answer, custom.moment_answer
     if custom.in_body_frame:
         force, moment = body.R @ force, body.R @ moment
-    custom.force = force
+    custom.force, moment = force, moment + cross(body.offset, force)
     body.force += force
     body.moment += moment
     add_work(engine, WORK, power(body, force, moment))

@@ -36,7 +36,7 @@ from roadster.engine.rigid_body import push
 
 KINDS = ("hinge", "slider", "cylinder", "universal", "ball", "weld", "rod", "rope", "spring")
 HINGE, SLIDER, CYLINDER, UNIVERSAL, BALL, WELD, ROD, ROPE, SPRING = range(9)
-EFFORT, SPEED = range(2)
+EFFORT, SPEED, RELEASE = range(3)
 MOTOR_WORK = term("motor")
 
 
@@ -84,6 +84,7 @@ class Joint(Struct):
     most: Lanes
     friction: Clutch
     motor: Clutch
+    releases: bool  # it may be released. Its springs, stops and friction then go too.
     angle: Track  # of a hinge, in x: the pose alone cannot count its turns
 
     arm: Vec3
@@ -93,6 +94,8 @@ class Joint(Struct):
     position: Lanes
     velocity: Lanes
     commanded: Lanes
+    releasing: Mask
+    released: Mask
     effort: Lanes  # all along its coordinate that is not solved for
     held_at: Lanes  # where friction stuck
     stopped: Mask  # it rests on a stop
@@ -111,16 +114,19 @@ class Joint(Struct):
 def clear(engine: Engine, joint: Joint) -> None:
     motor = joint.motor
     joint.commanded, motor.limit, motor.speed, motor.speed_rate = lanes(0.0), lanes(0.0), lanes(0.0), lanes(0.0)
+    joint.releasing = mask(False)
 
 
 @inlined
 def obey(engine: Engine, joint: Joint, command: Command, value: Vec3) -> None:
     if command.action == EFFORT:
-        joint.commanded += value.x
+        joint.commanded += where(joint.released, 0.0, value.x)
+    elif command.action == RELEASE:
+        joint.releasing |= command.active
     else:
         joint.motor.speed += value.x
         joint.motor.speed_rate += command.rate
-        joint.motor.limit += where(command.active, command.detail.x, 0.0)
+        joint.motor.limit += where(command.active & ~joint.released, command.detail.x, 0.0)
 
 
 @compiled

@@ -7,9 +7,9 @@ from roadster.engine.elements.friction import slip_scale
 from roadster.engine.events import happen
 from roadster.engine.jit.compiler import compiled, inlined
 from roadster.engine.jit.lanes import Lanes, Mask, Vec3, anywhere, cross, exp, lanes, mask, norm, vec, where, zero
-from roadster.engine.jit.layout import Struct
+from roadster.engine.jit.layout import Ref, Struct
 from roadster.engine.ledger import add_work, term
-from roadster.engine.model import Body, Command, Controller, Engine, Signal
+from roadster.engine.model import Body, Command, Controller, Engine, Signal, Tank
 from roadster.engine.rigid_body import power
 
 SATURATE, WORK = EVENT_KINDS.index("saturate"), term("thrust")
@@ -21,9 +21,14 @@ class Thruster(Struct):
     limit: Lanes
     sharpness: Lanes  # turns a force into its guard
     gain: Lanes
-    nominal_arm_B: Vec3  # what a controller believes
-    nominal_limit: Lanes
+    fed: bool
+    tank: Ref[Tank]
+    thirst: Lanes  # kilograms a second for each newton
+    nominal_mount_B: Vec3  # what a controller believes: these two at the start,
+    nominal_rating: Lanes
 
+    nominal_arm_B: Vec3  # and these now
+    nominal_limit: Lanes
     scheduled_B: Vec3
     feedback_from_B: Vec3  # the lag runs from here
     feedback_to_B: Vec3  # toward the controller's last order
@@ -72,6 +77,8 @@ def actuate(engine: Engine, body: Body, time: Lanes) -> None:
         scale = thruster.gain
         if anywhere(thruster.saturated):
             scale = scale * slip_scale(size, thruster.limit, thruster.saturated)
+        if thruster.fed:
+            scale = where(thruster.tank.empty, 0.0, scale)
         thruster.commanded, thruster.force_B = size, asked * scale
         spare = (thruster.limit - size) * thruster.sharpness
         thruster.guard.value = where(thruster.saturated, -spare, spare) + HYSTERESIS
@@ -82,7 +89,7 @@ def actuate(engine: Engine, body: Body, time: Lanes) -> None:
     body.force += force
     body.moment += moment
     body.thrust_impulse.rate = vec(total, 0.0, 0.0)
-    body.angular_impulse.rate = moment
+    body.angular_impulse.rate = moment - cross(body.offset, force)
     add_work(engine, WORK, power(body, force, moment))
 
 

@@ -5,6 +5,7 @@ from roadster.engine.collision.broad_phase import hull_meets
 from roadster.engine.collision.pairs import hull_to_box, may_touch
 from roadster.engine.collision.watchlist import list_pairs
 from roadster.engine.constraints.impacts import resolve_rigid
+from roadster.engine.constraints.release import release_joints
 from roadster.engine.control.feedback import steer
 from roadster.engine.dynamics import evaluate
 from roadster.engine.integrate.event_search import pass_on, read_signals
@@ -54,6 +55,8 @@ def _settle(engine: Engine) -> None:
     changed = mask(False)
     for _ in range(_MOST_SWITCHES):
         changed = switch(engine)
+        if engine.solver.releases:
+            changed |= release_joints(engine)
         if not anywhere(changed):
             report(engine)
             if engine.laws.present:

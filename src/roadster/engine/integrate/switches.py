@@ -27,6 +27,7 @@ from roadster.engine.collision.seams import (
     take_over,
 )
 from roadster.engine.collision.watchlist import let_go
+from roadster.engine.constraints.release import share_support
 from roadster.engine.elements.hooks import switch as switch_elements
 from roadster.engine.elements.supports import edge_overlap, free_gap, grip_energy
 from roadster.engine.events import crash, happen, happen_at, meet
@@ -35,6 +36,7 @@ from roadster.engine.jit.lanes import Mask, across, anywhere, dot, least, mask, 
 from roadster.engine.laws.evaluation import switch_laws
 from roadster.engine.ledger import FRICTION_WORK, add_sudden_work
 from roadster.engine.model import Engine, Pair
+from roadster.engine.rigid_body import centre_velocity
 
 AT_THE_FACE = 1e-4
 """Metres. A support that comes over a face's edge no deeper than this, or than it already is in its road, has
@@ -191,14 +193,18 @@ def report(engine: Engine) -> None:
         pair.body.supported |= pair.touching
         pair.body.scraping |= pair.touching & pair.of_hull
         pair.other.supported |= pair.touching & pair.of_spheres
-    if engine.solver.jointed:
+    if engine.solver.releases:
+        share_support(engine)
+    elif engine.solver.jointed:
         for body in engine.bodies:
             if body.jointed:
                 body.root.supported |= body.supported | body.anchored
     for body in engine.bodies:
-        leaving = busy & ~(body.root if body.jointed else body).supported & ~body.airborne
+        leaving = (
+            busy & ~(body.root if body.jointed and not engine.solver.releases else body).supported & ~body.airborne
+        )
         if anywhere(leaving):
             body.airborne |= leaving
             body.takeoff_time = where(leaving, engine.time, body.takeoff_time)
-            sizes = vec(norm(body.velocity.now), 0.0, 0.0)
-            happen(engine, leaving & logged, TAKEOFF, body, 0, 0, sizes, zero(), zero())
+            sizes = vec(norm(centre_velocity(body)), 0.0, 0.0)
+            happen(engine, leaving & logged, TAKEOFF, body, 0, 0, sizes, body.offset, zero())

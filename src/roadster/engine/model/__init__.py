@@ -3,6 +3,7 @@
 In each record the packer fills the fields above the blank line. The engine fills those below it.
 """
 
+from roadster.engine.model.air import Graph
 from roadster.engine.model.body import Body
 from roadster.engine.model.constraints import Block, Node, Row, Solver
 from roadster.engine.model.engine import Engine
@@ -11,6 +12,7 @@ from roadster.engine.model.pair import Pair
 from roadster.engine.model.parts import Contact, Controller
 from roadster.engine.model.shapes import Edge, Face, Hull, Surface
 from roadster.engine.model.signals import Extreme, Method, Peak, Signal, Track
+from roadster.engine.model.tanks import Tank, Tankage
 from roadster.engine.model.timing import Command, Event, Trigger
 
 __all__ = [
@@ -24,6 +26,7 @@ __all__ = [
     "Event",
     "Extreme",
     "Face",
+    "Graph",
     "Hull",
     "Method",
     "Node",
@@ -35,6 +38,8 @@ __all__ = [
     "Strand",
     "Surface",
     "System",
+    "Tank",
+    "Tankage",
     "Track",
     "Trigger",
 ]

@@ -1,4 +1,7 @@
-"""A rigid body."""
+"""A rigid body. Its position, its velocity and every arm are those of its datum.
+
+That is its centre of mass at the start, and stays fixed in it. Only tanks move the centre of mass away from there.
+"""
 
 from __future__ import annotations
 
@@ -13,6 +16,7 @@ if TYPE_CHECKING:
     from roadster.engine.model.constraints import Node
     from roadster.engine.model.parts import Contact, Controller
     from roadster.engine.model.shapes import Hull, Surface
+    from roadster.engine.model.tanks import Tankage
     from roadster.engine.model.timing import Trigger
 
 
@@ -49,7 +53,8 @@ class Body(Struct):
     angular_impulse: Track
     contacts: Table[Contact]
     thrusters: Table[Thruster]
-    hulls: Table[Hull]  # these two hold one item or none
+    hulls: Table[Hull]  # these three hold one item or none
+    tankage: Table[Tankage]
     controllers: Table[Controller]
     surfaces: Table[Surface]
     triggers: Table[Trigger]
@@ -63,12 +68,15 @@ class Body(Struct):
     R: Mat3
     rates_B: Vec3
     spin: Vec3
+    offset_B: Vec3  # from the datum to the centre of mass
+    offset: Vec3
     force: Vec3  # all but gravity
     moment: Vec3
     allowance: Lanes  # how far its points may move in this step without meeting an unwatched solid
     pace: Lanes  # their top speed in an attempt that overran that
     sweep_low: float  # its extent along the sweep axis, over all lanes
     sweep_high: float
+    group: Lanes  # the same for those of an assembly that no released joint has parted
     supported: Mask
     airborne: Mask
     takeoff_time: Lanes

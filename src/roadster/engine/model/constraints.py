@@ -17,6 +17,9 @@ class Node(Struct):
     doubtful: bool  # its equations may depend on those before it
     of_row: bool
     weight: Mat3  # mass or inertia
+    coupled: bool  # its body's centre of mass may leave its datum, and then
+    partner: Ref[Node]  # the body's other node
+    coupling: Mat3  # loads this one too
     free: Vec3  # zero along a locked axis
     heft: Lanes  # its body's mass, or one like it if that has none
     length: Lanes  # turns its motion into metres
@@ -44,7 +47,7 @@ class Node(Struct):
     embedded = True
     scratch = (
         *("weight", "free", "velocity", "load", "value", "centre", "residual", "stress", "change", "diagonal", "size"),
-        *("right", "unmet"),
+        *("right", "unmet", "coupling"),
     )
 
 
@@ -68,6 +71,7 @@ class Row(Struct):
     exact: bool  # it always holds, and has a node for its force
     braces: bool  # one of its bodies has no inertia of its own about some axis
     node: Ref[Node]
+    equations: Vec3  # one for each that it has until its joint is released
     slack: Lanes  # how it gives when a load is shared out among exact rows
 
     terms: Table[Term] = inline(8)
@@ -122,6 +126,7 @@ class Solver(Struct):
     jointed: bool  # there are some
     doubts: bool  # some node is doubtful
     has_loops: bool
+    releases: bool  # some joint may be released
     symmetric: bool  # no row has friction, so the matrix's lower half need not be kept
 
     rows: Table[Ref[Row]]  # those of the next solve

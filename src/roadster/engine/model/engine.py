@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from roadster.engine.jit.layout import Ref, Struct, Table
+from roadster.engine.model.air import Air
 from roadster.engine.model.body import Body
 from roadster.engine.model.constraints import Solver
 from roadster.engine.model.implicit import Stiffness, System
@@ -20,12 +21,14 @@ if TYPE_CHECKING:
     from roadster.engine.model.pair import Pair
     from roadster.engine.model.parts import Contact
     from roadster.engine.model.signals import Signal
+    from roadster.engine.model.tanks import Tankage
     from roadster.engine.model.timing import Command, Event, Trigger
 
 
 class Engine(Struct, more={entry.name: f"Table[Ref[{entry.record}]]" for entry in ELEMENTS}):
     if TYPE_CHECKING:  # The constraint solver works on these too.
         joints: Table[Joint]
+        tanks: Table[Tankage]
 
     method: Method
     stiffness: Stiffness
@@ -37,8 +40,7 @@ class Engine(Struct, more={entry.name: f"Table[Ref[{entry.record}]]" for entry i
     sharpness: Lanes  # one over the distance within which a switch is located
     gauge_slack: float
     gravity: Lanes
-    air_density: Lanes
-    standard_air: bool
+    air: Air
     steady_wind: Vec3
     seed: Lanes
     ghost: bool  # obstacles are measured but not struck

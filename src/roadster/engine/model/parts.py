@@ -45,8 +45,8 @@ class Controller(Struct):
     period: Lanes
     lag: Lanes
     expected_lag: Lanes
-    mass: Lanes
-    inertia_B: Mat3
+    full_mass: Lanes
+    full_inertia_B: Mat3
     gravity: Lanes
     goal: Mat3  # attitude to end at
     bandwidth: Lanes
@@ -68,6 +68,8 @@ class Controller(Struct):
     attitude_noise: Lanes
     rate_noise: Lanes
 
+    mass: Lanes  # as it believes them to be now
+    inertia_B: Mat3
     ticks: Lanes
     last_tick: Lanes
     turning: Mask

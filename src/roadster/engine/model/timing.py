@@ -18,6 +18,7 @@ class Command(Struct):
     element: int  # its place in the registry
     action: int  # its place among that element's
     in_body_frame: bool
+    placed: bool  # a force acts at the arm in `detail`, and not at the centre of mass
     owner: Ref[Body]
     trigger: Ref[Trigger]
     part: Ref[AnyRecord]

@@ -25,6 +25,7 @@ EVENT_LINES = {
     "crash": (style.FAIL, "-"),
     "limit": (style.FORCE_COLORS["joint"], "--"),
     "taut": (style.FORCE_COLORS["joint"], ":"),
+    "empty": (style.FORCE_COLORS["resultant"], "--"),
     "impact": (style.MUTED, "-"),
 }
 MOST_EVENT_LINES = 4  # of one kind; more become ticks along the top

@@ -194,11 +194,27 @@ class Histories:
         loads = self._part_curves("contacts", "normal")
         return plots and plots + _panel("Total normal load", "N", {"load": _total(loads)} if loads else {})
 
+    def propellant(self) -> list[TimePlot]:
+        centres = {axis: self._curves({"": f"com_{axis}"}) for axis in "xyz"}
+        moving = {axis: own for axis, own in centres.items() if any(np.ptp(v) > 1e-9 for v in own.values())}
+        return [
+            *_panel("Propellant left", "kg", self._part_curves("tanks", "propellant")),
+            *_active("Flow", "kg/s", self._part_curves("tanks", "flow")),
+            *_panel("Mass", "kg", self._curves({"": "mass"})),
+            *(scaled(f"Centre of mass, body {axis}", "m", curves) for axis, curves in moving.items()),
+        ]
+
     def air(self) -> list[TimePlot]:
         attack = self._curves({"body": "angle_of_attack"}) | self._part_curves("wings", "angle_of_attack")
+        attack |= self._curves({"total": "total_angle_of_attack"})
         plots = _panel("Airspeed", "m/s", self._curves({"": "airspeed"}))
-        return plots and [
+        canopies = _active("Parachute drag", "N", self._part_curves("parachutes", "drag"))
+        return [
             *plots,
+            *_panel("Mach number", "", self._curves({"": "mach"})),
+            *_panel("Dynamic pressure", "Pa", self._curves({"": "dynamic_pressure"})),
+            *_panel("Stability margin", "diameters", self._curves({"": "stability_margin"})),
+            *canopies,
             *_panel("Angle of attack", "rad", attack),
             *_panel("Lift", "N", self._curves({"": "lift"})),
             *_panel("Drag", "N", self._curves({"": "drag"})),

@@ -29,6 +29,7 @@ HISTORIES = {
     "loads": ("contact loads", Histories.loads),
     "clearance": ("clearance", Histories.clearance),
     "ramp": ("ramp, seal and suction", Histories.ramp),
+    "propellant": ("propellant and mass", Histories.propellant),
     "air": ("air data", Histories.air),
     "energy": ("energy ledger", Histories.energy),
 }

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
+from roadster.analysis.motion import weighed
 from roadster.elements.registry import ELEMENTS, TOTALS
 from roadster.errors import InputError
 from roadster.orientation import Floats
@@ -22,7 +23,8 @@ from roadster.results import Event, Result
 from roadster.scenario import Scenario
 from roadster.scenario.problems import shown, suggestion
 
-CUE_KINDS = ("seal", "release", "impact", "scrape", "crash", "limit", "taut")
+CUE_KINDS = ("seal", "release", "impact", "scrape", "crash", "limit", "taut", "empty")
+_UNDRAWN = ("joint", "exhaust")  # The mechanism has its own arrows, and jet damping is too faint for one.
 MOST_ARROWED = 8  # bodies of a mechanism; the arrows of more would bury it
 MOST_FLIGHT_CUES = 6  # beyond this, only the longest flight is marked
 
@@ -133,14 +135,15 @@ def _props(scenario: Scenario, scene: Scene) -> Iterator[Prop]:
 def body_arrows(result: Result, actor: Actor) -> Iterator[Arrow]:
     """Each force at the point where it acts. Sums that have no one such point are drawn at the centre of mass."""
     name, body = actor.name, result.scenario.bodies[actor.name]
-    mass, com, _ = body.mass_properties()
+    com, masses = body.mass_properties()[1], weighed(result, name, body)[0]
+    centre = result.vector(f"{name}_", "x y z")
 
     @cache
-    def point(at: tuple[float, ...]) -> Floats:
-        return actor.path(np.subtract(at, com))
+    def point(at: tuple[float, ...] | None) -> Floats:
+        return centre if at is None else actor.path(np.subtract(at, com))
 
     for total in sorted(TOTALS, key=lambda total: total == "thrust"):  # Flames are drawn over the rest.
-        if total == "joint" or f"{name}_{total}_x" not in result:  # The mechanism has its own arrows.
+        if total in _UNDRAWN or f"{name}_{total}_x" not in result:
             continue
         rest = whole = result.vector(f"{name}_{total}_", "x y z")
         kind, rest_label, rest_at = total if total in FORCE_COLORS else "applied", "body", None
@@ -151,11 +154,10 @@ def body_arrows(result: Result, actor: Actor) -> Iterator[Arrow]:
                 continue
             force = result.vector(prefix, "x y z")
             rest = rest if own else rest - force
-            yield Arrow(own or kind, name, label, point(tuple(at or com)), force)
+            yield Arrow(own or kind, name, label, point(at), force)
         if np.abs(rest).max() > 1e-9 * np.abs(whole).max():  # such as the load on a hull, or a body's drag
-            yield Arrow(kind, name, rest_label, point(tuple(rest_at or com)), rest)
-    weight = np.broadcast_to([0.0, 0.0, -mass * result.scenario.world.gravity], actor.position.shape)
-    yield Arrow("gravity", name, "weight", actor.position, weight)
+            yield Arrow(kind, name, rest_label, point(rest_at), rest)
+    yield Arrow("gravity", name, "weight", centre, np.outer(masses, [0.0, 0.0, -result.scenario.world.gravity]))
 
 
 def _force_scale(scene: Scene) -> float:

@@ -7,7 +7,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from roadster.analysis.motion import datum, release_times
 from roadster.orientation import Floats, quat_from_euler, quat_to_matrix
 from roadster.present.scene import FROM_THE_SIDE, Actor, Arrow, Linkage, Prop, joint_meshes
 from roadster.present.scene.cords import Cords
@@ -64,9 +66,10 @@ class Mechanism:
         for end in (end for pair in self.ends.values() for end in pair):
             self.held[end.body].append(end)
         self.poses = {
-            name: Actor(name, (), result.vector(f"{name}_", "x y z"), result.vector(f"{name}_", "qw qx qy qz"))
-            for name in self.bodies
+            name: Actor(name, (), datum(result, name, body), result.vector(f"{name}_", "qw qx qy qz"))
+            for name, body in self.bodies.items()
         }
+        self.released = release_times(result)
         self.last = last_link(result.scenario) if self.joints else ""
         jointed = [name for name in self.held if name is not None]
         self.as_lines = frozenset(jointed if len(jointed) > MOST_SOLIDS else ()) - {self.last}
@@ -154,6 +157,9 @@ class Mechanism:
         trace = self.path(self.last, self._far_end())
         return tuple(fitted), ground, Linkage(self.span / 2, cords, -self.up, self.last, trace)
 
+    def _holds(self, name: str) -> NDArray[np.bool_]:
+        return (self.result["t"] < self.released.get(name, np.inf)) | (self.result["t"] == 0)
+
     def _is_outside(self, body: str, point: Floats) -> bool:
         corners = self._corners[body]
         return bool(np.abs(point - np.clip(point, corners.min(axis=0), corners.max(axis=0))).max() > self.gauge)
@@ -172,7 +178,10 @@ class Mechanism:
             yield None, joint_meshes.anchor(other.point, -self.up if above else self.up, size)
         if joint.has_length:
             size = joint.geometry(self.bodies).length if joint.kind == "rope" else 2.8 * gauge
-            self._cords[joint.kind].append((self.path(*own[:2]), self.path(*other[:2]), size))
+            anchor = self.path(*other[:2])  # from which it hangs, once it is released
+            self._cords[joint.kind].append(
+                (np.where(self._holds(name)[:, None], self.path(*own[:2]), anchor), anchor, size)
+            )
         elif joint.body in self.as_lines:
             return
         elif joint.kind == "hinge":
@@ -189,10 +198,12 @@ class Mechanism:
         """As long as the travel, or the limits. A slider's spring is a coil from its first end."""
         joint, (own, other) = self.joints[name], self.ends[name]
         base, slide = self.path(*other[:2]), self.path(*own[:2])
-        along = ((slide - base) * (self.path(other.body, other.point + other.axis) - base)).sum(axis=1)
+        along = ((slide - base) * (self.path(other.body, other.point + other.axis) - base)).sum(axis=1)[
+            self._holds(name)
+        ]
         reach = self._reach(own) + self.gauge
         low, high = along.min() - reach, along.max() + reach
-        if joint.limits:
+        if joint.limits and name not in self.released:
             low, high = np.clip(np.add(joint.limits, (-reach, reach)), low - self.span, high + self.span)
         elif joint.stiffness:
             low -= 0.5 * self.span

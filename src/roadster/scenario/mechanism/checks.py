@@ -75,6 +75,8 @@ def _check_leader(scenario: "Scenario", name: str, joint: Joint) -> None:
         raise Problem(f"is not a joint. {suggestion(joint.follows.joint, scenario.joints)}", *path, "joint")
     if not leader.has_coordinate:
         raise Problem(f"is a {leader.kind}, which has no one coordinate. Name a hinge or a slider.", *path, "joint")
+    if leader.releases:
+        raise Problem("is released during the run. Let that joint follow this one instead.", *path, "joint")
     unit = f"{unit_of_key(joint.kind, 'position')}/{unit_of_key(leader.kind, 'position')}"
     require_fit(writing(joint.follows).texts.get("ratio"), read_unit(unit).dimension, *path, "ratio")
 

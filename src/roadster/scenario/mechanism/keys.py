@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
-from pydantic import StrictStr
+from pydantic import BeforeValidator, StrictStr
 
 from roadster.scenario import limits as most
 from roadster.scenario.problems import Problem
@@ -28,7 +28,7 @@ Kind = Literal["hinge", "slider", "cylinder", "universal", "ball", "weld", "rod"
 _OF_COORDINATE = ("position", "velocity", "stiffness", "rest", "damping", "friction", "limits", "restitution")
 # The keys of each kind, besides those that all have.
 _OWN_KEYS = {
-    **dict.fromkeys(("hinge", "slider"), ("axis", *_OF_COORDINATE, "follows", "commands")),
+    **dict.fromkeys(("hinge", "slider"), ("axis", *_OF_COORDINATE, "follows")),
     "cylinder": ("axis",),
     "universal": ("axis", "second_axis"),
     "ball": (),
@@ -37,7 +37,7 @@ _OWN_KEYS = {
     "rope": ("to_point", "length", "restitution"),
     "spring": ("to_point", "length", "stiffness", "damping"),
 }
-KEYS = {kind: ("kind", "body", "to", "point", *keys) for kind, keys in _OWN_KEYS.items()}
+KEYS = {kind: ("kind", "body", "to", "point", *keys, "commands") for kind, keys in _OWN_KEYS.items()}
 RIGID = frozenset(KEYS) - {"rope", "spring"}
 
 # The keys whose unit depends on the kind, here and in a joint's inner tables: for a hinge, and for the others.
@@ -67,15 +67,31 @@ class Follows(Section):
     offset: Annotated[float, Quantity(None)] = 0.0
 
 
+def _true(value: Any) -> Any:
+    if value is not True:
+        raise Problem("can only be true. To keep the joint, remove the command.")
+    return value
+
+
 class JointCommand(PartCommand):
-    """A force or torque (`effort`) on a hinge or slider, or a motor that holds a `speed` with up to `max_effort`."""
+    """On a hinge or slider, a force or torque (`effort`), or a motor that holds a `speed` with up to `max_effort`.
+
+    On any joint, `release = true` lets it go for good.
+    """
 
     effort: OptionalNumber = None
     speed: OptionalNumber = None
     max_effort: Annotated[float | None, Quantity(None, least=0)] = None
+    release: Annotated[Literal[True] | None, BeforeValidator(_true)] = None
 
-    actions: ClassVar = ("effort", "speed")
-    alternatives: ClassVar = (*PartCommand.alternatives, (("effort",), ("speed", "max_effort")))
+    actions: ClassVar = ("effort", "speed", "release")
+    alternatives: ClassVar = (*PartCommand.alternatives, (("effort",), ("speed", "max_effort"), ("release",)))
+
+    def _check(self) -> None:
+        super()._check()
+        for key in ("end", "duration", "edge", "wave", "curve") if self.release else ():
+            if key in self.model_fields_set:
+                raise Problem("has no meaning for a release, which happens once, at its start. Remove it.", key)
 
 
 class Geometry(NamedTuple):
@@ -120,6 +136,10 @@ class Joint(Section):
         return self.kind in ("rod", "rope", "spring")
 
     @property
+    def releases(self) -> bool:
+        return any(command.release for command in self.commands.values())
+
+    @property
     def event(self) -> str | None:
         """The kind of event that it can cause."""
         return "taut" if self.kind == "rope" else "limit" if self.limits else None
@@ -155,6 +175,10 @@ class Joint(Section):
         for key in ("axis", "second_axis"):
             if key in KEYS[self.kind] and getattr(self, key) is None:
                 raise Problem(f"is missing. Give the {self.kind} a direction in the world, such as [0, 1, 0].", key)
+        for name, command in self.commands.items():
+            if not (self.has_coordinate or command.release):
+                remedy = "Use a hinge or a slider: this joint can only be released."
+                raise Problem(f"has no meaning for a {self.kind}. {remedy}", "commands", name, command.action)
         if "restitution" in self.model_fields_set and not self.event:
             raise Problem("has no stops to bounce off. Add limits, or remove it.", "restitution")
         tables: dict[tuple[str, ...], Section | None] = {(): self, ("follows",): self.follows}

@@ -1,10 +1,14 @@
 """Curves against time, such as a motor's thrust: two-column tables and motor files."""
 
+import math
 import os
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
 
+from roadster.errors import InputError
 from roadster.scenario.tables.headings import TIME_NAMES, Heading, usual_dimension
-from roadster.scenario.tables.motors import motor_rows
+from roadster.scenario.tables.motors import find_motor
 from roadster.scenario.tables.table import Table, lines_of
 from roadster.scenario.tables.text import read_bytes
 
@@ -21,18 +25,50 @@ class Curve:
     source: str = ""
 
 
-def read_curve(path: str | os.PathLike[str]) -> Curve:
-    """Read a curve from a file. `motors.eng#B20` is one of the motors in `motors.eng`."""
+class Charge(NamedTuple):
+    propellant: float  # kg
+    impulse: float  # N s
+
+
+def _file_and_motor(path: str | os.PathLike[str]) -> tuple[str, str]:
+    """`motors.eng#B20` is one of the motors in `motors.eng`."""
     file, mark, motor = str(path).rpartition("#")
     if not mark or not os.path.isfile(file) or os.path.exists(path):  # noqa: PTH110, PTH113 - these never raise
-        file, motor = str(path), ""
+        return str(path), ""
+    return file, motor
+
+
+def read_curve(path: str | os.PathLike[str]) -> Curve:
+    """Read a curve from a file."""
+    file, motor = _file_and_motor(path)
     return parse_curve(read_bytes(file), file, motor)
+
+
+def read_motor(path: str | os.PathLike[str]) -> Charge:
+    """The mass of propellant that a motor file states, and the impulse of its curve."""
+    file, name = _file_and_motor(path)
+    data = read_bytes(file)
+    motor = find_motor(lines_of(data, file), file, name)
+    if motor is None or motor.propellant is None or not 0 < motor.propellant < math.inf:
+        raise InputError(f"{file}: states no mass of propellant. Name a .eng or .rse file, or give the tank a mass.")
+    curve = parse_curve(data, file, name)
+    rows = pairwise(zip(curve.times, curve.values, strict=True))
+    impulse = math.fsum(_area(first, second) * (end - start) for (start, first), (end, second) in rows)
+    if not 0 < impulse < math.inf:
+        raise InputError(f"{file}: the motor gives no thrust. Check its rows.")
+    return Charge(motor.propellant, impulse)
+
+
+def _area(first: float, second: float) -> float:
+    """The mean size of a straight line between two values. A thrust burns propellant whatever its sign."""
+    return abs(first + second) / 2 if first * second >= 0 else (first**2 + second**2) / (2 * abs(first - second))
 
 
 def parse_curve(data: bytes, source: str, motor: str = "") -> Curve:
     """Read a curve from a file's contents. `source` is its name, and `motor` chooses among several."""
     lines = lines_of(data, source)
-    rows = motor_rows(lines, source, motor)
+    found = find_motor(lines, source, motor)
+    rows = found.rows if found else []
     table = Table(rows or lines, source, _is_known)
     time, value = _columns(table)
     times = table.times(time)

@@ -1,22 +1,27 @@
 """Rocket motor files, RASP (`.eng`) and RockSim (`.rse`), which hold rows of seconds and newtons for each motor."""
 
+from typing import NamedTuple
 from xml.parsers import expat
 
 from roadster.errors import InputError
 from roadster.scenario.problems import suggestion
-from roadster.scenario.tables.cells import is_number, quoted
+from roadster.scenario.tables.cells import is_number, quoted, readings
 from roadster.scenario.tables.layout import Line
 
-Motor = tuple[str, list[Line]]
+
+class Motor(NamedTuple):
+    name: str
+    rows: list[Line]
+    propellant: float | None  # kilograms
 
 
-def motor_rows(lines: list[Line], source: str, chosen: str) -> list[Line]:
-    """The rows of the chosen motor, or of the only one. There are none where the file is any other table."""
+def find_motor(lines: list[Line], source: str, chosen: str) -> Motor | None:
+    """The chosen motor, or the only one. There is none where the file is any other table."""
     is_xml = bool(lines) and lines[0][1].lstrip().startswith(("<?xml", "<engine", "<!"))
     motors = _rocksim_motors(lines, source) if is_xml else _rasp_motors(lines)
     if not motors and not chosen:
-        return []
-    names = [name for name, _ in motors]
+        return None
+    names = [motor.name for motor in motors]
     found = [motor for motor in motors if not chosen or motor[0].casefold() == chosen.casefold()]
     if not found:
         hint = suggestion(chosen, names) if names else "It is not a motor file: leave out the # and the name."
@@ -29,10 +34,15 @@ def motor_rows(lines: list[Line], source: str, chosen: str) -> list[Line]:
             f"{source}: holds {len(names)} motors: {listing}. Choose one after the file's name, as in "
             f"{quoted('motors.eng#' + names[1])}."
         )
-    name, rows = found[0]
+    name, rows, _ = found[0]
     if not rows:
         raise InputError(f"{source}: the motor {quoted(name)} has no rows of time and thrust. Add them.")
-    return rows
+    return found[0]
+
+
+def _kilograms(cell: str, per_unit: float) -> float | None:
+    found = readings(cell.strip())
+    return found.get(".", found.get(",", 0.0)) * per_unit or None
 
 
 def _is_rasp_header(line: str) -> bool:
@@ -52,11 +62,11 @@ def _rasp_motors(lines: list[Line]) -> list[Motor]:
         if line.lstrip().startswith(";"):
             continue
         if _is_rasp_header(line):
-            motors.append((line.split()[0], []))
+            motors.append(Motor(line.split()[0], [], _kilograms(line.split()[4], 1.0)))
         elif motors:
             motors[-1][1].append((number, line))
     # A wide table with text in it can pass for a motor's header, but has no two-column row below.
-    first_rows = [rows[0][1] for _, rows in motors if rows]
+    first_rows = [rows[0][1] for _, rows, _ in motors if rows]
     return motors if any(len(row.partition(";")[0].split()) <= 2 for row in first_rows) else []
 
 
@@ -69,7 +79,7 @@ def _rocksim_motors(lines: list[Line], source: str) -> list[Motor]:
 
     def element(tag: str, fields: dict[str, str]) -> None:
         if tag == "engine":
-            motors.append((fields.get("code", ""), []))
+            motors.append(Motor(fields.get("code", ""), [], _kilograms(fields.get("propWt", ""), 1e-3)))
         elif tag == "eng-data" and motors:
             cells = [fields.get(key, "").strip() for key in "tf"]
             if not all(map(is_number, cells)):
