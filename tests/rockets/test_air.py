@@ -89,7 +89,8 @@ def written(tmp_path, text, name="table.csv"):
 
 
 def test_a_sounding_in_a_forecasters_units(tmp_path):
-    text = "Height [ft],Pressure [hPa],Temperature [°C],Wind speed [knots],Wind direction [deg]\n1000,977,13,20,0\n0,1013.25,15,10,270\n"
+    text = "Height [ft],Pressure [hPa],Temperature [°C],Wind speed [knots],Wind direction [deg]\n"
+    text += "1000,977,13,20,0\n0,1013.25,15,10,270\n"
     air = read_sounding(written(tmp_path, text))
     assert air.altitude == pytest.approx((0, 304.8))
     assert (air.density[0], air.speed_of_sound[0]) == pytest.approx((1.225, 340.294), abs=1e-3)
@@ -129,7 +130,7 @@ def test_one_file_serves_every_coefficient_and_is_stored_with_the_scenario(tmp_p
     assert loaded.bodies["b"].airframe.centre_of_pressure.values == (-0.08, -0.09)
     assert load_text(loaded.to_toml(), "s.toml") == loaded
     for upload in (text, text.replace('world.atmosphere = "air.csv"', "")):
-        with pytest.raises(roadster.InputError, match="names a file"):
+        with pytest.raises(roadster.InputError, match="an uploaded scenario may not"):
             load_text(upload, "s.toml")
     with pytest.raises(roadster.InputError, match="another value above"):
         read_against_mach(written(tmp_path, "0,0.5\n0,0.7\n1,0.6\n"), "drag")

@@ -52,7 +52,8 @@ def test_a_released_body_flies_free_with_the_motion_that_it_had(kind, shape):
 def test_two_stages_give_the_sum_of_two_rocket_equations():
     def stage(dry, fuel, z, thrust, **timing):
         return {
-            "mass": dry, "size": [0.3, 0.3, 2], "position": [0, 0, z], "tanks": {"fuel": {"mass": fuel, "at": [0, 0, 0]}},
+            "mass": dry, "size": [0.3, 0.3, 2], "position": [0, 0, z],
+            "tanks": {"fuel": {"mass": fuel, "at": [0, 0, 0]}},
             "thrusters": {"main": {"at": [0, 0, 1], "tank": "fuel", "exhaust_speed": 500}},
             "commands": {"burn": {"thrust": [0, 0, -thrust], **timing}},
         }  # fmt: skip
@@ -99,6 +100,7 @@ def test_a_body_lands_on_its_own_once_it_is_dropped_and_runs_do_not_mix():
     ("command", "words"),
     [
         ({"release": 1}, "can only be true"),
+        ({"release": "= b_z < 0"}, "can only be true"),
         ({"release": True, "duration": 1}, "happens once"),
         ({"effort": 1}, "can only be released"),
         ({"release": True, "after": "empty"}, "can never happen"),

@@ -218,6 +218,23 @@ def test_feedback_allows_for_the_mass_and_its_centre():
     assert result.metrics["b"]["max_tilt"] < 1e-3
 
 
+def test_a_formula_reads_the_mass_and_hovers():
+    body = {"mass": 5, "size": [1, 1, 1], "tanks": {"fuel": {"mass": 5, "at": [0, 0, 0]}}, "velocity": [1, 0, 0]}
+    body |= {"thrusters": {"jet": {"at": [0, 0, 0], "tank": "fuel", "exhaust_speed": 50}}}
+    body |= {"commands": {"hover": {"thrust": [0, 0, "= -9.81 * b_mass + 3 * b_z"]}}}
+    body |= {"measures": {"least": {"min": "= b_kinetic_energy"}, "left": {"final": "= b_fuel_propellant"}}}
+    metrics, mass = fly(body).metrics["b"], 10 * math.exp(-2 * G / 50)
+    assert (metrics["final_z"], metrics["left"], metrics["least"]) == pytest.approx((0, mass - 5, mass / 2), abs=1e-8)
+
+
+def test_verify_balances_the_books_of_a_body_that_burns_and_is_released():
+    joint = {"kind": "ball", "body": "b", "point": [0.2, 0.1, 6], "commands": {"go": {"release": True, "start": 1}}}
+    tumble = scenario(LOPSIDED | {"rates": [1, -2, 0.7]}, 3.5, joints={"ball": joint})
+    found = roadster.verify(tumble.changed({"run.tolerance": 1e-8}))
+    assert found.passed, found.text()
+    assert all(item.error < 1e-3 * item.limit for item in found.findings if item.check in ("momentum", "energy"))
+
+
 def test_each_run_of_a_batch_is_that_run_alone():
     tanks = LOPSIDED["tanks"] | {"one": LOPSIDED["tanks"]["one"] | {"mass": "= fuel"}}
     body = LOPSIDED | {"tanks": tanks, "requirements": {"propellant_used": {"max": "3 kg"}}}

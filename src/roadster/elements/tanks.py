@@ -88,7 +88,10 @@ class Tanks(Element):
             site.states.append(record["burnt"].start(start=ZERO).set(unit=body.dry_properties()[0]))
             site.guards.append(record.start(empty=0)["guard"])
             site.kept.append(record.word("burnt.start"))
-        site.kept += own.words("position") + own.words("velocity")
+            site.state_words.append(record.word("left"))
+        motion = own.words("position") + own.words("velocity")
+        site.kept += motion
+        site.state_words += (*motion, site.owner.word("mass"), *site.owner.words("offset_B"))
         for record, thruster in zip(site.owner.records("thrusters"), body.thrusters.values(), strict=True):
             if thruster.tank:
                 feeder = site.parts[thruster.tank]

@@ -158,7 +158,7 @@ class Mechanism:
         return tuple(fitted), ground, Linkage(self.span / 2, cords, -self.up, self.last, trace)
 
     def _holds(self, name: str) -> NDArray[np.bool_]:
-        return (self.result["t"] < self.released.get(name, np.inf)) | (self.result["t"] == 0)
+        return np.asarray(self.result["t"] < max(self.released.get(name, np.inf), 1e-300))
 
     def _is_outside(self, body: str, point: Floats) -> bool:
         corners = self._corners[body]
