@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from roadster.scenario import Joint as Joint
     from roadster.scenario import JointCommand as JointCommand
     from roadster.scenario import Measure as Measure
+    from roadster.scenario import Mesh as Mesh
     from roadster.scenario import Noise as Noise
     from roadster.scenario import Occasion as Occasion
     from roadster.scenario import Parameter as Parameter
@@ -51,6 +52,7 @@ if TYPE_CHECKING:
     from roadster.scenario import Run as Run
     from roadster.scenario import Scenario as Scenario
     from roadster.scenario import Spread as Spread
+    from roadster.scenario import Terrain as Terrain
     from roadster.scenario import Thruster as Thruster
     from roadster.scenario import Turn as Turn
     from roadster.scenario import Wave as Wave
@@ -75,7 +77,7 @@ _EXPORTS = {
     "roadster.scenario": (
         "load Scenario Parameter Run World Gust Plane Box Cavity Arc Body PointMass Contact Thruster Fan Hull Aero "
         "Wing Command Wave Control Turn Descent Noise Requirement Design Bounds Spread CustomForce Joint JointCommand "
-        "Occasion Measure"
+        "Occasion Measure Mesh Terrain"
     ),
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}

@@ -11,6 +11,8 @@ from roadster.elements.element import Element, Part, Site
 from roadster.engine.codes import FAR
 from roadster.packing.arena import Record
 from roadster.packing.vectors import or_else
+from roadster.scenario.meshes.convex import corners_in_body_axes, is_flat
+from roadster.scenario.meshes.fields import MeshUnit, OptionalMesh, check_unit, metres
 from roadster.scenario.parts import POINTS, Crush, check_points
 from roadster.scenario.problems import Problem
 from roadster.scenario.quantities import (
@@ -45,6 +47,8 @@ class Contact(Section):
     width: Annotated[float | None, Quantity("m", above=0)] = None
     size: Annotated[Vector | None, vector("m", above=0)] = None
     points: Annotated[tuple[Vector, ...] | None, POINTS] = None
+    mesh: OptionalMesh = None
+    unit: MeshUnit = None
     attitude: Angles = ZERO
     rolling_resistance: Coefficient = 0.0
     spinning_resistance: Annotated[float, Quantity("m", least=0)] = 0.0
@@ -52,7 +56,7 @@ class Contact(Section):
 
     alternatives: ClassVar = (
         (("stiffness", "damping", "crush"), ("restitution",)),
-        (("axis", "width"), ("size",), ("points",)),
+        (("axis", "width"), ("size",), ("points",), ("mesh", "unit")),
     )
 
     @property
@@ -65,7 +69,7 @@ class Contact(Section):
     @property
     def cloud(self) -> tuple[Vector, ...] | None:
         """The points that a convex shape lies around, measured from `at` before it is turned by `attitude`."""
-        return self.points
+        return self.points if self.mesh is None else corners_in_body_axes(self.mesh, metres(self.unit or "m"))
 
     def _check(self) -> None:
         if self.stiffness is None and self.restitution is None:
@@ -77,6 +81,9 @@ class Contact(Section):
             raise Problem(f"is for a point or a ball, and this is a {self.form}. {remedy}", "wheel")
         if self.points is not None:
             check_points(self, self.points, "shape")
+        check_unit(self.mesh, self.unit)
+        if self.mesh is not None and is_flat(self.mesh.vertices):
+            raise Problem("is flat, so the convex shape around it has no volume. Give it a thickness.", "mesh")
 
     def _rules(self) -> Iterator[Rule]:
         if self.axis is not None:

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from roadster.engine import codes
+from roadster.errors import InputError
 from roadster.packing import vectors
 from roadster.packing.arena import Names, Number, Record
 from roadster.packing.hulls import CUBE, pack_edges, polyhedron
 from roadster.packing.vectors import IDENTITY, UPRIGHT, ZERO, Matrix, Vector
-from roadster.scenario import Arc, Box, Cavity, Plane
+from roadster.scenario import Arc, Box, Cavity, Mesh, Plane, Terrain
 
 RIM_CHORDS = 96
 """A hull meets an arc's curved rims as this many chords: within 1.2 mm on a half circle of radius 10 m."""
@@ -19,7 +20,7 @@ RIM_CHORDS = 96
 STEEPEST = 0.1
 """The least upward part of the normal of a plane that counts as a floor."""
 
-AnySurface = Plane | Box | Cavity | Arc
+AnySurface = Plane | Box | Cavity | Arc | Mesh | Terrain
 
 
 class Piece(NamedTuple):
@@ -59,6 +60,8 @@ def pieces(surfaces: Mapping[str, AnySurface], on_body: bool) -> Iterator[Piece]
     roads = _roads(surfaces)
     for name, surface in surfaces.items():
         road = roads.get(name)
+        if isinstance(surface, Mesh | Terrain):
+            raise InputError(f"surfaces.{name} is a {surface.shape}, which the engine cannot touch yet. Use boxes.")
         if isinstance(surface, Plane):
             yield Piece(
                 name, surface, codes.PLANE, surface.point, (ZERO, ZERO, vectors.unit(surface.normal)), ZERO, road

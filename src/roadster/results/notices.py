@@ -11,6 +11,7 @@ from roadster.results.doubts import doubts
 from roadster.results.run import Recording
 from roadster.results.summary import Event, Metrics
 from roadster.scenario import Command, Run
+from roadster.scenario.meshes.notices import reduced_meshes
 from roadster.scenario.visuals import missing_meshes
 
 _MOST_ALIKE = 10
@@ -20,7 +21,8 @@ def notices(recording: Recording, events: Sequence[Event], metrics: Metrics) -> 
     found: list[str] = []
     bodies = recording.plan.model.scenario.bodies
     own = [_element_notices(recording, events, element) for element in ELEMENTS]
-    for kind in (*doubts(recording, events, metrics), *own, _command_notices(recording), missing_meshes(bodies)):
+    files = missing_meshes(bodies), reduced_meshes(bodies)
+    for kind in (*doubts(recording, events, metrics), *own, _command_notices(recording), *files):
         alike = list(kind)
         found += alike[:_MOST_ALIKE]
         if len(alike) > _MOST_ALIKE:

@@ -17,7 +17,7 @@ from roadster.scenario.parameters import Parameter
 from roadster.scenario.parts import Hull, PointMass
 from roadster.scenario.run import DEFAULT_TOLERANCE, Run
 from roadster.scenario.timing import Wave
-from roadster.scenario.world import Arc, Box, Cavity, Gust, Plane, World
+from roadster.scenario.world import Arc, Box, Cavity, Gust, Mesh, Plane, Terrain, World
 
 __all__ = [
     "DEFAULT_TOLERANCE",
@@ -39,6 +39,7 @@ __all__ = [
     "Joint",
     "JointCommand",
     "Measure",
+    "Mesh",
     "Noise",
     "Occasion",
     "Parameter",
@@ -48,6 +49,7 @@ __all__ = [
     "Run",
     "Scenario",
     "Spread",
+    "Terrain",
     "Thruster",
     "Turn",
     "Wave",

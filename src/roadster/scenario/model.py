@@ -19,6 +19,7 @@ from roadster.scenario.laws import check_laws
 from roadster.scenario.mechanism.checks import check_joints, joint_rules
 from roadster.scenario.mechanism.keys import Joint
 from roadster.scenario.merging import gathered, merge
+from roadster.scenario.meshes.fields import too_large_to_store
 from roadster.scenario.metrics import BUILT_IN, METRICS, Metric
 from roadster.scenario.parameters import Parameter, as_table, require_parameter, resolve, resolve_again, with_values
 from roadster.scenario.problems import KeyPath, Problem, shown, suggestion
@@ -220,6 +221,11 @@ class Scenario(Section):
         rows += sum(len(wing.polar.angles) for wing in wings if wing.polar)
         if rows > limits.TABLE_ROWS:
             raise Problem(f"have {rows:,} rows of curves and polars. Thin them to {limits.TABLE_ROWS:,}.", "bodies")
+        parts = (
+            part for body in self.bodies.values() for part in (body, *body.contacts.values(), *body.surfaces.values())
+        )
+        if too_large_to_store((*self.surfaces.values(), *parts)):
+            raise Problem(f"has over {limits.PACKED_BYTES >> 20} MB of meshes, even compressed. Simplify them.")
 
     def _check_names(self) -> None:
         """Columns are named BODY_... and BODY_PART_..., and files after bodies, so none may be spelt alike."""

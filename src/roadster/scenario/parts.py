@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import StrictBool
 
 from roadster.scenario import limits
+from roadster.scenario.meshes.convex import is_flat
 from roadster.scenario.problems import Problem
 from roadster.scenario.quantities import Coefficient, Point, Quantity, Stiffness, Vector
 from roadster.scenario.section import Section, awaits_parameters
@@ -13,9 +14,6 @@ from roadster.scenario.section import Section, awaits_parameters
 Frame = Literal["body", "world"]
 
 POINTS = Quantity("m", shapes=((None, 3),))
-
-# A hull thinner than this share of its length is flat for the purposes of collision.
-_THINNEST_HULL = 1e-6
 
 
 class PointMass(Section):
@@ -51,8 +49,5 @@ def check_points(table: Section, points: tuple[Vector, ...], noun: str) -> None:
         raise Problem(f"has {len(points)} points. Give from 4 to {limits.HULL_POINTS}.", "points")
     if awaits_parameters(table):
         return
-    cloud = np.array(points)
-    cloud /= np.abs(cloud).max() or 1.0
-    extents = np.linalg.svd(cloud - cloud.mean(axis=0), compute_uv=False)
-    if extents[2] <= _THINNEST_HULL * extents[0]:
+    if is_flat(np.array(points)):
         raise Problem(f"lie in one plane. Add a point off it, so that the {noun} has a volume.", "points")

@@ -35,7 +35,7 @@ FAULTY_TABLES: ContextVar[list[type]] = ContextVar("faulty tables")
 _WHEN_MISSING = {
     "duration": 'Add one, as in duration = "5 s".',
     "at": "Add the point in the body's frame, as in at = [0, 0, 0.5].",
-    "size": "Add it, as in size = [4, 2, 1].",
+    "size": "Add it, as in size = [4, 2, 1], or for a terrain size = [40, 20].",
 }
 
 
@@ -335,7 +335,7 @@ def _fault(detail: ErrorDetails) -> tuple[KeyPath, str]:
         case "missing":
             return path, f"is missing. {_WHEN_MISSING.get(str(path[-1]), 'It has no default: add it.')}"
         case "union_tag_not_found" | "union_tag_invalid":
-            return (*path, "shape"), "must name a shape. Choose from: plane, box, cavity, arc."
+            return (*path, "shape"), "must name a shape. Choose from: plane, box, cavity, arc, mesh, terrain."
         case "literal_error":
             return path, "is not a known choice. Use " + context["expected"].replace("'", '"') + "."
         case "bool_type":

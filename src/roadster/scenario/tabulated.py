@@ -21,7 +21,7 @@ from roadster.scenario.tables.sounding import UNITS
 
 Table = TypeVar("Table")
 # Keys whose text, anywhere, is a path; and those whose text may be one.
-FILE_KEYS = ("curve", "polar", "thrust_history", "mesh", "tyre", "file", "motor", "atmosphere")
+FILE_KEYS = ("curve", "polar", "thrust_history", "mesh", "tyre", "file", "heights", "motor", "atmosphere")
 MACH_KEYS = ("drag", "powered_drag", "normal_slope", "centre_of_pressure")
 INLINE = "inline rows"
 

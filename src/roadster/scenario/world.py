@@ -7,6 +7,8 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field, StrictBool, StrictStr
 
+from roadster.scenario.meshes.fields import HeightGrid, MeshFile, MeshUnit, check_unit, metres
+from roadster.scenario.meshes.triangles import Triangles
 from roadster.scenario.problems import Problem, suggestion
 from roadster.scenario.quantities import (
     ZERO,
@@ -112,8 +114,66 @@ class Arc(BaseSurface):
     attitude: Angles = ZERO
 
 
-Surface = Annotated[Plane | Box | Cavity | Arc, Field(discriminator="shape")]
-SHAPES: dict[str, type[BaseSurface]] = {"plane": Plane, "box": Box, "cavity": Cavity, "arc": Arc}
+class Mesh(BaseSurface):
+    """The triangles of a `file` whose numbers are in `unit`, enlarged by `scale`, with its origin at `center`."""
+
+    shape: Literal["mesh"] = "mesh"
+    file: MeshFile
+    unit: MeshUnit = None
+    scale: Annotated[float | Vector, Quantity(shapes=((), (3,)), above=0)] = 1.0
+    center: Point = ZERO
+    attitude: Angles = ZERO
+
+    @property
+    def triangles(self) -> Triangles:
+        """In the surface's own axes: x, y to the left, and z up."""
+        return self.file
+
+    @property
+    def scaling(self) -> Vector:
+        """What turns the vertices into metres, along each axis."""
+        x, y, z = self.scale if isinstance(self.scale, tuple) else (self.scale,) * 3
+        unit = metres(self.unit or "m")
+        return x * unit, y * unit, z * unit
+
+    def _check(self) -> None:
+        check_unit(self.file, self.unit)
+
+
+class Terrain(BaseSurface):
+    """A map of `heights` above `center`, over `size` in x and y. `height_scale` is the height of a 1, or of white."""
+
+    shape: Literal["terrain"] = "terrain"
+    heights: HeightGrid
+    size: Annotated[tuple[float, float], Quantity("m", shapes=((2,),), above=0)]
+    height_scale: Annotated[float | None, Quantity("m", above=0)] = None
+    center: Point = ZERO
+    attitude: Angles = ZERO
+
+    @property
+    def triangles(self) -> Triangles:
+        """In the surface's own axes: x, y to the left, and z up."""
+        return self.heights.triangles
+
+    @property
+    def scaling(self) -> Vector:
+        """What turns the vertices into metres, along each axis."""
+        return *self.size, 1.0 if self.height_scale is None else self.height_scale
+
+    def _check(self) -> None:
+        if self.heights.shades and self.height_scale is None:
+            raise Problem('is missing. Say how far white lies above black, as in height_scale = "5 m".', "height_scale")
+
+
+Surface = Annotated[Plane | Box | Cavity | Arc | Mesh | Terrain, Field(discriminator="shape")]
+SHAPES: dict[str, type[BaseSurface]] = {
+    "plane": Plane,
+    "box": Box,
+    "cavity": Cavity,
+    "arc": Arc,
+    "mesh": Mesh,
+    "terrain": Terrain,
+}
 
 
 def check_joins(surfaces: Mapping[str, BaseSurface]) -> None:

@@ -7,6 +7,8 @@ from typing import Any
 import tomli_w
 
 from roadster.scenario.body import Body
+from roadster.scenario.meshes.fields import Packed, written
+from roadster.scenario.meshes.triangles import Arrays
 from roadster.scenario.parameters import Parameter
 from roadster.scenario.quantities import Remembered
 from roadster.scenario.section import Section, source
@@ -29,6 +31,8 @@ def as_document(value: Any) -> Any:
         return as_document(table)
     if isinstance(value, Mapping):
         return {key: as_document(item) for key, item in value.items()}
+    if isinstance(value, Arrays):
+        return as_document(written(value))
     if isinstance(value, Curve):
         return as_document(tuple(zip(value.times, value.values, strict=True)))
     if isinstance(value, Polar):
@@ -83,6 +87,8 @@ def _key(key: str) -> str:
 def _inline(value: Any) -> str:
     if isinstance(value, float):
         return repr(value)
+    if isinstance(value, Packed):
+        return f"'{value}'"  # In single quotes, megabytes are read back at once.
     if isinstance(value, dict):
         return "{ " + ", ".join(f"{_key(key)} = {_inline(item)}" for key, item in value.items()) + " }"
     if isinstance(value, list):

@@ -21,7 +21,7 @@ from roadster.elements.registry import BODY_ELEMENTS, SCENARIO_ELEMENTS
 from roadster.elements.thrusters import thrust_is_input
 from roadster.errors import InputError
 from roadster.files import Outputs, replacing, write_text
-from roadster.scenario import Body, Box, Cavity, Scenario
+from roadster.scenario import Body, Box, Cavity, Mesh, Scenario, Terrain
 from roadster.scenario.problems import suggestion
 
 DERIVE = Outputs("derive", ("equations.txt", "equations.tex"), {"equations.txt": b"Each equation is given in symbols"})
@@ -137,7 +137,7 @@ def derive(scenario: Scenario) -> Derivation:
         Surface(sheet, name, shape, carrier)
         for carrier, table in tables
         for name, shape in table.items()
-        if not _is_obstacle(shape)
+        if not _is_obstacle(shape) and not isinstance(shape, Mesh | Terrain)
     ]
     constraints = add_contacts(sheet, movers, surfaces, stops)
     wind = find_wind(sheet, scenario.world) if any(mover.body.aero for mover in movers) else None

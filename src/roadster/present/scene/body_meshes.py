@@ -57,7 +57,7 @@ def _carried_surfaces(body: Body, color: Color) -> list[Mesh]:
             side = 1.5 * _size(body, (1, 1, 1)).max()
             plate = box((0, 0, -0.01 * side), (side, side, 0.02 * side), STRUCTURE)
             meshes.append(plate.placed(surface.point, basis(surface.normal).T))
-        else:
+        elif surface.shape == "arc":
             arc = (surface.entry, surface.radius, surface.end_angle, surface.width, surface.thickness)
             meshes += world_meshes.ramp("", *arc).meshes
     return meshes

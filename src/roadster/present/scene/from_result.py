@@ -126,9 +126,9 @@ def _props(scenario: Scenario, scene: Scene) -> Iterator[Prop]:
             )
         elif surface.shape == "cavity":
             yield Prop(name, "cavity", tuple(world_meshes.cavity(surface.center, surface.size)))
-        elif surface.obstacle:
+        elif surface.shape == "box" and surface.obstacle:
             yield world_meshes.obstacle(name, surface.center, surface.size, index)
-        else:
+        elif surface.shape == "box":
             yield Prop(name, "block", (box(surface.center, surface.size, STRUCTURE),))
 
 
