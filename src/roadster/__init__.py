@@ -55,6 +55,7 @@ if TYPE_CHECKING:
     from roadster.scenario import Terrain as Terrain
     from roadster.scenario import Thruster as Thruster
     from roadster.scenario import Turn as Turn
+    from roadster.scenario import Tyre as Tyre
     from roadster.scenario import Wave as Wave
     from roadster.scenario import Wing as Wing
     from roadster.scenario import World as World
@@ -77,7 +78,7 @@ _EXPORTS = {
     "roadster.scenario": (
         "load Scenario Parameter Run World Gust Plane Box Cavity Arc Body PointMass Contact Thruster Fan Hull Aero "
         "Wing Command Wave Control Turn Descent Noise Requirement Design Bounds Spread CustomForce Joint JointCommand "
-        "Occasion Measure Mesh Terrain"
+        "Occasion Measure Mesh Terrain Tyre"
     ),
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}

@@ -157,5 +157,6 @@ def test_every_scenario_class_is_exported():
 def test_the_reference_names_every_key_and_metric():
     words = set(re.findall(r"\w+", (Path(__file__).parents[2] / "docs/scenarios.md").read_text(encoding="utf-8")))
     schema = json_schema()
+    del schema["$defs"]["Coefficients"]  # These are named as in a .tir file.
     keys = {key for table in (schema, *schema["$defs"].values()) for key in table["properties"]}
     assert keys | set(METRICS) <= words

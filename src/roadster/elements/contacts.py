@@ -8,6 +8,7 @@ from pydantic import StrictBool
 
 from roadster.elements.column import Column, finite, size
 from roadster.elements.element import Element, Part, Site
+from roadster.elements.tyres import Tyre, check_wheel
 from roadster.engine.codes import FAR
 from roadster.packing.arena import Record
 from roadster.packing.vectors import or_else
@@ -43,6 +44,9 @@ class Contact(Section):
     restitution: Restitution = None
     wheel: StrictBool = False
     friction: Annotated[float | None, Quantity(least=0)] = None
+    spin_inertia: Annotated[float | None, Quantity("kg*m^2", above=0)] = None
+    spin: Annotated[float | None, Quantity("rad/s")] = None
+    tyre: Tyre | None = None
     axis: Annotated[Vector | None, vector("")] = None
     width: Annotated[float | None, Quantity("m", above=0)] = None
     size: Annotated[Vector | None, vector("m", above=0)] = None
@@ -71,9 +75,15 @@ class Contact(Section):
         """The points that a convex shape lies around, measured from `at` before it is turned by `attitude`."""
         return self.points if self.mesh is None else corners_in_body_axes(self.mesh, metres(self.unit or "m"))
 
+    @property
+    def treads(self) -> bool:
+        """Whether it spins or has a tyre."""
+        return self.spin_inertia is not None or self.tyre is not None
+
     def _check(self) -> None:
         if self.stiffness is None and self.restitution is None:
             raise Problem("has no contact law. Give stiffness and damping for a spring, or restitution to be rigid.")
+        check_wheel(self)
         if self.width is not None and self.axis is None:
             raise Problem("is missing. A cylinder with a width needs one, such as [0, 1, 0].", "axis")
         if self.wheel and self.form != "ball":
@@ -86,6 +96,8 @@ class Contact(Section):
             raise Problem("is flat, so the convex shape around it has no volume. Give it a thickness.", "mesh")
 
     def _rules(self) -> Iterator[Rule]:
+        if self.spin_inertia is not None:
+            yield Rule("spin_inertia", self.radius <= 0, "needs a wheel with a size. Give the contact a radius.")
         if self.axis is not None:
             yield has_direction("axis", self.axis)
             yield Rule("radius", self.radius <= 0, f"is missing. A {self.form} needs one.")
@@ -111,7 +123,7 @@ class Contacts(Element):
             record.set(rigid=contact.stiffness is None, wheel=contact.wheel, friction=or_else(contact.friction, FAR))
             record.set(radius=contact.radius, round=np.any(contact.radius > 0), damping=contact.damping)
             record.set(stiffness=or_else(contact.stiffness, 1.0), restitution=or_else(contact.restitution, FAR))
-            site.listed.append(record)
+            site.listed.append(record.set(drag=contact.rolling_resistance * contact.wheel))
 
     def forces(self, site: Site, body: str) -> Iterator[tuple[Record, str, float]]:
         if site.parts or site.body.surfaces or site.owner.records("hulls"):

@@ -5,7 +5,8 @@ from roadster.engine.collision.pairs import measure
 from roadster.engine.collision.seams import guard_rivals
 from roadster.engine.constraints.resting import rest
 from roadster.engine.elements.commands import apply_commands
-from roadster.engine.elements.hooks import actuate, load, stored
+from roadster.engine.elements.hooks import actuate, conclude, load, prepare, react, stored
+from roadster.engine.elements.hooks import kinetic as kinetic_within
 from roadster.engine.elements.supports import free_gap, guard_touching, press
 from roadster.engine.elements.tanks import accelerate_datums, refer_to_centres
 from roadster.engine.interrupts import spend
@@ -62,7 +63,7 @@ def _refuse_idle_spin(engine: Engine, body: Body) -> None:
 
 @inlined
 def _read_gauges(engine: Engine) -> None:
-    kinetic, potential, spring = lanes(0.0), lanes(0.0), stored(engine)
+    kinetic, potential, spring = 2.0 * kinetic_within(engine), lanes(0.0), stored(engine)
     for body in engine.bodies:
         turning = dot(body.rates_B, body.turn.weight @ body.rates_B) if body.held else dot(body.spin, body.momentum.now)
         kinetic += body.mass * dot(body.velocity.now, body.velocity.now) + turning
@@ -101,6 +102,7 @@ def evaluate(engine: Engine, time: Lanes, watching: bool) -> None:
         apply_commands(engine, time)
     if engine.thrusting:
         actuate(engine, time)
+    prepare(engine)
     _meet_pairs(engine, watching)
     if engine.has_roads and watching:
         guard_rivals(engine)
@@ -108,11 +110,13 @@ def evaluate(engine: Engine, time: Lanes, watching: bool) -> None:
     load(engine, time, watching)
     for body in engine.bodies:
         accelerate(body, engine.gravity)
+    react(engine)
     if len(engine.tanks):
         accelerate_datums(engine)
     engine.solver.drifted, engine.solver.pending, engine.solver.horizon = mask(False), mask(False), lanes(FAR)
     if engine.resting:
         rest(engine, watching)
+    conclude(engine, watching)
     if watching:
         _read_gauges(engine)
         if len(engine.tanks):

@@ -46,7 +46,7 @@ def lightened(tankage: Tankage, mass: Lanes, inertia_B: Mat3, nominal: bool) -> 
 @inlined
 def _weigh_nodes(body: Body, tankage: Tankage) -> None:
     """About a point that is not its centre of mass, a body's translation and rotation are coupled."""
-    shift, turn, R, inertia_B = body.shift, body.turn, body.R, tankage.datum_inertia_B
+    shift, turn, R, inertia_B = body.shift, body.turn, body.R, tankage.datum_inertia_B + tankage.relief_B
     shift.weight, shift.mobility = diagonal(vec(body.mass, body.mass, body.mass)), 1.0 / body.mass
     turn.weight = columns(turn.weight.x, vec(0.0, inertia_B.y.y, 0.0), turn.weight.z) if tankage.planar else inertia_B
     moment = body.offset * body.mass

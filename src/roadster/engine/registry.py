@@ -21,6 +21,7 @@ ELEMENTS = (
     Entry("tanks", "Tankage", works=("exhaust",), events=("empty",)),
     Entry("airframes", "Airframe", works=("aero",)),
     Entry("parachutes", "Parachute", works=("aero",)),
+    Entry("wheels", "Chassis", works=("drive", "friction", "steering")),
 )
 
 WORKS = tuple(dict.fromkeys(work for entry in ELEMENTS for work in entry.works))

@@ -10,6 +10,7 @@ from roadster.elements.column import Column as Column
 from roadster.elements.column import derived, each, size, to_world, xyz
 from roadster.elements.element import Site
 from roadster.elements.registry import ELEMENTS, PART_ELEMENTS, SCENARIO_ELEMENTS, TOTALS
+from roadster.elements.wheels import with_wheels
 from roadster.errors import InputError
 from roadster.packing import vectors
 from roadster.packing.arena import Record
@@ -128,7 +129,7 @@ def _ledger(model: Parts) -> Iterator[Column]:
 
 def _body(model: Parts, name: str, record: Record) -> Iterator[Column]:
     body = model.scenario.bodies[name]
-    yield from _motion(record, body, model.scenario.world.gravity)
+    yield from with_wheels(model.sites.get((name, "wheels")), _motion(record, body, model.scenario.world.gravity))
     for total in _LEADING_TOTALS:
         yield from _total(model, name, total)
     yield from _surroundings(record, body, model.scenario)

@@ -5,6 +5,7 @@ from roadster.elements.contacts import Contact
 from roadster.elements.custom import CustomForce
 from roadster.elements.fans import Fan
 from roadster.elements.thrusters import Thruster
+from roadster.elements.tyres import Tyre
 from roadster.scenario.body import Body
 from roadster.scenario.commands import Command
 from roadster.scenario.control import Control, Descent, Noise, Turn
@@ -52,6 +53,7 @@ __all__ = [
     "Terrain",
     "Thruster",
     "Turn",
+    "Tyre",
     "Wave",
     "Wing",
     "World",

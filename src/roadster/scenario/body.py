@@ -16,6 +16,7 @@ from roadster.elements.parachutes import Parachute
 from roadster.elements.registry import ACTIONS, BODY_ELEMENTS, ELEMENTS, PART_ELEMENTS, tables_of, with_keys
 from roadster.elements.tanks import Tank
 from roadster.elements.thrusters import Thruster
+from roadster.elements.wheels import inertia_rules
 from roadster.engine.registry import EVENTS
 from roadster.scenario import inertia as inertias
 from roadster.scenario import limits
@@ -205,6 +206,7 @@ class Body(Section):
                 inertias.breaks_triangle(tensor),
                 "is impossible. Keep each principal moment within the sum of the other two.",
             )
+        yield from inertia_rules(self)
         if self.planar:
             remedy = "leaves the x-z plane of a planar body. Make its {} zero, or set planar = false."
             roll, _, yaw = self.attitude

@@ -13,6 +13,7 @@ from roadster.elements.fans import Suction
 from roadster.elements.parachutes import Deploy
 from roadster.elements.registry import ACTIONS, with_keys
 from roadster.elements.thrusters import Thrust
+from roadster.elements.wheels import Steer
 from roadster.errors import InputError
 from roadster.scenario.parts import Frame
 from roadster.scenario.problems import Problem, shown, suggestion
@@ -35,6 +36,7 @@ class Command(Action):
     thrust: Thrust = None
     drive: Drive = None
     brake: Brake = None
+    steer: Steer = None
     suction: Suction = None
     deflect: Deflect = None
     deploy: Deploy = None

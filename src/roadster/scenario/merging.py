@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any, get_args, get_origin
 
+from roadster.elements.tyres import Tyre
 from roadster.scenario.mechanism.keys import KEYS, Joint
 from roadster.scenario.parameters import Parameter, as_table
 from roadster.scenario.problems import Problem, suggestion
@@ -20,7 +21,7 @@ def merge(
 
     With `strict`, a false that has nothing to remove is taken for a slip.
     """
-    base = _table(base)
+    base = _table({"file": base} if kind is Tyre and isinstance(base, str) else base)
     if issubclass(kind, BaseSurface):
         kind = SHAPES.get(str(changes.get("shape", base.get("shape"))), kind)
     dropped = set(_displaced(kind, base, changes))

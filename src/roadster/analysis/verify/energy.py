@@ -4,6 +4,7 @@ import numpy as np
 
 from roadster.analysis.motion import stacked, weighed
 from roadster.analysis.verify.findings import Evidence, bounded
+from roadster.analysis.wheels import wheels_share
 from roadster.engine.registry import WORKS
 from roadster.results import Result
 from roadster.scenario import Scenario
@@ -21,6 +22,7 @@ def check_energy(scenario: Scenario, result: Result) -> Evidence:
         mass, _, inertia = weighed(result, name, body)
         velocity, rates = stacked(result, f"{name}_", "vx vy vz"), stacked(result, f"{name}_", "p q r")
         kinetic += (mass * (velocity**2).sum(axis=1) + np.einsum("ni,nij,nj->n", rates, inertia, rates)) / 2
+        kinetic += wheels_share(result, name, body)[1]
         potential += mass * scenario.world.gravity * result[f"{name}_z"]
     stored = {"kinetic": kinetic, "potential": potential, "spring": result["energy_spring"]}
     works = {f"work_{name}": result[f"work_{name}"] for name in _WORKS if f"work_{name}" in result.columns}

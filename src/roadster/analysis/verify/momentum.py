@@ -14,6 +14,7 @@ from roadster.analysis.motion import carried, joints_on, length_in, rotation, st
 from roadster.analysis.verify.energy import BALANCED
 from roadster.analysis.verify.exhaust import carried_off, inertia_lost
 from roadster.analysis.verify.findings import Evidence, bounded
+from roadster.analysis.wheels import wheels_share
 from roadster.elements.registry import BODY_ELEMENTS, SCENARIO_ELEMENTS, TOTALS
 from roadster.orientation import Floats
 from roadster.results import Result
@@ -32,7 +33,8 @@ _IN_PLANE = np.array([1.0, 0.0, 1.0, 0.0, 1.0, 0.0])
 def _momenta(columns: Mapping[str, Floats], name: str, body: Body) -> Floats:
     """Linear, then angular about the centre of mass, in world axes."""
     mass, _, inertia = weighed(columns, name, body)
-    spin = np.einsum("nij,njk,nk->ni", rotation(columns, name), inertia, stacked(columns, f"{name}_", "p q r"))
+    spin_B = np.einsum("nij,nj->ni", inertia, stacked(columns, f"{name}_", "p q r"))
+    spin = np.einsum("nij,nj->ni", rotation(columns, name), spin_B + wheels_share(columns, name, body)[0])
     return np.hstack([mass[:, None] * stacked(columns, f"{name}_", "vx vy vz"), spin])
 
 

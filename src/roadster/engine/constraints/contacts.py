@@ -5,7 +5,7 @@ from roadster.engine.collision.pairs import contact_centre, other_arm, relative_
 from roadster.engine.collision.surfaces import TOP_PREFERENCE, nearest_face, normal_rate
 from roadster.engine.collision.watchlist import let_go
 from roadster.engine.constraints.rows import add_force, axes_about
-from roadster.engine.elements.friction import NOSE_ON, rolling_direction
+from roadster.engine.elements.friction import NOSE_ON, heading, heading_rate, rolling_direction
 from roadster.engine.events import happen, jolt, set_off
 from roadster.engine.jit.compiler import compiled, inlined
 from roadster.engine.jit.lanes import (
@@ -38,7 +38,7 @@ def aim(pair: Pair) -> None:
         ahead = rolling_direction(pair)
         forward = where(dot(ahead, ahead) > 1e-12, unit(ahead), axes.y)
         axes = columns(axes.x, forward, cross(axes.x, forward))
-        row.drive, row.brake = lanes(0.0), where(body.crashed, FAR, 0.0)
+        row.drive, row.brake, row.drag = lanes(0.0), where(body.crashed, FAR, 0.0), lanes(0.0)
         row.brake += row.heft * _NOSE_ON_GRIP * most(1.0 - 1e-9 - dot(ahead, ahead), 0.0)
     add_force(row, body, pair.arm, axes)
     if pair.both_move:
@@ -68,8 +68,8 @@ def path_acceleration(pair: Pair) -> Vec3:
     point_rate = centre_rate - turning * pair.contact.radius
     acceleration = _swing(body, point_rate) - _swing(other, point_rate) + normal * dot(turning, pair.velocity)
     if pair.rolls:  # A wheel that changes its heading must turn its velocity with it.
-        axes, nose = pair.row.axes, body.R.x
-        veer = dot(cross(body.spin, nose) - turning * dot(nose, normal), axes.z) / most(dot(nose, axes.y), NOSE_ON)
+        axes, nose = pair.row.axes, heading(pair)
+        veer = dot(heading_rate(pair) - turning * dot(nose, normal), axes.z) / most(dot(nose, axes.y), NOSE_ON)
         acceleration -= axes.z * (veer * dot(pair.velocity, axes.y))
     return acceleration
 

@@ -14,10 +14,12 @@ _LAST_GRIP = 0.05  # of a wheel's limit: side grip under this fades in a line, s
 @compiled
 def _turning(row: Row, proposal: Vec3, locked: Vec3, slopes: Mat3, limit: Lanes, growth: Lanes) -> tuple[Vec3, Mat3]:
     """Where a wheel's brake cannot hold the locked force, its force and slopes in place of those."""
-    low, high = row.drive - row.brake, row.drive + row.brake
+    brake = row.brake + row.drag * most(locked.x, 0.0)
+    low, high = row.drive - brake, row.drive + brake
     asked = clip(locked.y, low, high)
     along, spinning = clip(asked, -limit, limit), abs(asked) > limit
-    along_slope = vec(where(spinning, sign(asked) * growth, 0.0), 0.0, 0.0)
+    dragging = sign(locked.y - row.drive) * row.drag * slopes.x.x
+    along_slope = vec(where(spinning, sign(asked) * growth, dragging), 0.0, 0.0)
     left = sqrt(most(limit * limit - along * along, 0.0))
     fading = left < _LAST_GRIP * limit
     room = where(fading, left * left / (_LAST_GRIP * limit), left)

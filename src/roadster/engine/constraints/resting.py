@@ -75,7 +75,7 @@ def _enlist_pair(engine: Engine, pair: Pair) -> None:
             locked, _slip_bias(engine, ahead + aside), _slip_bias(engine, ahead) + _slip_bias(engine, aside)
         )
         row.drive = pair.contact.drive * norm(rolling_direction(pair))
-        row.brake += pair.contact.brake
+        row.brake, row.drag = row.brake + pair.contact.brake, pair.contact.drag
     else:
         row.slip = _slip_bias(engine, where(pair.slipping, vec(0.0, slip.y, slip.z), 0.0))
     row.force = where(pair.touching, row.axes.T @ pair.warm, 0.0)
@@ -135,6 +135,7 @@ def _take_force(engine: Engine, pair: Pair) -> None:
     push(pair.body, pair.force, pair.arm)
     if pair.both_move:
         push(pair.other, -pair.force, other_arm(pair))
+    row.brake += row.drag * pair.load if pair.rolls else lanes(0.0)
     slip = row.axes.T @ pair.velocity
     total = row.force.y * slip.y + row.force.z * slip.z
     driving = lanes(0.0)

@@ -11,7 +11,8 @@ DRIVE, BRAKE = range(2)
 @inlined
 def clear(engine: Engine, contact: Contact) -> None:
     jammed = contact.owner.crashed  # or a wreck would roll for ever
-    contact.drive, contact.brake, contact.braking = lanes(0.0), where(jammed, FAR, 0.0), jammed
+    contact.drive, contact.brake = lanes(0.0), where(jammed, FAR, 0.0)
+    contact.braking = jammed | (contact.drag > 0.0)
 
 
 @inlined

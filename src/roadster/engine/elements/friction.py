@@ -6,17 +6,45 @@ drive and its brake, up to the limit, and grips sideways with what is left. This
 proposal, so a locked wheel slides straight against its velocity.
 """
 
+from roadster.engine.codes import FAR, HYSTERESIS
 from roadster.engine.jit.compiler import compiled, inlined
-from roadster.engine.jit.lanes import Lanes, Mask, Vec3, across, clip, dot, most, norm, sqrt, where
+from roadster.engine.jit.lanes import (
+    Lanes,
+    Mask,
+    Vec3,
+    across,
+    anywhere,
+    clip,
+    cross,
+    dot,
+    lanes,
+    most,
+    norm,
+    sign,
+    sqrt,
+    where,
+)
 from roadster.engine.model import Pair
 
 NOSE_ON = 0.1  # the sine of the angle within which a rolling direction is too ill-defined to use
 
 
 @inlined
+def heading(pair: Pair) -> Vec3:
+    return pair.contact.hub.heading if pair.rolls and pair.contact.steers else pair.body.R.x
+
+
+@inlined
+def heading_rate(pair: Pair) -> Vec3:
+    """Of a rigid wheel."""
+    body, contact = pair.body, pair.contact
+    return cross(body.spin + body.R.z * contact.hub.state.rate.y if contact.steers else body.spin, heading(pair))
+
+
+@inlined
 def rolling_direction(pair: Pair) -> Vec3:
     """A unit vector, except with the nose almost along the normal: there it fades, and the wheel grips all round."""
-    ahead = across(pair.body.R.x, pair.normal)
+    ahead = across(heading(pair), pair.normal)
     return ahead / most(norm(ahead), NOSE_ON)
 
 
@@ -58,3 +86,24 @@ def turning_within(demand: Vec3, forward: Vec3, limit: Lanes) -> Vec3:
 def delivered_drive(force: Vec3, forward: Vec3, drive: Lanes, brake: Lanes) -> Lanes:
     along = dot(force, forward)
     return where(drive == 0.0, 0.0, along - clip(along - drive, -brake, brake))
+
+
+@inlined
+def wheel_grip(pair: Pair, demand: Vec3, load: Lanes, limit: Lanes, pushing: Mask) -> tuple[Vec3, Vec3, Lanes]:
+    """A wheel's force from its tangential spring and from its drive, and the size of their demand for friction."""
+    wheel, forward = pair.contact, rolling_direction(pair)
+    demand += forward * wheel.drive
+    turning, along, brake = pair.skidding | ~wheel.braking, wheel.drive, wheel.brake + wheel.drag * load
+    pair.brake_guard.value = lanes(FAR)
+    if anywhere(wheel.braking):
+        needed = brake_demand(demand, forward, wheel.drive, limit)
+        spare = where(pair.skidding, abs(needed) - brake, brake - abs(needed))
+        pair.brake_guard.value = where(pushing & wheel.braking, spare * pair.sharpness + HYSTERESIS, FAR)
+        along += brake * sign(needed)
+    demand = where(turning, with_forward(demand, forward, along), demand)
+    size, force = norm(demand), demand
+    if anywhere(pushing & pair.slipping):
+        locked = demand * slip_scale(size, limit, pair.slipping)
+        force = where(turning & pair.slipping, turning_within(demand, forward, most(limit, 0.0)), locked)
+    driving = where(pushing, forward * delivered_drive(force, forward, wheel.drive, brake), 0.0)
+    return force - driving, driving, size

@@ -54,8 +54,29 @@ def actuate(engine: Engine, time: Lanes) -> None:
 
 
 @_calls(_EACH_RECORD)
+def prepare(engine: Engine) -> None:
+    """Work out what the contacts' laws need, once the commands are known."""
+
+
+@_calls(_EACH_RECORD)
 def load(engine: Engine, time: Lanes, watching: bool) -> None:
     """Add loads to the bodies and power to the ledger, and set the rates of states; when `watching`, signals too."""
+
+
+@_calls(_EACH_RECORD)
+def react(engine: Engine) -> None:
+    """Correct a body's acceleration for what moves within it, once all loads but the constraints' are in."""
+
+
+@_calls(_EACH_RECORD)
+def conclude(engine: Engine, watching: bool) -> None:
+    """Use the bodies' final accelerations."""
+
+
+@_calls(_EACH_RECORD)
+def kinetic(engine: Engine) -> Lanes:
+    """The energy of what moves within a body."""
+    raise NotImplementedError
 
 
 @_calls(_EACH_RECORD)

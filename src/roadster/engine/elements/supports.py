@@ -15,13 +15,10 @@ from roadster.engine.codes import BUMP_STOP, EDGE_EDGE, FAR, HYSTERESIS, SPRING
 from roadster.engine.collision.pairs import other_arm, relative_velocity
 from roadster.engine.collision.seams import OVERLAP
 from roadster.engine.elements.friction import (
-    brake_demand,
-    delivered_drive,
-    rolling_direction,
     slip_scale,
-    turning_within,
-    with_forward,
+    wheel_grip,
 )
+from roadster.engine.elements.tyres import tread
 from roadster.engine.jit.compiler import inlined
 from roadster.engine.jit.lanes import (
     Lanes,
@@ -34,7 +31,6 @@ from roadster.engine.jit.lanes import (
     least,
     most,
     norm,
-    sign,
     where,
     zero,
 )
@@ -57,24 +53,23 @@ def grip_energy(pair: Pair) -> Lanes:
 
 
 @inlined
-def _wheel_grip(pair: Pair, demand: Vec3, limit: Lanes, pushing: Mask) -> tuple[Vec3, Vec3, Lanes]:
-    """A wheel's force from its tangential spring and from its drive, and the size of their demand for friction."""
-    wheel, forward = pair.contact, rolling_direction(pair)
-    demand += forward * wheel.drive
-    turning, along = pair.skidding | ~wheel.braking, wheel.drive
-    pair.brake_guard.value = lanes(FAR)
-    if anywhere(wheel.braking):
-        needed = brake_demand(demand, forward, wheel.drive, limit)
-        spare = where(pair.skidding, abs(needed) - wheel.brake, wheel.brake - abs(needed))
-        pair.brake_guard.value = where(pushing & wheel.braking, spare * pair.sharpness + HYSTERESIS, FAR)
-        along += wheel.brake * sign(needed)
-    demand = where(turning, with_forward(demand, forward, along), demand)
-    size, force = norm(demand), demand
-    if anywhere(pushing & pair.slipping):
-        locked = demand * slip_scale(size, limit, pair.slipping)
-        force = where(turning & pair.slipping, turning_within(demand, forward, most(limit, 0.0)), locked)
-    driving = where(pushing, forward * delivered_drive(force, forward, wheel.drive, wheel.brake), 0.0)
-    return force - driving, driving, size
+def _grip(
+    engine: Engine, pair: Pair, velocity: Vec3, load: Lanes, pushing: Mask, damping: Lanes, fluidity: Lanes
+) -> tuple[Vec3, Lanes]:
+    """The force along the surface, and the demand for friction beyond its limit."""
+    tension = pair.stretch.now * pair.stiffness
+    demand, limit, driving = -across(tension + velocity * damping, pair.normal), pair.friction * load, zero()
+    if pair.rolls:
+        grip, driving, size = wheel_grip(pair, demand, load, limit, pushing)
+        add_work(engine, DRIVE_WORK, dot(driving, velocity))
+    else:
+        grip, size = demand, norm(demand)
+        if anywhere(pushing & pair.slipping):
+            grip = demand * slip_scale(size, limit, pair.slipping)
+    grip = where(pushing, grip, 0.0)
+    pair.stretch.rate = where(pair.touching, -(grip + tension) * fluidity, 0.0)
+    add_work(engine, FRICTION_WORK, dot(grip, velocity) + dot(tension, pair.stretch.rate))
+    return grip + driving, size - limit
 
 
 @inlined
@@ -96,28 +91,18 @@ def press(engine: Engine, pair: Pair) -> tuple[Lanes, Lanes]:
     thrust = elastic - damping * outward
     load = where(pushing, thrust, 0.0)
 
-    tension = pair.stretch.now * stiffness
-    demand, limit, driving = -across(tension + velocity * grip_damping, normal), pair.friction * load, zero()
-    if pair.rolls:
-        grip, driving, size = _wheel_grip(pair, demand, limit, pushing)
+    if pair.rolls and pair.contact.treads:
+        grip, excess = tread(engine, pair, velocity, load, pushing)
     else:
-        grip, size = demand, norm(demand)
-        if anywhere(pushing & pair.slipping):
-            grip = demand * slip_scale(size, limit, pair.slipping)
-    grip = where(pushing, grip, 0.0)
-    pair.stretch.rate = where(pair.touching, -(grip + tension) * fluidity, 0.0)
-
-    force = where(pushing, normal * load + grip + driving, 0.0)
+        grip, excess = _grip(engine, pair, velocity, load, pushing, grip_damping, fluidity)
+    force = where(pushing, normal * load + grip, 0.0)
     pair.load, pair.force, pair.velocity = load, force, velocity
     pair.energy = where(bearing, energy, 0.0) + grip_energy(pair)
     push(pair.body, force, pair.arm)
     if pair.both_move:
         push(pair.other, -force, other_arm(pair))
-    if pair.rolls:
-        add_work(engine, DRIVE_WORK, dot(driving, velocity))
-    add_work(engine, FRICTION_WORK, dot(grip, velocity) + dot(tension, pair.stretch.rate))
     add_work(engine, DAMPING_WORK, where(bearing, (load - elastic) * outward, 0.0))
-    return thrust, size - limit
+    return thrust, excess
 
 
 @inlined

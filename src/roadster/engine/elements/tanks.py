@@ -66,10 +66,10 @@ def load(engine: Engine, tankage: Tankage, time: Lanes, watching: bool) -> None:
 def accelerate_datums(engine: Engine) -> None:
     """Replace the accelerations of the bodies that have tanks, which were found as if about the centre of mass."""
     for tankage in engine.tanks:
-        body, central_B = tankage.owner, tankage.central_inertia_B
+        body, central_B = tankage.owner, tankage.central_inertia_B + tankage.relief_B
         force, rates_B = body.force * tankage.mobile - vec(0.0, 0.0, engine.gravity * body.mass), body.rates_B
         moment_B = body.R.T @ (body.moment - cross(body.offset, force))
-        moment_B -= cross(rates_B, tankage.datum_inertia_B @ rates_B)
+        moment_B -= cross(rates_B, (tankage.datum_inertia_B + tankage.relief_B) @ rates_B)
         turning_B = vec(0.0, moment_B.y / central_B.y.y, 0.0)
         if not tankage.planar:
             turning_B = symmetric_inverse(central_B) @ moment_B
@@ -82,13 +82,13 @@ def accelerate_datums(engine: Engine) -> None:
 def refer_to_centres(engine: Engine) -> None:
     """After the gauges are read: turn what they and the columns take of each datum into that of the centre of mass."""
     for tankage in engine.tanks:
-        body, central_B = tankage.owner, tankage.central_inertia_B
+        body, central_B = tankage.owner, tankage.central_inertia_B + tankage.relief_B
         turning_B, rates_B = angular_acceleration_B(body, body.momentum.rate), body.rates_B
         swing = cross(body.spin, body.offset)
         tankage.acceleration = body.velocity.rate + cross(body.R @ turning_B, body.offset) + cross(body.spin, swing)
         felt = tankage.acceleration + vec(0.0, 0.0, engine.gravity)
         body.force, body.peak_force.gauge.value = felt * body.mass, -norm(felt)
-        body.moment = body.R @ (central_B @ turning_B + cross(rates_B, central_B @ rates_B))
+        body.moment = body.R @ (central_B @ turning_B + cross(rates_B, central_B @ rates_B)) + tankage.reaction
         engine.kinetic += body.mass * dot(body.velocity.now, swing)
         if not body.held:
             engine.kinetic += 0.5 * dot(rates_B, (tankage.datum_inertia_B - body.inertia_B) @ rates_B)

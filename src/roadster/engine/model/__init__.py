@@ -14,10 +14,12 @@ from roadster.engine.model.shapes import Edge, Face, Hull, Surface
 from roadster.engine.model.signals import Extreme, Method, Peak, Signal, Track
 from roadster.engine.model.tanks import Tank, Tankage
 from roadster.engine.model.timing import Command, Event, Trigger
+from roadster.engine.model.wheel import Chassis, Magic, Wheel
 
 __all__ = [
     "Block",
     "Body",
+    "Chassis",
     "Command",
     "Contact",
     "Controller",
@@ -28,6 +30,7 @@ __all__ = [
     "Face",
     "Graph",
     "Hull",
+    "Magic",
     "Method",
     "Node",
     "Pair",
@@ -42,4 +45,5 @@ __all__ = [
     "Tankage",
     "Track",
     "Trigger",
+    "Wheel",
 ]

@@ -92,6 +92,7 @@ class Row(Struct):
     rolls: bool  # and a wheel's second axis one within `brake` of `drive`
     drive: Lanes
     brake: Lanes
+    drag: Lanes  # more brake, for each newton of load
     force: Vec3
     guess: Vec3  # the force that the solve began with
     motion: Vec3

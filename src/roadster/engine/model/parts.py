@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from roadster.engine.jit.lanes import Lanes, Mask, Mat3, Vec3
     from roadster.engine.model.body import Body
     from roadster.engine.model.timing import Trigger
+    from roadster.engine.model.wheel import Wheel
 
 
 class Contact(Struct):
@@ -18,12 +19,16 @@ class Contact(Struct):
     name: int
     rigid: bool
     wheel: bool
+    steers: bool
+    treads: bool  # it spins or has a tyre
+    hub: Ref[Wheel]  # if it does either
     round: bool  # its radius is positive in some run
     arm_B: Vec3  # from the centre of mass
     radius: Lanes
     stiffness: Lanes
     damping: Lanes
     restitution: Lanes
+    drag: Lanes  # a wheel's rolling resistance: a brake of this times its load
     friction: Lanes  # infinite where it states none
 
     drive: Lanes

@@ -47,6 +47,8 @@ class Tankage(Struct):
     solved: bool  # the body has nodes in the constraint solver
 
     datum_inertia_B: Mat3
+    relief_B: Mat3  # these two are its `Chassis`'s, if it has spinning wheels
+    reaction: Vec3
     central_inertia_B: Mat3
     position: Vec3  # of the centre of mass,
     velocity: Vec3  # and of the point of the body that is there
