@@ -71,6 +71,11 @@ class Contact(Section):
         return "box" if self.size is not None else "ball" if self.cloud is None else "convex"
 
     @property
+    def resists(self) -> bool:
+        """Whether it resists turning with a torque, in some run. A wheel's resistance to rolling is a drag."""
+        return bool(np.any(self.spinning_resistance + self.rolling_resistance * (not self.wheel) > 0))
+
+    @property
     def cloud(self) -> tuple[Vector, ...] | None:
         """The points that a convex shape lies around, measured from `at` before it is turned by `attitude`."""
         return self.points if self.mesh is None else corners_in_body_axes(self.mesh, metres(self.unit or "m"))
@@ -123,6 +128,9 @@ class Contacts(Element):
             record.set(rigid=contact.stiffness is None, wheel=contact.wheel, friction=or_else(contact.friction, FAR))
             record.set(radius=contact.radius, round=np.any(contact.radius > 0), damping=contact.damping)
             record.set(stiffness=or_else(contact.stiffness, 1.0), restitution=or_else(contact.restitution, FAR))
+            if contact.resists:
+                arm = contact.rolling_resistance * contact.radius * (not contact.wheel)
+                record.set(resists=True, rolling_arm=arm, spinning=contact.spinning_resistance)
             site.listed.append(record.set(drag=contact.rolling_resistance * contact.wheel))
 
     def forces(self, site: Site, body: str) -> Iterator[tuple[Record, str, float]]:

@@ -16,7 +16,6 @@ from roadster.scenario.mechanism.keys import Geometry, Joint, unit_of_key
 if TYPE_CHECKING:
     from roadster.results.summary import Event
 
-_GUIDED = ("hinge", "slider", "cylinder", "universal", "ball", "weld")  # whose two bodies do not touch
 # The equations of a planar body's joint that its plane already meets.
 _OUT_OF_PLANE = {"hinge": 3, "slider": 3, "cylinder": 3, "universal": 2, "ball": 1, "weld": 3}
 
@@ -28,8 +27,7 @@ class Joints(Element):
     def pack(self, site: Site) -> None:
         from roadster.engine.elements.joints import KINDS
 
-        bodies, adjoining = site.packer.scenario.bodies, {name: [] for name in site.packer.bodies}  # type: ignore[var-annotated]
-        places = {name: index for index, name in enumerate(bodies)}
+        bodies = site.packer.scenario.bodies
         for record, joint, _ in site.add_parts():
             geometry = joint.geometry(bodies)
             frame = _frame(joint, geometry)
@@ -48,9 +46,6 @@ class Joints(Element):
                 record.set(releases=True).start(released=0)
             site.kept.append(record.word("dependent"))
             site.state_words += record.word("position"), record.word("velocity")
-            if joint.to and joint.kind in _GUIDED:
-                adjoining[joint.body].append(places[joint.to])
-                adjoining[joint.to].append(places[joint.body])
         for name, (record, joint, _) in site.parts.items():
             position = site.packer.start.positions.get(name, 0.0)
             record.start(held_at=position)
@@ -60,9 +55,6 @@ class Joints(Element):
             if follows := joint.follows:
                 record.set(follows=True, leader=site.parts[follows.joint].record, ratio=follows.ratio)
                 record.set(offset=follows.offset)
-        for name, others in adjoining.items():
-            if others:
-                site.packer.bodies[name].add_values("adjoining", others)
 
     def pack_command(self, site: Site, record: Record, command: Any) -> None:
         if command.speed is not None:

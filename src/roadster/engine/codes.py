@@ -2,10 +2,15 @@
 
 from roadster.engine.registry import EVENTS
 
-PLANE, BOX, ARC = range(3)
+PLANE, BOX, ARC, MESH = range(4)
+
+# A solid's role, which orders the two of a pair; its form; and the kinds of its features, with faces last.
+OF_WHEEL, OF_CONTACT, OF_HULL, OF_SURFACE = range(4)
+POINT, CONVEX, DISC, CYLINDER, SHEET = range(5)
+CORNER, QUARTER, EDGE, AXIS, RIM, FACE, CAP, FLAT, BENT, KINDS = range(10)
 
 # Which two features a pair holds, and the law between them.
-POINT_SURFACE, SPHERES, VERTEX_SURFACE, HULL_CORNER, EDGE_EDGE, CLEARANCE = range(6)
+POINT_SURFACE, SPHERES, VERTEX_SURFACE, HULL_CORNER, EDGE_EDGE, CLEARANCE, FEATURES = range(7)
 SPRING, RIGID, BUMP_STOP, MEASURED = range(4)
 
 GUST = -1

@@ -1,17 +1,19 @@
 """The equations of motion: from every track's `now` to its `rate`, and the signals that are watched."""
 
-from roadster.engine.codes import FAR, HYSTERESIS, MEASURED, RIGID, RIGID_SHARPNESS, UNRESISTED
+from roadster.engine.codes import FAR, FEATURES, HYSTERESIS, MEASURED, RIGID, RIGID_SHARPNESS, UNRESISTED
+from roadster.engine.collision.features import bound_features
 from roadster.engine.collision.pairs import measure
 from roadster.engine.collision.seams import guard_rivals
 from roadster.engine.constraints.resting import rest
 from roadster.engine.elements.commands import apply_commands
+from roadster.engine.elements.crush import book_crushing, give_way
 from roadster.engine.elements.hooks import actuate, conclude, load, prepare, react, stored
 from roadster.engine.elements.hooks import kinetic as kinetic_within
-from roadster.engine.elements.supports import free_gap, guard_touching, press
+from roadster.engine.elements.supports import free_gap, guard_touching, press, still_spent
 from roadster.engine.elements.tanks import accelerate_datums, refer_to_centres
 from roadster.engine.interrupts import spend
 from roadster.engine.jit.compiler import compiled, inlined, separate
-from roadster.engine.jit.lanes import Lanes, anywhere, dot, lanes, least, mask, norm, where, zero
+from roadster.engine.jit.lanes import Lanes, anywhere, dot, lanes, least, mask, most, norm, where, zero
 from roadster.engine.laws.evaluation import follow_state, watch_state
 from roadster.engine.model import Body, Engine, Pair
 from roadster.engine.rigid_body import accelerate, lean, orient
@@ -19,7 +21,10 @@ from roadster.engine.rigid_body import accelerate, lean, orient
 
 @inlined
 def _guard_rigid(engine: Engine, pair: Pair) -> None:
-    margin = where(pair.touching, pair.inside * engine.sharpness, (pair.gap + pair.preload) * RIGID_SHARPNESS)
+    free = (pair.gap + pair.preload) * RIGID_SHARPNESS
+    if pair.pairing == FEATURES:
+        free = where(pair.spent, still_spent(engine, pair), most(free, -pair.inside * engine.sharpness))
+    margin = where(pair.touching, pair.inside * engine.sharpness, free)
     pair.gap_guard.value = where(pair.near, margin + HYSTERESIS, FAR)
 
 
@@ -37,6 +42,8 @@ def _meet_pairs(engine: Engine, watching: bool) -> None:
         if not (touching or watching):
             continue
         measure(pair, engine.busy)
+        if watching and pair.pairing == FEATURES:
+            bound_features(engine, pair)
         if pair.law == RIGID:
             _guard_rigid(engine, pair)
         elif pair.law == MEASURED:
@@ -49,7 +56,7 @@ def _meet_pairs(engine: Engine, watching: bool) -> None:
                     margin = guard_touching(engine, pair, thrust, excess)
             if watching:
                 free = free_gap(pair) * engine.sharpness
-                margin = where(pair.touching, margin, where(pair.spent, -free, free))
+                margin = where(pair.touching, margin, where(pair.spent, still_spent(engine, pair), free))
                 pair.gap_guard.value = where(pair.near, margin + HYSTERESIS, FAR)
 
 
@@ -103,7 +110,11 @@ def evaluate(engine: Engine, time: Lanes, watching: bool) -> None:
     if engine.thrusting:
         actuate(engine, time)
     prepare(engine)
+    if len(engine.crush):
+        give_way(engine)
     _meet_pairs(engine, watching)
+    if len(engine.crush):
+        book_crushing(engine)
     if engine.has_roads and watching:
         guard_rivals(engine)
     engine.air.margin.gauge.value = lanes(FAR)

@@ -1,9 +1,9 @@
 """The event log, and what events set off: commands that wait for them, the end of a flight, a crash."""
 
 from roadster.engine.codes import BELLY, BUMPER, CRASH, FAR, GENTLE, HULL, NO_NAME, RIGID, ROOF, SIDE, TOUCHDOWN
-from roadster.engine.collision.pairs import relative_velocity
+from roadster.engine.collision.pairs import other_arm, relative_velocity
 from roadster.engine.jit.compiler import compiled, inlined
-from roadster.engine.jit.lanes import Lanes, Mask, Vec3, anywhere, dot, least, most, norm, vec, where, zero
+from roadster.engine.jit.lanes import Lanes, Mask, Vec3, anywhere, dot, least, most, norm, vec, where
 from roadster.engine.jit.layout import Table
 from roadster.engine.model import Body, Engine, Pair, Trigger
 from roadster.engine.model.signals import Extreme
@@ -12,8 +12,11 @@ from roadster.engine.rigid_body import centre_of, centre_velocity, point_velocit
 ROOF_TILT = 0.3
 """A strike is on the roof when this much of its direction is body-down: the body is 17 degrees past its side."""
 
+SET_DOWN = 1.0
+"""Metres a second. A body that comes down on a roof more slowly than this was only put there."""
+
 BELLY_TILT = 0.7
-"""And on the belly when this much is body-up: within 45 degrees of upright."""
+"""A strike is on the belly when this much is body-up: within 45 degrees of upright."""
 
 
 @inlined
@@ -52,17 +55,19 @@ def happen(
 
 
 @compiled
-def happen_at(engine: Engine, when: Mask, kind: int, pair: Pair, speed: Lanes) -> None:
-    """Log an event of a contact, or of the part of the hull that the pair's normal points into."""
-    body, sizes = pair.body, vec(speed, 0.0, 0.0)
-    if not pair.of_hull:
-        happen(engine, when, kind, body, pair.contact.name, pair.other_name, sizes, pair.arm, pair.normal)
+def happen_at(engine: Engine, when: Mask, kind: int, pair: Pair, speed: Lanes, second: bool) -> None:
+    """Log an event of a pair's first or second side: of a contact, or of the part of a hull that is pushed."""
+    body, sizes = pair.other if second else pair.body, vec(speed, 0.0, 0.0)
+    arm, normal = (other_arm(pair), -pair.normal) if second else (pair.arm, pair.normal)
+    other = pair.contact.name if second else pair.other_name
+    if not (pair.other_is_hull if second else pair.of_hull):
+        happen(engine, when, kind, body, pair.partner.name if second else pair.contact.name, other, sizes, arm, normal)
         return
-    inward = body.R.T @ pair.normal
+    inward = body.R.T @ normal
     around = where(abs(inward.x) > abs(inward.y), BUMPER, SIDE)
     struck = where(inward.z > ROOF_TILT, ROOF, where(inward.z < -BELLY_TILT, BELLY, around))
     for part in range(BELLY, ROOF + 1):
-        happen(engine, when & (struck == part), kind, body, part, pair.other_name, sizes, pair.arm, pair.normal)
+        happen(engine, when & (struck == part), kind, body, part, other, sizes, arm, normal)
 
 
 @compiled
@@ -95,16 +100,16 @@ def _land_assembly(engine: Engine, landing: Mask, body: Body, pair: Pair, other:
 
 
 @compiled
-def crash(engine: Engine, when: Mask, pair: Pair) -> None:
-    body = pair.body
+def crash(engine: Engine, when: Mask, pair: Pair, second: bool) -> None:
+    body = pair.other if second else pair.body
     when &= ~body.crashed
     if anywhere(when):
-        speed = norm(centre_velocity(body) - centre_velocity(pair.other))
+        speed = norm(centre_velocity(pair.body) - centre_velocity(pair.other))
         body.crashed |= when
         body.crash_time = where(when, engine.time, body.crash_time)
         body.crash_speed = where(when, speed, body.crash_speed)
         engine.triggered = True
-        happen_at(engine, when, CRASH, pair, speed)
+        happen_at(engine, when, CRASH, pair, speed, second)
 
 
 @inlined
@@ -136,21 +141,19 @@ def meet(engine: Engine, when: Mask, pair: Pair) -> None:
     """What follows when a pair comes together, before any impulse: a flight may end, and it may be a crash."""
     body, other = pair.body, pair.other
     speed = where(when & ~pair.shadowed, -dot(relative_velocity(pair), pair.normal), 0.0)
-    for side in (body, other):
-        side.impact_time = where(speed > side.impact_speed, engine.time, side.impact_time)
-        side.impact_speed = most(speed, side.impact_speed)
+    for own in (body, other):
+        own.impact_time = where(speed > own.impact_speed, engine.time, own.impact_time)
+        own.impact_speed = most(speed, own.impact_speed)
     if pair.law == RIGID:
         engine.jolt_time = where(speed > GENTLE, engine.time, engine.jolt_time)
-    landing = when & body.airborne
-    if anywhere(landing):
-        happen_at(engine, landing, TOUCHDOWN, pair, _end_flight(engine, landing, body, other, pair.normal))
-        _land_assembly(engine, landing, body, pair, other, pair.normal)
-    if pair.of_spheres:
-        landing = when & other.airborne
-        sizes = vec(_end_flight(engine, landing, other, body, -pair.normal), 0.0, 0.0)
-        happen(engine, landing, TOUCHDOWN, other, pair.partner.name, pair.contact.name, sizes, zero(), -pair.normal)
-        _land_assembly(engine, landing, other, pair, body, -pair.normal)
-    elif pair.surface.obstacle:
-        crash(engine, when, pair)
-    elif pair.of_hull and body.hulls[0].fragile:
-        crash(engine, when & (dot(body.R.z, pair.normal) > ROOF_TILT), pair)
+    for side in range(2 if pair.of_spheres else 1):
+        own, met, normal = (other, body, -pair.normal) if side else (body, other, pair.normal)
+        landing = when & own.airborne
+        if anywhere(landing):
+            happen_at(engine, landing, TOUCHDOWN, pair, _end_flight(engine, landing, own, met, normal), side > 0)
+            _land_assembly(engine, landing, own, pair, met, normal)
+        if pair.surface.obstacle:
+            crash(engine, when, pair, False)
+        elif (pair.other_is_hull if side else pair.of_hull) and own.hulls[0].fragile:
+            loaded = (normal.z < 0.0) & (speed < SET_DOWN) & pair.both_move
+            crash(engine, when & (dot(own.R.z, normal) > ROOF_TILT) & ~loaded, pair, side > 0)

@@ -1,8 +1,9 @@
 """What only columns need, worked out after an evaluation."""
 
 from roadster.engine.angles import unwrapped_angles
-from roadster.engine.codes import FAR, POINT_SURFACE
-from roadster.engine.collision.pairs import hull_to_box
+from roadster.engine.codes import FAR, FEATURES
+from roadster.engine.collision.nearby import lowest_gap
+from roadster.engine.collision.pairs import counts, hull_to_box
 from roadster.engine.collision.surfaces import surface_gap
 from roadster.engine.constraints.reactions import find_reactions
 from roadster.engine.elements.friction import rolling_direction
@@ -32,8 +33,11 @@ def _observe_gaps(engine: Engine, body: Body) -> None:
         if surface.owner.index == body.index:
             continue
         for contact in body.contacts:
-            gap = surface_gap(surface, body.position.now + body.R @ contact.arm_B, zero())[0]
-            contact.gap = least(gap - contact.radius, contact.gap)
+            if contact.shaped:
+                gap = lowest_gap(engine, contact.solid, surface)
+            else:
+                gap = surface_gap(surface, body.position.now + body.R @ contact.arm_B, zero())[0] - contact.radius
+            contact.gap = least(gap, contact.gap)
         if surface.obstacle and len(body.hulls):
             body.obstacle_distance = least(hull_to_box(body, surface, mask(True))[0], body.obstacle_distance)
 
@@ -53,14 +57,17 @@ def observe_all(engine: Engine) -> None:
         load, force = where(pair.touching, pair.load, 0.0), where(pair.touching, pair.force, 0.0)
         pair.body.contact_force += force
         pair.other.contact_force -= force
+        if pair.other_is_hull:
+            pair.other.hull_load += load
         if pair.of_hull:
             pair.body.hull_load += load
             continue
         pair.contact.rolling += where(pair.touching, dot(force, rolling_direction(pair)), 0.0)
-        for side in range(1 if pair.pairing == POINT_SURFACE else 2):
+        for side in range(2 if pair.of_spheres and not pair.other_is_hull else 1):
             contact, own = (pair.partner if side else pair.contact), (-force if side else force)
             if pair.of_spheres or anywhere(pair.touching):
-                contact.gap = least(pair.gap, contact.gap)
+                counted = pair.touching | (counts(pair) & (pair.of_spheres and pair.pairing == FEATURES))
+                contact.gap = least(where(counted | (pair.pairing != FEATURES), pair.gap, FAR), contact.gap)
             contact.load += load
             contact.force += own
             contact.traction += across(own, pair.normal)

@@ -19,6 +19,7 @@ ELEMENTS = (
     Entry("custom", "Custom", works=("custom",)),
     Entry("joints", "Joint", works=("friction", "damping", "motor"), events=("limit", "taut", "release")),
     Entry("tanks", "Tankage", works=("exhaust",), events=("empty",)),
+    Entry("crush", "Crush", works=("crush",)),
     Entry("airframes", "Airframe", works=("aero",)),
     Entry("parachutes", "Parachute", works=("aero",)),
     Entry("wheels", "Chassis", works=("drive", "friction", "steering")),

@@ -83,6 +83,8 @@ def orient(body: Body) -> None:
     for surface in body.surfaces:
         surface.origin = body.position.now + R @ surface.origin_B
         surface.axes = R @ surface.axes_B
+    for solid in body.solids:
+        solid.origin, solid.axes = body.position.now + R @ solid.origin_B, R @ solid.axes_B
     if len(body.tankage):
         weigh(body)
 

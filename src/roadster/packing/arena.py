@@ -131,19 +131,23 @@ class Record:
     def records(self, name: str) -> list["Record"]:
         return self.arena.tables.get(self.word(name), [])
 
+    def length(self, name: str) -> int:
+        """Of a table."""
+        return self.arena.integers[self.word(name) + 1]
+
     def add_references(self, name: str, records: Sequence["Record"], room: int = 0) -> int:
         start = self.table(name, len(records), room)
         for word, record in enumerate(records, start):
             self.arena.integers[word] = record.offset - word
         return start
 
-    def add_values(self, name: str, values: Sequence[Any]) -> None:
+    def add_values(self, name: str, values: Sequence[Any] | NDArray[Any]) -> None:
         """A table of plain numbers, or of `Lanes` or `Vec3`."""
         item, start = item_of(self.struct.fields[name].kind), self.table(name, len(values))
-        if item == "float" and Traced in map(type, values):
+        if item == "float" and not isinstance(values, np.ndarray) and Traced in map(type, values):
             self.arena.floats.update(enumerate(values, start))
         elif item in ("int", "float"):
-            self.arena.blocks.append((start, np.array(values, dtype=np.int64 if item == "int" else np.float64)))
+            self.arena.blocks.append((start, np.asarray(values, dtype=np.int64 if item == "int" else np.float64)))
         else:
             self.arena.put(start, tuple(values), each_run=False)
 

@@ -24,7 +24,9 @@ def pack_nodes(engine: Record, scenario: Scenario, carriers: Mapping[str, Carrie
     """`parts` are the joints. Returns how many blocks the matrix may need."""
     solver, bodies = engine["solver"], dict(zip(scenario.bodies, engine.records("bodies"), strict=True))
     joints = pack_joint_rows(solver, scenario, parts, carriers) if parts else {}
-    touching = any(c.stiffness is None for body in scenario.bodies.values() for c in body.contacts.values())
+    touching = any(
+        c.stiffness is None or c.resists for body in scenario.bodies.values() for c in body.contacts.values()
+    )
     if not (touching or solver.records("joint_rows")):
         return 0
     assemblies = spanning_tree(scenario)
@@ -138,11 +140,13 @@ def _link_assembly(assembly: Assembly, bodies: Mapping[str, Record]) -> None:
         member.set(jointed=True, root=members[0], next_joined=following, anchored=not assembly.floats)
 
 
-def reserve_solver(engine: Record, blocks: int, pair_limit: int) -> None:
-    solver = engine["solver"]
+def reserve_solver(engine: Record, blocks: int, pair_limit: int, resisted: bool) -> None:
+    solver = engine.set(has_resistance=resisted)["solver"]
     if blocks:
         solver.table("pair_rows", pair_limit)
+        twists = pair_limit * resisted
+        solver.table("twist_rows", twists)
         solver.table("blocks", blocks)
         solver.table("active", 0, room=len(solver.records("nodes")))
         for name in ("rows", "stops"):
-            solver.table(name, 0, room=pair_limit + len(solver.records("joint_rows")))
+            solver.table(name, 0, room=pair_limit + twists + len(solver.records("joint_rows")))

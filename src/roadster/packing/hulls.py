@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from roadster.packing import vectors
-from roadster.packing.arena import Record
+from roadster.packing.arena import Number, Record
 from roadster.packing.vectors import Vector
-from roadster.scenario import Body, Hull
+from roadster.scenario import Body, Contact, Hull
 
 SKIN = 0.01
 """The depth of the bump stops, as a part of the hull's least width."""
@@ -60,21 +60,26 @@ def polyhedron(points: tuple[Vector, ...]) -> Polyhedron:
     return Polyhedron(cloud[corners], normals, on_face, edges, insets, float(-heights.min(axis=1).max()))
 
 
+def bump_stops(body: Body) -> tuple[Number, Number, Number]:
+    """The depth of a hull's skin, and the stiffness and damping of each stop."""
+    mass, stated = body.mass_properties()[0], body.hull or Hull.model_construct()
+    skin = SKIN * (polyhedron(body.hull.points).width if body.hull else functools.reduce(np.minimum, body.size or ()))
+    stiffness = mass * 9.81 / (SAG * skin) if stated.stiffness is None else stated.stiffness
+    return skin, stiffness, DAMPING_RATIO * np.sqrt(stiffness * mass) if stated.damping is None else stated.damping
+
+
 def pack_hull(record: Record, body: Body) -> list[Vector]:
     """Give a body its hull, or else its size box, which meets only obstacles. Returns the vertices."""
-    mass, com, _ = body.mass_properties()
+    com, (skin, stiffness, damping) = body.mass_properties()[1], bump_stops(body)
     shape = polyhedron(body.hull.points if body.hull else CUBE)
     stretch = (1.0, 1.0, 1.0) if body.hull or body.size is None else body.size
-    skin = SKIN * shape.width * functools.reduce(np.minimum, stretch)
     points = [tuple(x * factor for x, factor in zip(row, stretch, strict=True)) for row in shape.vertices.tolist()]
     vertices = [vectors.subtract(point, com) for point in points]
     stated = body.hull or Hull.model_construct()
-    stiffness = mass * 9.81 / (SAG * skin) if stated.stiffness is None else stated.stiffness
-    damping = DAMPING_RATIO * np.sqrt(stiffness * mass) if stated.damping is None else stated.damping
 
     (hull,) = record.add_records("hulls", 1)
     hull.set(skin=skin, stiffness=stiffness, damping=damping, friction=stated.friction)
-    hull.set(obstacles_only=body.hull is None, fragile=stated.fragile)
+    hull.set(obstacles_only=body.hull is None, fragile=stated.fragile, crushes=stated.crush is not None)
     hull.add_values("vertices_B", vertices)
     insets = [vectors.scale(inset, skin) for inset in shape.insets.tolist()]
     hull.add_values("core_B", list(map(vectors.add, vertices, insets)))
@@ -82,6 +87,15 @@ def pack_hull(record: Record, body: Body) -> list[Vector]:
     for face, normal, touching in zip(hull.add_records("faces", len(shape.normals)), *shape[1:3], strict=True):
         face.set(normal_B=tuple(normal.tolist()), vertex=touching.argmax())
     return vertices
+
+
+def _inner_width(contact: Contact) -> Number:
+    """Of a ball about `at` that surely lies inside it."""
+    if contact.axis is not None:
+        return np.minimum(2 * contact.radius, vectors.or_else(contact.width, 0.0))
+    if contact.size is not None:
+        return 2 * contact.radius + functools.reduce(np.minimum, contact.size)
+    return 2 * contact.radius if contact.form == "ball" else 0.0
 
 
 def pack_bulk(record: Record, body: Body) -> None:
@@ -95,9 +109,10 @@ def pack_bulk(record: Record, body: Body) -> None:
         middle, size = tuple((low + high) / 2), tuple(high - low)
     else:
         for contact in body.contacts.values():
-            larger = 2 * contact.radius > size[0]
+            width = _inner_width(contact)
+            larger = width > size[0]
             middle = tuple(np.where(larger, *pair) for pair in zip(contact.at, middle, strict=True))
-            size = (np.maximum(2 * contact.radius, size[0]),) * 3
+            size = (np.maximum(width, size[0]),) * 3
     sized = size[0] > 0
     middle = vectors.scale(vectors.subtract(middle, body.mass_properties()[1]), sized)
     half = vectors.scale(size, BULK / 2)

@@ -23,7 +23,7 @@ _PAIRS_PER_CONTACT, _PAIRS_FOR_HULLS = 8, 1000  # near at one time, beyond which
 _PEAK_FLOORS = {"peak_force": 1.0, "peak_load": 1e-3, "peak_depth": 1e-4, "peak_tilt": 1e-6}  # in SI
 
 
-def budget_pairs(engine: Record, by_owner: list[list[Piece]]) -> int:
+def budget_pairs(engine: Record, by_owner: list[list[Piece]], for_solids: int, runs: int) -> int:
     """Returns the room for every pair with a plane, and for as many near solids as can reasonably be."""
     bodies, every = engine.records("bodies"), [piece for own in by_owner for piece in own]
     contacts = sum(len(body.records("contacts")) for body in bodies)
@@ -32,6 +32,10 @@ def budget_pairs(engine: Record, by_owner: list[list[Piece]]) -> int:
     near = (len(every) - planes) * (contacts + 400 * hull_edges) + (contacts**2 if len(bodies) > 1 else 0)
     budget = _PAIRS_PER_CONTACT * contacts + (_PAIRS_FOR_HULLS if hull_edges else 0)
     room = 2 * LANES * budget  # The last step's pairs are still there while the next step's are chosen.
+    if for_solids:
+        budget += for_solids
+        engine.set(pair_budget=budget)
+        return planes * (contacts + hull_edges + for_solids // 3) + 2 * min(runs, LANES) * budget
     engine.set(pair_budget=budget if near > room else codes.FAR)
     return planes * (contacts + hull_edges) + min(near, room) + 1
 
@@ -65,7 +69,7 @@ def pack_signals(engine: Record, scenario: Scenario, sites: Sites, laws: "Packed
         guards += site.guards
         gauges += site.gauges
     gauges += laws.gauges
-    engine.add_references("guards", guards, 3 * room)
+    engine.add_references("guards", guards, 4 * room)
     engine.add_references("gauges", gauges, room)
     engine.set(own_guards=len(guards), own_gauges=len(gauges))
 

@@ -1,5 +1,6 @@
 """A whole scenario, for one run or many, as the block of words that the engine starts from."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -22,11 +23,13 @@ from roadster.packing.masses import Carrier, carriers
 from roadster.packing.seams import knit, neighbours
 from roadster.packing.settings import pack_settings, switch_distance, tolerance_of
 from roadster.packing.settling import settle
+from roadster.packing.solids import needs_solids, outline_of, pack_solids
 from roadster.packing.surfaces import Piece, pack_surface, pieces
 from roadster.packing.vectors import ZERO, or_else
-from roadster.scenario import Body, Scenario
+from roadster.scenario import Body, Contact, Scenario
 from roadster.scenario.mechanism.start import Start, assemble
 
+_GUIDED = ("hinge", "slider", "cylinder", "universal", "ball", "weld")  # whose two bodies do not touch
 _UNSETTLED = (
     "bodies.{}.settled = true finds no rest: it needs supports on all sides of its centre of mass, over a plane, a "
     "cavity floor or a box at least twice as thick as they sink. Add them, or give its position."
@@ -60,6 +63,12 @@ def pack(scenario: Scenario, nominal: Scenario, count: int = 1, seed: Number = N
         sites = pack_elements(engine, scenario, nominal, start, names)
         _number_parts(engine)
         _pack_surfaces(engine, scenario, by_owner, names)
+        for_solids = (
+            pack_solids(engine, scenario, by_owner, sites, precision) if needs_solids(scenario, by_owner) else 0
+        )
+        if for_solids and len(scenario.bodies) > 1:
+            engine.set(culls=True)
+        _pack_passing(engine, scenario)
         triggers, commands = pack_commands(engine, scenario, sites, names)
         for record, (name, body) in zip(engine.records("bodies"), scenario.bodies.items(), strict=True):
             pack_full_tanks(record, body, carried[name])
@@ -69,14 +78,15 @@ def pack(scenario: Scenario, nominal: Scenario, count: int = 1, seed: Number = N
                 pack_controller(controller, body.control, nominal.bodies[name], nominal.world.gravity)
         blocks = pack_nodes(engine, scenario, carried, sites["", "joints"].parts if scenario.joints else {})
         laws = pack_laws(Parts(scenario, engine, sites), triggers, commands, names)
-    pair_limit = budget_pairs(engine, by_owner)
+    pair_limit = budget_pairs(engine, by_owner, for_solids, count)
     pack_tracks(engine, scenario, sites, laws, pair_limit)
     pack_signals(engine, scenario, sites, laws, pair_limit)
     engine.add_values("reset_words", list(arena.resets))
     engine.add_values("reset_values", list(arena.resets.values()))
     engine.add_values("varied_words", list(arena.varied))
     filled = arena.size
-    reserve_solver(engine, blocks, pair_limit)
+    resisted = any(contact.resists for body in scenario.bodies.values() for contact in body.contacts.values())
+    reserve_solver(engine, blocks, pair_limit, resisted)
     for name in ("pairs", "rigid_pairs"):
         engine.table(name, 0, room=pair_limit)
     engine.table("pool", pair_limit)
@@ -108,11 +118,33 @@ def _pack_bodies(
 def _pack_extent(record: Record, body: Body, carried: list[Piece], has_obstacles: bool) -> None:
     com = body.mass_properties()[1]
     vertices = pack_hull(record, body) if body.hull or (body.size is not None and has_obstacles) else []
-    reaches = [vectors.norm(vectors.subtract(contact.at, com)) + contact.radius for contact in body.contacts.values()]
+    reaches = [_reach(contact, com) for contact in body.contacts.values()]
+    if crushes := [part.crush.depth for part in (*body.contacts.values(), body.hull) if part and part.crush]:
+        record.set(crushable=vectors.largest(crushes))
     reaches += [*map(vectors.norm, vertices), *(piece.reach(com) for piece in carried)]
     record.set(reach=vectors.largest(reaches))
     record.set(carries_obstacle=any(piece.obstacle for piece in carried))
     pack_bulk(record, body)
+
+
+def _reach(contact: Contact, com: vectors.Vector) -> Number:
+    if contact.form == "ball":
+        return vectors.norm(vectors.subtract(contact.at, com)) + contact.radius
+    outline = outline_of(contact)
+    return vectors.norm(vectors.subtract(outline.origin, com)) + outline.size
+
+
+def _pack_passing(engine: Record, scenario: Scenario) -> None:
+    """List for each body those that it never meets."""
+    places, passed = {name: place for place, name in enumerate(scenario.bodies)}, defaultdict(list)
+    pairs = [(name, other) for name, body in scenario.bodies.items() for other in body.passes_through]
+    for name, other in pairs + [
+        (joint.body, joint.to) for joint in scenario.joints.values() if joint.kind in _GUIDED and joint.to
+    ]:
+        passed[places[name]].append(places[other])
+        passed[places[other]].append(places[name])
+    for place, others in passed.items():
+        engine.records("bodies")[place].add_values("adjoining", others)
 
 
 def _number_parts(engine: Record) -> None:

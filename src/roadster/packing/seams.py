@@ -19,6 +19,7 @@ from roadster.packing.vectors import Vector
 _ROOT_DEPTH = 1.0  # metres
 _LEVEL = 1e-6  # metres within which a box stands on something, or abuts it
 _LAP = 4.0  # in units of the precision of switches: how far a box is carried into one that it abuts
+_SQUARE = 1 - 1e-12  # the cosine of a lean at which a turned box still stands on its base
 _NOWHERE = 1e12  # metres away, for a root in the runs that need none
 
 Bounds = tuple[Vector, Vector]
@@ -36,7 +37,7 @@ def neighbours(own: list[Piece]) -> list[list[int]]:
 def _extent(piece: Piece) -> list[list[float]]:
     if piece.shape == codes.PLANE:
         return [[-np.inf] * 3, [np.inf] * 3]
-    half = piece.half if piece.shape == codes.BOX else (piece.reach(piece.origin),) * 3
+    half = piece.half if piece.shape != codes.ARC and not piece.turned else (piece.reach(piece.origin),) * 3
     ends = (vectors.subtract(piece.origin, half), vectors.add(piece.origin, half))
     return [
         [np.fmin.reduce(x, axis=None) - 2 * SEAM for x in ends[0]],
@@ -49,15 +50,21 @@ def knit(own: list[Piece], precision: Number) -> list[Piece]:
     lap, knitted, roots = _LAP * np.maximum(precision, TOP_PREFERENCE), [], []
     for piece, places in zip(own, neighbours(own), strict=True):
         if piece.shape == codes.BOX:
-            boxes = [own[place] for place in places if own[place].shape == codes.BOX]
+            boxes = [own[place] for place in places if own[place].shape == codes.BOX and _aligned(piece, own[place])]
             roots += [root for box in boxes for root in _root_in_box(piece, box)]
             piece = _rooted(_lapped(piece, boxes, lap), [own[i] for i in places if own[i].shape == codes.PLANE])
         knitted.append(piece)
     return knitted + roots
 
 
+def _aligned(box: Piece, other: Piece) -> bool:
+    return box.axes is other.axes or all(
+        np.all(a == b) for pair in zip(box.axes, other.axes, strict=True) for a, b in zip(*pair, strict=True)
+    )
+
+
 def _bounds(box: Piece) -> Bounds:
-    """Its lowest and highest corners, along its own axes, which all of one owner's boxes share."""
+    """Its lowest and highest corners, along its own axes."""
     middle = tuple(vectors.dot(axis, box.origin) for axis in box.axes)
     return vectors.subtract(middle, box.half), vectors.add(middle, box.half)
 
@@ -94,7 +101,7 @@ def _rooted(box: Piece, planes: list[Piece]) -> Piece:
     for plane in planes:
         rise = vectors.dot(plane.axes[2], box.axes[2])
         above = vectors.dot(plane.axes[2], vectors.subtract(box.origin, plane.origin)) / np.float64(rise)
-        stands.append((rise > STEEPEST) & (abs(above) < box.half[2] + _LEVEL))
+        stands.append((rise > (_SQUARE if box.turned else STEEPEST)) & (abs(above) < box.half[2] + _LEVEL))
     return _grown(box, (0.0, 0.0, reduce(np.logical_or, stands, np.False_) * _ROOT_DEPTH), vectors.ZERO)
 
 

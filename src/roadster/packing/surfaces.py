@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from roadster.engine import codes
-from roadster.errors import InputError
 from roadster.packing import vectors
 from roadster.packing.arena import Names, Number, Record
 from roadster.packing.hulls import CUBE, pack_edges, polyhedron
@@ -34,6 +33,10 @@ class Piece(NamedTuple):
     hidden: bool = False  # it lies wholly inside others, and has no edges of its own
 
     @property
+    def turned(self) -> bool:
+        return self.axes is not IDENTITY and self.axes is not UPRIGHT
+
+    @property
     def obstacle(self) -> bool:
         return isinstance(self.source, Box) and self.source.obstacle
 
@@ -56,15 +59,21 @@ class Piece(NamedTuple):
 
 
 def pieces(surfaces: Mapping[str, AnySurface], on_body: bool) -> Iterator[Piece]:
-    up = UPRIGHT if on_body else IDENTITY  # a solid's running face is its top, and a body's z axis points down
     roads = _roads(surfaces)
     for name, surface in surfaces.items():
         road = roads.get(name)
-        if isinstance(surface, Mesh | Terrain):
-            raise InputError(f"surfaces.{name} is a {surface.shape}, which the engine cannot touch yet. Use boxes.")
         if isinstance(surface, Plane):
             yield Piece(
                 name, surface, codes.PLANE, surface.point, (ZERO, ZERO, vectors.unit(surface.normal)), ZERO, road
+            )
+            continue
+        up = vectors.turned(surface.attitude, IDENTITY)
+        if on_body:  # A solid's running face is its top, and a body's z axis points down.
+            up = UPRIGHT if up is IDENTITY else vectors.compose(UPRIGHT, up)
+        if isinstance(surface, Mesh | Terrain):
+            extent = np.abs(surface.triangles.vertices).max(axis=0).tolist()
+            yield Piece(
+                name, surface, codes.MESH, surface.center, up, tuple(map(np.multiply, extent, surface.scaling)), road
             )
         elif isinstance(surface, Box):
             yield Piece(name, surface, codes.BOX, surface.center, up, vectors.scale(surface.size, 0.5), road)
@@ -73,7 +82,8 @@ def pieces(surfaces: Mapping[str, AnySurface], on_body: bool) -> Iterator[Piece]
             half = (3 * surface.radius, surface.width / 2, surface.thickness / 2)
             yield Piece(name, surface, codes.ARC, axis, up, half, road)
         else:
-            for (axis, size), side in itertools.product(zip(IDENTITY, surface.size, strict=True), (1.0, -1.0)):
+            axes = IDENTITY if up is UPRIGHT else up
+            for (axis, size), side in itertools.product(zip(axes, surface.size, strict=True), (1.0, -1.0)):
                 normal = vectors.scale(axis, side)
                 point = vectors.subtract(surface.center, vectors.scale(normal, size / 2))
                 yield Piece(name, surface, codes.PLANE, point, (ZERO, ZERO, normal), ZERO, road)
@@ -101,16 +111,18 @@ def pack_surface(record: Record, piece: Piece, com: Vector, names: Names) -> Non
         pack_edges(record, cube.edges)
     elif isinstance(source, Arc):
         record.set(radius=source.radius, lip=(np.sin(source.end_angle), 0.0, -np.cos(source.end_angle)))
-        record.add_values("corners", _rim_points(source))
+        record.add_values("corners", rim_points(source))
         pack_edges(record, _RIM_EDGES)
 
 
 def _area(source: AnySurface) -> Number:
     """Of flush faces the smaller counts. An arc's always does, because it rises from the other."""
-    return source.size[0] * source.size[1] if isinstance(source, Box) else 0.0 if isinstance(source, Arc) else codes.FAR
+    if isinstance(source, Box):
+        return source.size[0] * source.size[1]
+    return 0.0 if isinstance(source, Arc) else codes.FAR if isinstance(source, Plane | Cavity) else codes.FAR / 2
 
 
-def _rim_points(arc: Arc) -> list[Vector]:
+def rim_points(arc: Arc) -> list[Vector]:
     """The four corners of each cross-section, in order round it."""
     inner, outer, side = arc.radius, arc.radius + arc.thickness, arc.width / 2
     points: list[tuple[Any, ...]] = []

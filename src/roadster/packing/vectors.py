@@ -7,6 +7,7 @@ import numpy as np
 
 from roadster.orientation import quat_from_euler, quat_to_matrix
 from roadster.packing.arena import Number
+from roadster.scenario.quantities import ZERO as UNTURNED
 
 Vector = tuple[Any, ...]
 Matrix = tuple[Vector, ...]
@@ -70,3 +71,16 @@ def components(array: Any, axes: int = 1) -> tuple[Any, ...]:
 
 def attitude_matrix(attitude: Vector) -> Matrix:
     return components(quat_to_matrix(quat_from_euler(*map(np.nan_to_num, attitude))), 2)
+
+
+def compose(first: Matrix, second: Matrix) -> Matrix:
+    return tuple(apply(first, column) for column in second)
+
+
+def is_turned(attitude: Vector) -> bool:
+    return attitude is not UNTURNED and any(np.any(angle != 0) for angle in attitude)
+
+
+def turned(attitude: Vector, level: Matrix) -> Matrix:
+    """Axes that are `level` in the world, turned as a body is by an attitude."""
+    return compose(compose(attitude_matrix(attitude), UPRIGHT), level) if is_turned(attitude) else level

@@ -2,7 +2,7 @@
 
 Each body gets an allowance: how far any of its points may move. Features further apart than their bodies' allowances
 are left out, and a step that overruns an allowance is taken again. Bodies are paired by sweep and prune, so the cost
-is linear in bodies that are apart. Planes have no edge, so their pairs are always watched.
+is linear in bodies that are apart. Planes have no edge, so their pairs with points and hulls are always watched.
 """
 
 from roadster.engine.codes import (
@@ -10,7 +10,9 @@ from roadster.engine.codes import (
     CLEARANCE,
     EDGE_EDGE,
     FAR,
+    FEATURES,
     HULL_CORNER,
+    MESH,
     PLANE,
     POINT_SURFACE,
     RK4,
@@ -18,9 +20,10 @@ from roadster.engine.codes import (
     VERTEX_SURFACE,
 )
 from roadster.engine.collision.hulls import edge_distance, highest_face, nearest_on_segment
+from roadster.engine.collision.nearby import note_sunk, watch_features, watch_features_on_planes
 from roadster.engine.collision.pairs import corner_B, may_touch
 from roadster.engine.collision.surfaces import is_buried, solid_gap
-from roadster.engine.collision.watchlist import prune, watch
+from roadster.engine.collision.watchlist import prune, stays_watched, watch
 from roadster.engine.interrupts import spend
 from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import Lanes, Mask, Vec3, anywhere, dot, lanes, least, mask, most, norm, vec, where, zero
@@ -43,18 +46,25 @@ def hull_meets(body: Body, surface: Surface, ghost: bool) -> bool:
     return len(body.hulls) > 0 and (not ghost if surface.obstacle else not body.hulls[0].obstacles_only)
 
 
+@inlined
+def _meets_plainly(body: Body, surface: Surface, ghost: bool) -> bool:
+    return hull_meets(body, surface, ghost) and not body.hulls[0].crushes
+
+
 @compiled
 def _watch_planes(engine: Engine) -> None:
     for body in engine.bodies:
         for plane in engine.boundless:
-            if may_touch(body, plane.owner):
+            if may_touch(body, plane.owner) and not plane.meshed:
                 for index in range(len(body.contacts)):
-                    watch(engine, mask(True), POINT_SURFACE, body, index, plane, 0)
+                    watch(engine, mask(not body.contacts[index].shaped), POINT_SURFACE, body, index, plane, 0)
     for body in engine.bodies:
         for plane in engine.boundless:
-            if may_touch(body, plane.owner) and hull_meets(body, plane, False):
+            if may_touch(body, plane.owner) and _meets_plainly(body, plane, False):
                 for index in range(len(body.hulls[0].vertices_B)):
                     watch(engine, mask(True), VERTEX_SURFACE, body, index, plane, 0)
+    if engine.has_solids:
+        watch_features_on_planes(engine, True)
 
 
 @compiled
@@ -116,18 +126,18 @@ def _watch_solid(engine: Engine, body: Body, surface: Surface) -> None:
         watch(engine, nearer, CLEARANCE, body, 0, surface, 0)
     if not anywhere(close) or (surface.obstacle and engine.ghost):
         return
-    for index in range(len(body.contacts)):
+    for index in range(0 if surface.meshed else len(body.contacts)):
         contact = body.contacts[index]
         near = _distance(surface, body.position.now + body.R @ contact.arm_B) - contact.radius < margin
-        watch(engine, close & near, POINT_SURFACE, body, index, surface, 0)
-    if hull_meets(body, surface, engine.ghost) and anywhere(close & (room < 0.0)):
+        watch(engine, close & near & (not contact.shaped), POINT_SURFACE, body, index, surface, 0)
+    if _meets_plainly(body, surface, engine.ghost) and anywhere(close & (room < 0.0)):
         _watch_hull(engine, close & (room < 0.0), body, surface, margin)
 
 
 @compiled
 def _watch_solids(engine: Engine, body: Body, owner: Body) -> None:
     for surface in owner.surfaces:
-        if surface.shape != PLANE:
+        if surface.shape not in (PLANE, MESH):
             _watch_solid(engine, body, surface)
 
 
@@ -137,11 +147,13 @@ def _watch_neighbours(engine: Engine, body: Body, other: Body) -> None:
         return
     _watch_solids(engine, body, other)
     _watch_solids(engine, other, body)
+    if engine.has_solids:
+        watch_features(engine, body, other)
     for index in range(len(body.contacts)):
         contact = body.contacts[index]
         centre = body.position.now + body.R @ contact.arm_B - other.position.now
         for partner in other.contacts:
-            if contact.round or partner.round:
+            if (contact.round or partner.round) and not (contact.shaped or partner.shaped):
                 radii = contact.radius + partner.radius
                 gap = norm(centre - other.R @ partner.arm_B) - radii
                 near = engine.running & (radii > 0.0) & (gap < body.allowance + other.allowance)
@@ -198,7 +210,7 @@ def _allow(engine: Engine, body: Body) -> None:
         room = lanes(FAR)
         if len(body.hulls):
             for surface in engine.world.surfaces:
-                if surface.shape != PLANE and (surface.obstacle or hull_meets(body, surface, False)):
+                if surface.shape not in (PLANE, MESH) and (surface.obstacle or hull_meets(body, surface, False)):
                     room = least(_room(body, surface), room)
             room = most(0.99 * room, _NEAR * body.reach)
         room = least(room, engine.roam)
@@ -210,12 +222,17 @@ def _allow(engine: Engine, body: Body) -> None:
 def _choose_pairs(engine: Engine, budget: float) -> None:
     for pair in engine.pairs:
         boundless = not pair.of_spheres and pair.surface.shape == PLANE
+        boundless &= pair.pairing != FEATURES or stays_watched(engine, pair.surface)
         pair.wanted = pair.near if boundless else pair.touching & engine.running
     engine.stride, engine.pairs_left = lanes(FAR), lanes(budget)
     for body in engine.bodies:
         _allow(engine, body)
     for body in engine.bodies:
         _watch_solids(engine, body, engine.world)
+        if engine.has_solids:
+            watch_features(engine, body, engine.world)
+    if engine.has_solids:
+        watch_features_on_planes(engine, False)
     if len(engine.bodies) > 1:
         _sweep(engine)
     engine.stale |= prune(engine) & engine.running
@@ -232,6 +249,8 @@ def cull(engine: Engine) -> None:
         return
     for body in engine.bodies:
         place(body)
+    if engine.has_solids:
+        note_sunk(engine)
     engine.roam = least(_REGROWTH * engine.roam, FAR)
     tries = _MOST_TRIES if engine.method.kind < RK4 else 0
     while True:

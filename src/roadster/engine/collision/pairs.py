@@ -1,6 +1,7 @@
 """The geometry of a pair: its gap, its normal (from the other toward the body), its point, and the velocity there."""
 
-from roadster.engine.codes import EDGE_EDGE, HULL_CORNER, PLANE, POINT_SURFACE, SPHERES, VERTEX_SURFACE
+from roadster.engine.codes import EDGE_EDGE, FEATURES, HULL_CORNER, PLANE, POINT_SURFACE, SPHERES, VERTEX_SURFACE
+from roadster.engine.collision.features import measure_features
 from roadster.engine.collision.hulls import box_distance, core_distance, edge_distance
 from roadster.engine.collision.surfaces import is_buried, solid_gap
 from roadster.engine.jit.compiler import compiled, inlined
@@ -15,6 +16,12 @@ def may_touch(body: Body, other: Body) -> bool:
     for index in body.adjoining:
         touches &= index != other.index
     return touches
+
+
+@inlined
+def counts(pair: Pair) -> Mask:
+    """Whether a rigid pair's gap is one between the two bodies."""
+    return pair.near & ~pair.shadowed & ~pair.spent & (pair.touching | (pair.inside > 0.0) | (pair.pairing != FEATURES))
 
 
 @inlined
@@ -87,6 +94,8 @@ def measure(pair: Pair, busy: Mask) -> None:
         else:
             distance, normal, pair.inside = solid_gap(surface, body.position.now + arm, pair.face)
         pair.gap, pair.normal, pair.arm = distance - radius, normal, arm - normal * radius
+    elif pair.pairing == FEATURES:
+        measure_features(pair)
     elif pair.pairing == SPHERES:
         _measure_spheres(pair)
     elif pair.pairing == VERTEX_SURFACE and surface.shape == PLANE:

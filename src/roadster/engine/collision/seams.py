@@ -8,7 +8,14 @@ and is handed to the next at the seam. Of two flush faces the smaller counts, so
 
 from roadster.engine.codes import BOX, FAR, HYSTERESIS, PLANE, RIGID
 from roadster.engine.collision.pairs import contact_centre, remeasure
-from roadster.engine.collision.surfaces import TOP_PREFERENCE, face_toward, nearest_face, starting_face, surface_gap
+from roadster.engine.collision.surfaces import (
+    OVERLAP,
+    TOP_PREFERENCE,
+    face_toward,
+    nearest_face,
+    starting_face,
+    surface_gap,
+)
 from roadster.engine.collision.watchlist import let_go
 from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import Lanes, Mask, Vec3, anywhere, dot, lanes, least, mask, most, vec, where
@@ -16,9 +23,6 @@ from roadster.engine.model import Engine, Pair
 
 FLUSH_SHARE = 0.1
 """A support rides over a step that is lower than this part of the depth to which it is sunk."""
-
-OVERLAP = 3.0
-"""In units of the precision of switches: how far past its edge a face holds on, so that the next has engaged."""
 
 _PARALLEL = 1.0 - 1e-6  # the cosine between the normals of faces that can be flush
 _SAME = 1.0 - 1e-14  # between those that differ only by rounding

@@ -5,7 +5,8 @@ is a unit vector along one of a solid's own axes. Holding a point to the face th
 direction, however deep the point goes or however thin the solid is.
 """
 
-from roadster.engine.codes import ARC, FAR, PLANE
+from roadster.engine.codes import ARC, FAR, MESH, PLANE
+from roadster.engine.collision.tree import mesh_gap
 from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import (
     Lanes,
@@ -33,6 +34,9 @@ TOP_PREFERENCE = 1e-9
 
 SEAM = 1e-5
 """Metres. An edge that stands out from a neighbour by less than this is no edge."""
+
+OVERLAP = 3.0
+"""In units of the precision of switches: how far past its edge a face holds on, so that the next has engaged."""
 
 
 @compiled
@@ -97,6 +101,8 @@ def surface_gap(surface: Surface, point: Vec3, face: Vec3) -> tuple[Lanes, Vec3,
     """`solid_gap` for any shape."""
     if surface.shape == PLANE:
         return dot(point - surface.origin, surface.axes.z), surface.axes.z, lanes(FAR)
+    if surface.shape == MESH:
+        return mesh_gap(surface, point)
     return solid_gap(surface, point, face)
 
 

@@ -4,7 +4,7 @@ A body's bulk is an ellipsoid just inside its size, or only its centre of mass i
 followed along a cubic, in strides too short to cross anything. Nothing here acts on the motion.
 """
 
-from roadster.engine.codes import BOX, CLASSROOM, FAR, PLANE
+from roadster.engine.codes import BOX, CLASSROOM, FAR, MESH, PLANE
 from roadster.engine.collision.broad_phase import hull_meets, sort_for_sweep, span_for_sweep
 from roadster.engine.collision.pairs import may_touch
 from roadster.engine.collision.surfaces import surface_gap
@@ -37,9 +37,9 @@ _HALVINGS = 24  # that find the moment of entry
 
 @inlined
 def may_overlap(body: Body, other: Body) -> bool:
-    """Whether two bodies' bulks may overlap without a warning: they are one assembly, or one may be hollow."""
+    """Whether two bulks may overlap without a warning: they are one assembly or never meet, or one may be hollow."""
     assembled = body.jointed and other.jointed and body.root.index == other.root.index
-    return assembled or len(body.surfaces) > 0 or len(other.surfaces) > 0
+    return assembled or not may_touch(body, other) or len(body.surfaces) > 0 or len(other.surfaces) > 0
 
 
 @inlined
@@ -113,10 +113,15 @@ def _least_of(half: Vec3) -> Lanes:
 def _leeway(engine: Engine, body: Body) -> Lanes:
     """How far a body may be inside what its contacts do meet. Springs too soft to hold it out are no excuse."""
     if len(body.contacts) == 0:
-        return lanes(1e-9)
+        return body.crushable + 1e-9
     error = body.travel if engine.method.kind == CLASSROOM else _PATH_ERROR * least(body.travel, 1.0)
     sinking = -_SINKING * least(body.peak_depth.extreme.value, 0.0)
-    return error + 1e-6 + least(sinking, where(body.bulk_reach > 0.0, 0.5 * _least_of(body.bulk_half_B), FAR))
+    return (
+        error
+        + 1e-6
+        + body.crushable
+        + least(sinking, where(body.bulk_reach > 0.0, 0.5 * _least_of(body.bulk_half_B), FAR))
+    )
 
 
 @compiled
@@ -129,7 +134,7 @@ def _entry(engine: Engine, body: Body, other: Body, surface: Surface, open_: Mas
         travel += turned * (norm(body.position.start - other.position.start) + travel)
     through = _least_of(body.bulk_half_B) + _least_of(other.bulk_half_B if surface.shape < 0 else surface.half)
     if surface.shape != BOX and surface.shape >= 0:
-        through = 0.25 * travel if surface.shape == PLANE else _least_of(surface.half)
+        through = 0.25 * travel if surface.shape in (PLANE, MESH) else _least_of(surface.half)
     low, high, found = lanes(0.0), lanes(0.0), mask(False)
     while anywhere(open_):
         gap = _gap(engine, body, other, surface, high) + leeway

@@ -10,8 +10,11 @@ from roadster.engine.codes import (
     BUMP_STOP,
     CLEARANCE,
     FAR,
+    FEATURES,
     MEASURED,
+    OF_HULL,
     POINT_SURFACE,
+    QUARTER,
     RIGID,
     SPHERES,
     SPRING,
@@ -45,6 +48,7 @@ def let_go(pair: Pair, chosen: Mask) -> None:
     pair.load = where(kept, pair.load, 0.0)
     pair.force, pair.warm = where(kept, pair.force, 0.0), where(kept, pair.warm, 0.0)
     pair.energy, pair.preload = where(kept, pair.energy, 0.0), where(kept, pair.preload, 0.0)
+    pair.relief = where(kept, pair.relief, 0.0)
     pair.face = where(kept, pair.face, vec(0.0, 0.0, 1.0) if pair.face_only else zero())
     if pair.law == RIGID:
         pair.row.closing &= kept
@@ -62,6 +66,10 @@ def forget(pair: Pair, chosen: Mask) -> None:
         pair.row.last_impact = where(chosen, -FAR, pair.row.last_impact)
     _silence(pair.gap_guard, chosen)
     _silence(pair.gauge, chosen)
+    _silence(pair.flat_guard, chosen)
+    pair.pin, pair.twins = where(~chosen, pair.pin, 0.0), where(chosen, 1.0, pair.twins)
+    pair.ground_friction = where(chosen, pair.surface.friction, pair.ground_friction)
+    pair.ground_restitution = where(chosen, pair.surface.restitution, pair.ground_restitution)
 
 
 @inlined
@@ -73,7 +81,7 @@ def _in_series(first: Lanes, second: Lanes) -> Lanes:
 def furnish(engine: Engine, pair: Pair) -> None:
     """Work out a pair's constants from those of its two sides."""
     body, contact, partner = pair.body, pair.contact, pair.partner
-    if pair.of_hull:
+    if pair.of_hull and not pair.of_spheres:
         hull = body.hulls[0]
         pair.stiffness, pair.damping, pair.friction = hull.stiffness, hull.damping, hull.friction
     else:
@@ -82,16 +90,31 @@ def furnish(engine: Engine, pair: Pair) -> None:
         pair.friction = least(contact.friction, partner.friction)
         pair.restitution = least(contact.restitution, partner.restitution)
     if not pair.of_spheres:
-        pair.friction = least(pair.friction, pair.surface.friction)
-        pair.restitution = least(pair.restitution, pair.surface.restitution)
+        pair.friction = least(pair.friction, pair.ground_friction)
+        pair.restitution = least(pair.restitution, pair.ground_restitution)
     elif not (contact.rigid or partner.rigid):
         pair.stiffness = _in_series(contact.stiffness, partner.stiffness)
         pair.damping = _in_series(contact.damping, partner.damping)
     pair.friction = where(pair.friction < FAR, pair.friction, 0.0)
     # The tangential spring needs some damping even where the support has none: a quarter of critical.
-    shared_mass = body.mass / max(len(body.contacts), 4 if pair.of_hull else 1)
-    pair.grip_damping = most(pair.damping, 0.5 * sqrt(pair.stiffness * shared_mass))
+    shared_mass = body.mass / max(len(body.contacts), 4 if pair.of_hull or contact.shaped else 1)
+    pair.grip_damping = most(pair.damping, 0.5 * sqrt(pair.stiffness * shared_mass)) / pair.twins
+    pair.stiffness, pair.damping = pair.stiffness / pair.twins, pair.damping / pair.twins
     pair.grip_fluidity, pair.sharpness = 1.0 / pair.grip_damping, engine.sharpness / pair.stiffness
+
+
+@compiled
+def renew(engine: Engine, pair: Pair) -> None:
+    """Finish a pair that has been given its two sides."""
+    pair.near, pair.was_touching, pair.inside = mask(False), mask(False), lanes(FAR)
+    pair.other_is_hull = pair.pairing == FEATURES and pair.far.solid.role == OF_HULL
+    pair.resists = not pair.of_hull and (pair.contact.resists or pair.partner.resists)
+    pair.stretch.unit, pair.stretch.relative = lanes(1.0), 0.0
+    pair.gauge.extreme, pair.gauge.slack, pair.gauge.floor = pair.body.clearance, engine.gauge_slack, 1.0
+    # Redundant rigid contacts pass their loads about freely, so a dip in one of those means nothing.
+    pair.grip_guard.slack = pair.brake_guard.slack = 1.0 if pair.law == RIGID else 0.0
+    forget(pair, mask(True))
+    furnish(engine, pair)
 
 
 @compiled
@@ -111,26 +134,22 @@ def _describe(engine: Engine, pair: Pair, pairing: int, body: Body, own: int, su
     supported = pairing == POINT_SURFACE and pair.law == SPRING
     pair.on_road = (not pair.of_hull or pairing == VERTEX_SURFACE) and surface.has_siblings
     pair.face_only = supported and (surface.shape == ARC or (surface.shape == BOX and surface.road > 0))
-    pair.near, pair.wanted, pair.was_touching, pair.inside = mask(False), mask(False), mask(False), lanes(FAR)
-    pair.stretch.unit, pair.stretch.relative = lanes(1.0), 0.0
-    pair.gauge.extreme, pair.gauge.slack, pair.gauge.floor = body.clearance, engine.gauge_slack, 1.0
-    # Redundant rigid contacts pass their loads about freely, so a dip in one of those means nothing.
-    pair.grip_guard.slack = pair.brake_guard.slack = 1.0 if pair.law == RIGID else 0.0
-    forget(pair, mask(True))
-    furnish(engine, pair)
+    renew(engine, pair)
+
+
+@inlined
+def stays_watched(engine: Engine, plane: Surface) -> bool:
+    """Whether solids' pairs with a plane do: bodies have no allowances, or it is carried and may sweep any way."""
+    return plane.moves or not engine.culls
 
 
 @compiled
-def watch(engine: Engine, wanted: Mask, pairing: int, body: Body, own: int, surface: Surface, feature: int) -> None:
-    """Ask for a pair in some lanes: a body's contact, vertex or edge, against a surface or a feature of it."""
-    if not anywhere(wanted):
-        return
+def place_pair(engine: Engine, wanted: Mask, key: int) -> tuple[int, bool]:
+    """Ask for a pair in some lanes. Returns its place, and whether it is new and must be described."""
     engine.pairs_left -= where(wanted, 1.0, 0.0)
     wanted &= engine.pairs_left >= 0.0
     if not anywhere(wanted):
-        return
-    first = body.first_feature + own
-    key = (((pairing << _BITS | first) << _BITS | (0 if pairing == SPHERES else surface.index)) << _BITS) | feature
+        return 0, False
     pairs, count = engine.pairs, len(engine.pairs)
     low, high = 0, count
     while low < high:
@@ -139,19 +158,32 @@ def watch(engine: Engine, wanted: Mask, pairing: int, body: Body, own: int, surf
             low = middle + 1
         else:
             high = middle
-    if low == count or pairs[low].key != key:
-        if count == len(engine.pool):
-            engine.status = where(wanted, TOO_MANY_PAIRS, engine.status)
-            return
-        pair = engine.pool[count] if count == engine.pool_used else pairs[count]
-        if count == engine.pool_used and len(engine.solver.pair_rows):
-            pair.row = engine.solver.pair_rows[count]
-        engine.pool_used = max(engine.pool_used, count + 1)
-        for index in range(count, low, -1):
-            pairs[index] = pairs[index - 1]
-        pairs[low], pair.key, engine.pairs = pair, key, resized(pairs, count + 1)
-        _describe(engine, pair, pairing, body, own, surface, feature)
-    pairs[low].wanted |= wanted
+    if low < count and pairs[low].key == key:
+        pairs[low].wanted |= wanted
+        return low, False
+    if count == len(engine.pool):
+        engine.status = where(wanted, TOO_MANY_PAIRS, engine.status)
+        return 0, False
+    pair = engine.pool[count] if count == engine.pool_used else pairs[count]
+    if count == engine.pool_used and len(engine.solver.pair_rows):
+        pair.row = engine.solver.pair_rows[count]
+    if count == engine.pool_used and engine.has_resistance:
+        pair.twist = engine.solver.twist_rows[count]
+    engine.pool_used = max(engine.pool_used, count + 1)
+    for index in range(count, low, -1):
+        pairs[index] = pairs[index - 1]
+    pairs[low], pair.key, pair.wanted, engine.pairs = pair, key, wanted, resized(pairs, count + 1)
+    return low, True
+
+
+@compiled
+def watch(engine: Engine, wanted: Mask, pairing: int, body: Body, own: int, surface: Surface, feature: int) -> None:
+    """Ask for a body's contact, vertex or edge, against a surface or a feature of it."""
+    if anywhere(wanted):
+        key = (pairing << _BITS | body.first_feature + own) << _BITS | (0 if pairing == SPHERES else surface.index)
+        place, made = place_pair(engine, wanted, key << _BITS | feature)
+        if made:
+            _describe(engine, engine.pairs[place], pairing, body, own, surface, feature)
 
 
 @compiled
@@ -162,6 +194,9 @@ def list_pairs(engine: Engine) -> None:
     for pair in engine.pairs:
         engine.guards[guards] = pair.gap_guard
         guards += 1
+        if pair.pairing == FEATURES and (pair.own.kind == QUARTER or pair.far.kind == QUARTER):
+            engine.guards[guards] = pair.flat_guard
+            guards += 1
         if pair.law == MEASURED:
             engine.gauges[gauges] = pair.gauge
             gauges += 1
@@ -171,7 +206,7 @@ def list_pairs(engine: Engine) -> None:
         if anywhere(pair.touching):
             engine.guards[guards], engine.guards[guards + 1] = pair.grip_guard, pair.brake_guard
             guards += 2 if pair.rolls or pair.law == RIGID else 1
-            engine.resting |= pair.law == RIGID
+            engine.resting |= pair.law == RIGID or pair.resists
             engine.states[states], pair.stretch.idle = pair.stretch, ~pair.touching
             states += pair.law != RIGID
     engine.tracks = resized(engine.tracks, len(engine.tracks) - len(engine.states) + states)
@@ -194,7 +229,7 @@ def prune(engine: Engine) -> Mask:
             if pair.key >> 2 * _BITS != pairs[first].key >> 2 * _BITS:
                 first = kept
             pair.first_rival, pair.last_rival = first, kept
-            if engine.has_roads:
+            if pair.on_road:
                 for rival in range(first, kept + 1):
                     pairs[rival].last_rival = kept
             kept += 1

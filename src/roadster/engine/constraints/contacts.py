@@ -1,6 +1,7 @@
 """A rigid pair as a row: its axes and levers, the acceleration that its path asks for, and its events."""
 
-from roadster.engine.codes import FAR, IMPACT, PLANE
+from roadster.engine.codes import FAR, FEATURES, IMPACT, PLANE, POINT_SURFACE
+from roadster.engine.collision.features import follow_features
 from roadster.engine.collision.pairs import contact_centre, other_arm, relative_velocity
 from roadster.engine.collision.surfaces import TOP_PREFERENCE, nearest_face, normal_rate
 from roadster.engine.collision.watchlist import let_go
@@ -53,9 +54,9 @@ def _swing(body: Body, point_rate: Vec3) -> Vec3:
     return cross(body.spin, point_rate - body.velocity.now)
 
 
-@compiled
-def path_acceleration(pair: Pair) -> Vec3:
-    """The relative acceleration if the bodies had none; along the normal, the gap's second derivative."""
+@inlined
+def _follow_ball(pair: Pair) -> tuple[Vec3, Vec3]:
+    """How fast the normal turns, and the velocity of the place of contact."""
     body, other, normal = pair.body, pair.other, pair.normal
     centre = contact_centre(pair)
     centre_rate = point_velocity(body, centre - body.position.now)
@@ -65,7 +66,14 @@ def path_acceleration(pair: Pair) -> Vec3:
         turning += across(drift, normal) / (pair.gap + pair.contact.radius + pair.partner.radius)
     elif pair.surface.shape != PLANE:
         turning += normal_rate(pair.surface, centre, pair.face, normal, drift)
-    point_rate = centre_rate - turning * pair.contact.radius
+    return turning, centre_rate - turning * pair.contact.radius
+
+
+@compiled
+def path_acceleration(pair: Pair) -> Vec3:
+    """The relative acceleration if the bodies had none; along the normal, the gap's second derivative."""
+    body, other, normal = pair.body, pair.other, pair.normal
+    turning, point_rate = follow_features(pair) if pair.pairing == FEATURES else _follow_ball(pair)
     acceleration = _swing(body, point_rate) - _swing(other, point_rate) + normal * dot(turning, pair.velocity)
     if pair.rolls:  # A wheel that changes its heading must turn its velocity with it.
         axes, nose = pair.row.axes, heading(pair)
@@ -100,6 +108,6 @@ def take_outcome(engine: Engine, pair: Pair, closed: Mask) -> None:
     pair.touching |= resting
     row.closing &= ~glides
     pair.warm = where(row.striking, 0.0, pair.warm)
-    if not pair.of_spheres and pair.surface.shape != PLANE:
+    if pair.pairing == POINT_SURFACE and pair.surface.shape != PLANE:
         on_face = resting & (pair.contact.radius < TOP_PREFERENCE) & (dot(pair.face, pair.face) == 0.0)
         pair.face = where(on_face, nearest_face(pair.surface, contact_centre(pair)), pair.face)

@@ -11,6 +11,7 @@ from roadster.engine.constraints.joints import (
     hold_exactly,
     read_angle,
 )
+from roadster.engine.constraints.resistance import hold_resistances, resisting
 from roadster.engine.constraints.rows import (
     begin_solve,
     change_velocities,
@@ -131,6 +132,8 @@ def _remove_speeds(engine: Engine, chosen: Mask, ranked: bool) -> None:
             enlist(engine, row, resting, velocity_of(row))
             row.least, row.friction = where(row.loaded, -FAR, 0.0), lanes(0.0)
             row.grip, row.brake = where(pair.slipping, 0.0, FAR), where(pair.skidding, 0.0, FAR)
+    if engine.has_resistance:
+        hold_resistances(engine, chosen)
     for row in solver.rows:
         row.impulse, row.impact_energy, row.impact_speed = zero(), lanes(0.0), lanes(0.0)
         giving |= row.solving & (not (row.exact and ranked))
@@ -152,6 +155,8 @@ def remove_drift(engine: Engine) -> None:
     solver, resting = engine.solver, engine.busy & engine.solver.jointed
     for pair in engine.rigid_pairs:
         resting |= pair.touching & engine.busy
+    if engine.has_resistance:
+        resting |= resisting(engine) & engine.busy
     if not anywhere(resting):
         return
     if solver.jointed:

@@ -7,11 +7,13 @@ impact that drives another contact inward is followed at once by that contact's 
 """
 
 from roadster.engine.codes import CLASSROOM, CLOSED, STILL, UNSOLVED
+from roadster.engine.collision.pairs import counts
 from roadster.engine.constraints.contacts import aim, log_impact, take_outcome
 from roadster.engine.constraints.drift import remove_drift
 from roadster.engine.constraints.joint_impacts import drive_joints, list_joint_stops, take_joint_outcomes
 from roadster.engine.constraints.joints import IMPULSE, hold_coordinates, hold_exactly
 from roadster.engine.constraints.reactions import note_strains
+from roadster.engine.constraints.resistance import book_resisted_impact, resist_impact
 from roadster.engine.constraints.rows import begin_solve, enlist, give_impulses, read_velocities, velocity_of
 from roadster.engine.events import jolt_jointed, meet
 from roadster.engine.jit.compiler import compiled, inlined, separate
@@ -37,7 +39,7 @@ def _quiet_speed(engine: Engine) -> Lanes:
 
 @inlined
 def _pair_is_closed(engine: Engine, pair: Pair) -> Mask:
-    return engine.busy & pair.near & ~pair.shadowed & (pair.touching | (pair.gap < CLOSED))
+    return engine.busy & counts(pair) & (pair.touching | (pair.gap < CLOSED))
 
 
 @compiled
@@ -92,6 +94,15 @@ def _hold_joints(engine: Engine, colliding: Mask) -> None:
 
 
 @compiled
+def _strike(engine: Engine, chosen: Mask) -> None:
+    if engine.has_resistance:
+        resist_impact(engine)
+    give_impulses(engine, chosen, False)
+    if engine.has_resistance:
+        book_resisted_impact(engine)
+
+
+@compiled
 def _collide(engine: Engine, colliding: Mask, plastic: bool) -> None:
     for pair in engine.rigid_pairs:
         pair.slipping |= colliding
@@ -100,7 +111,7 @@ def _collide(engine: Engine, colliding: Mask, plastic: bool) -> None:
     for row in engine.solver.stops:
         holding = row.closed if plastic else row.touching & row.loaded
         enlist(engine, row, colliding & (row.striking | holding), velocity_of(row))
-    give_impulses(engine, colliding, False)
+    _strike(engine, colliding)
     if engine.solver.jointed:
         note_strains(engine)
     _hold_joints(engine, colliding)
@@ -111,7 +122,7 @@ def _collide(engine: Engine, colliding: Mask, plastic: bool) -> None:
         given = expansion > 0.0
         row.least, row.most = where(given, expansion, 0.0), where(given, expansion, row.most)
         row.force, expanding = vec(row.least, 0.0, 0.0), expanding | given
-    give_impulses(engine, expanding, False)
+    _strike(engine, expanding)
 
 
 @compiled

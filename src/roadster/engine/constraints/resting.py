@@ -10,7 +10,9 @@ from roadster.engine.collision.pairs import other_arm, relative_velocity
 from roadster.engine.constraints.contacts import aim, path_acceleration
 from roadster.engine.constraints.joints import ACCELERATION, aim_joints, hold_coordinates, hold_exactly
 from roadster.engine.constraints.reactions import take_joint_forces
+from roadster.engine.constraints.resistance import enlist_resistances, take_resistances
 from roadster.engine.constraints.rows import enlist
+from roadster.engine.constraints.slip import DRIFT, slip_bias, stop_window, stuck_speed
 from roadster.engine.constraints.solver import precision_for, solve
 from roadster.engine.elements.friction import delivered_drive, rolling_direction
 from roadster.engine.jit.compiler import compiled, inlined, separate
@@ -34,29 +36,7 @@ from roadster.engine.ledger import DRIVE_WORK, FRICTION_WORK, add_work
 from roadster.engine.model import Body, Engine, Pair
 from roadster.engine.rigid_body import push
 
-STOP_TIME = 1e-4
-"""Seconds over which the last of a slide dies away. It moves the stop by about g times its square, 0.1 micrometre."""
-
-BRISK = 1e-2
-"""Metres a second of slip above which that rounding fades out."""
-
-_STOP_WINDOW = 2.5  # of that time: a slide that would end within this is ended at once
 _WEDGED = 1e4  # m/s^2: a load of this for each kilogram takes part in a jam
-_DRIFT = 1e-11  # metres, or metres a second, that are not worth removing yet
-
-
-@inlined
-def stuck_speed(engine: Engine) -> Lanes:
-    """Slip slower than this is integration error, which is projected out after each step."""
-    return clip(10.0 * engine.tolerance, 1e-9, 1e-4)
-
-
-@compiled
-def _slip_bias(engine: Engine, slip: Vec3) -> Vec3:
-    speed = norm(slip)
-    brisk = least(speed / BRISK, 100.0)
-    excess = most(1.0 - stuck_speed(engine) / most(speed, 1e-300), 0.0)
-    return slip * (excess * (1.0 + brisk * brisk) / max(STOP_TIME, engine.method.step))
 
 
 @compiled
@@ -71,13 +51,11 @@ def _enlist_pair(engine: Engine, pair: Pair) -> None:
             vec(0.0, 0.0, where(pair.slipping, slip.z, 0.0)),
         )
         locked = pair.contact.brake >= pair.friction * dot(pair.warm, pair.normal)  # so it slides as a whole
-        row.slip = where(
-            locked, _slip_bias(engine, ahead + aside), _slip_bias(engine, ahead) + _slip_bias(engine, aside)
-        )
+        row.slip = where(locked, slip_bias(engine, ahead + aside), slip_bias(engine, ahead) + slip_bias(engine, aside))
         row.drive = pair.contact.drive * norm(rolling_direction(pair))
         row.brake, row.drag = row.brake + pair.contact.brake, pair.contact.drag
     else:
-        row.slip = _slip_bias(engine, where(pair.slipping, vec(0.0, slip.y, slip.z), 0.0))
+        row.slip = slip_bias(engine, where(pair.slipping, vec(0.0, slip.y, slip.z), 0.0))
     row.force = where(pair.touching, row.axes.T @ pair.warm, 0.0)
 
 
@@ -110,7 +88,7 @@ def _time_to_stop(engine: Engine, pair: Pair, slip: Vec3, change: Vec3) -> Lanes
 @compiled
 def _foresee(engine: Engine, pair: Pair) -> None:
     """Note whether a contact is about to stick or has drifted, and how long the next step may be."""
-    row, solver, window = pair.row, engine.solver, _STOP_WINDOW * max(STOP_TIME, engine.method.step)
+    row, solver, window = pair.row, engine.solver, stop_window(engine)
     velocity, slipping, skidding = row.axes.T @ pair.velocity, pair.slipping, pair.skidding
     sideways = vec(0.0, 0.0 if pair.rolls else 1.0, 1.0)
     stop, lock = _time_to_stop(engine, pair, velocity * sideways, row.motion * sideways), lanes(FAR)
@@ -125,7 +103,7 @@ def _foresee(engine: Engine, pair: Pair) -> None:
     soonest = least(where(stop < window, FAR, stop), where(lock < window, FAR, lock))
     solver.horizon = least(soonest - 0.6 * window, solver.horizon)
     creep = most(where(skidding, 0.0, abs(velocity.y)), where(slipping, 0.0, abs(velocity.z)))
-    solver.drifted |= pair.touching & (most(most(abs(pair.gap), abs(velocity.x)), creep) > _DRIFT)
+    solver.drifted |= pair.touching & (most(most(abs(pair.gap), abs(velocity.x)), creep) > DRIFT)
 
 
 @compiled
@@ -173,6 +151,8 @@ def rest(engine: Engine, watching: bool) -> None:
     for pair in engine.rigid_pairs:
         if anywhere(pair.touching):
             _enlist_pair(engine, pair)
+    if engine.has_resistance:
+        enlist_resistances(engine)
     solver.failed |= solve(engine, engine.busy, precision_for(engine, 1e-4 if watching else 1e-2), False)
     for body in engine.bodies:
         _take_acceleration(body)
@@ -182,6 +162,8 @@ def rest(engine: Engine, watching: bool) -> None:
             if watching:
                 _guard(pair, solver.noise)
                 _foresee(engine, pair)
+    if engine.has_resistance:
+        take_resistances(engine, watching)
     if solver.jointed:
         take_joint_forces(engine, watching)
     if watching:

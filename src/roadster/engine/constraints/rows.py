@@ -56,6 +56,7 @@ def enlist(engine: Engine, row: Row, solving: Mask, bias: Vec3) -> None:
     """Add a row to the next solve. As it stands it only pushes, with its own friction, and starts from no force."""
     row.solving, row.bias, row.slip, row.force = solving, bias, zero(), zero()
     row.least, row.most, row.grip, row.friction = lanes(0.0), lanes(FAR), lanes(0.0), row.roughness
+    row.borne = False
     if anywhere(solving):
         solver = engine.solver
         solver.rows = resized(solver.rows, len(solver.rows) + 1)

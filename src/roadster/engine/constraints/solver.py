@@ -102,6 +102,9 @@ def _measure(solver: Solver, firmness: Lanes, guessing: bool) -> Lanes:
             term.node.residual += load
             term.node.stress += dot(load, load)
         row.motion = motion
+        if row.borne:
+            bearing = most(row.bearing.force.x, 0.0)
+            row.least, row.most, row.grip = -row.spinning * bearing, row.spinning * bearing, row.rolling * bearing
         if not row.exact:
             error = _linearise(row, firmness, guessing)
             worst, sanity = most(worst, error), sanity + error

@@ -11,9 +11,9 @@ holds is spring energy, so the work of friction is only what its damper and the 
 Which branch of each law holds is a mode that is fixed for a step. The guards say when it must change.
 """
 
-from roadster.engine.codes import BUMP_STOP, EDGE_EDGE, FAR, HYSTERESIS, SPRING
+from roadster.engine.codes import BUMP_STOP, EDGE_EDGE, FAR, FEATURES, HYSTERESIS, SPRING
 from roadster.engine.collision.pairs import other_arm, relative_velocity
-from roadster.engine.collision.seams import OVERLAP
+from roadster.engine.collision.surfaces import OVERLAP
 from roadster.engine.elements.friction import (
     slip_scale,
     wheel_grip,
@@ -48,6 +48,28 @@ def squeeze(pair: Pair) -> Lanes:
 
 
 @inlined
+def spring_of(pair: Pair) -> tuple[Lanes, Lanes, Lanes]:
+    """The spring's force and energy, and the factor on its damper."""
+    stiffness, depth = pair.stiffness, -pair.gap
+    if pair.law != BUMP_STOP:
+        return stiffness * depth, 0.5 * (stiffness * depth) * depth, lanes(1.0)
+    factor = squeeze(pair)
+    depth = most(depth - pair.preload, 0.0) * factor
+    return stiffness * depth * (factor * factor), 0.5 * stiffness * depth * depth, factor * factor
+
+
+@inlined
+def giving(pair: Pair) -> Lanes:
+    """How fast its two sides are being crushed."""
+    speed = lanes(0.0)
+    if pair.pairing == FEATURES:
+        for solid in (pair.own.solid, pair.far.solid):
+            if solid.crushes:
+                speed += solid.crush.given.rate.x
+    return speed
+
+
+@inlined
 def grip_energy(pair: Pair) -> Lanes:
     return where(pair.touching, 0.5 * pair.stiffness * dot(pair.stretch.now, pair.stretch.now), 0.0)
 
@@ -75,17 +97,12 @@ def _grip(
 @inlined
 def press(engine: Engine, pair: Pair) -> tuple[Lanes, Lanes]:
     """Apply the force of a pair that touches. Returns the unclipped load, and the demand for friction beyond it."""
-    normal, velocity, stiffness = pair.normal, relative_velocity(pair), pair.stiffness
-    outward, depth = dot(velocity, normal), -pair.gap
+    normal, velocity = pair.normal, relative_velocity(pair)
+    outward = dot(velocity, normal) + giving(pair)
     damping, grip_damping, fluidity = pair.damping, pair.grip_damping, pair.grip_fluidity
-    elastic = stiffness * depth
-    energy = 0.5 * elastic * depth
+    elastic, energy, factor = spring_of(pair)
     if pair.law == BUMP_STOP:
-        factor = squeeze(pair)
-        depth = most(depth - pair.preload, 0.0) * factor
-        energy, factor = 0.5 * stiffness * depth * depth, factor * factor
-        elastic, damping, grip_damping = stiffness * depth * factor, damping * factor, grip_damping * factor
-        fluidity = fluidity / factor
+        damping, grip_damping, fluidity = damping * factor, grip_damping * factor, fluidity / factor
     bearing = pair.touching & ~pair.shadowed
     pushing = bearing & pair.pushing
     thrust = elastic - damping * outward
@@ -127,8 +144,14 @@ def guard_touching(engine: Engine, pair: Pair, thrust: Lanes, excess: Lanes) -> 
 @inlined
 def free_gap(pair: Pair) -> Lanes:
     """How far a pair that does not touch is from the region where it would."""
-    if pair.face_only:
+    if pair.face_only or pair.pairing == FEATURES:
         return most(pair.gap, -pair.inside)
     if pair.pairing == EDGE_EDGE:
         return most(pair.gap, least(-pair.inside, pair.body.hulls[0].skin))
     return pair.gap
+
+
+@inlined
+def still_spent(engine: Engine, pair: Pair) -> Lanes:
+    """The guard on a spent pair's leaving that region. Features are judged just before they reach it."""
+    return (OVERLAP if pair.pairing == FEATURES else 0.0) - free_gap(pair) * engine.sharpness

@@ -1,8 +1,20 @@
 """Beginning a step afresh after an event, a breakpoint or the start of a run."""
 
-from roadster.engine.codes import BOX, BUMP_STOP, CHATTER, EDGE_EDGE, GOING, HULL, RIGID, STARTS_INSIDE, UNSOLVED
+from roadster.engine.codes import (
+    BOX,
+    BUMP_STOP,
+    CHATTER,
+    EDGE_EDGE,
+    FEATURES,
+    GOING,
+    HULL,
+    RIGID,
+    STARTS_INSIDE,
+    UNSOLVED,
+)
 from roadster.engine.collision.broad_phase import hull_meets
-from roadster.engine.collision.pairs import hull_to_box, may_touch
+from roadster.engine.collision.handover import review_features, share_among_twins
+from roadster.engine.collision.pairs import counts, hull_to_box, may_touch
 from roadster.engine.collision.watchlist import list_pairs
 from roadster.engine.constraints.impacts import resolve_rigid
 from roadster.engine.constraints.release import release_joints
@@ -39,8 +51,9 @@ def _refuse_overlaps(engine: Engine) -> None:
     for pair in engine.pairs:
         depth, body = where(pair.near, -pair.gap, 0.0), pair.body
         if pair.law == RIGID:
+            depth = where(counts(pair) | (pair.pairing != FEATURES), depth, 0.0)
             _refuse(engine, body, pair.contact.name, pair.other_name, depth, lanes(START_DEPTH))
-        elif pair.law == BUMP_STOP and pair.pairing != EDGE_EDGE:
+        elif pair.law == BUMP_STOP and pair.pairing not in (EDGE_EDGE, FEATURES):
             _refuse(engine, body, HULL, pair.other_name, depth, 0.5 * body.hulls[0].skin)
     for body in engine.bodies:  # A box can pierce a hull with no corner of either inside the other.
         for surface in engine.surfaces:
@@ -96,13 +109,15 @@ def restart(engine: Engine) -> None:
     if anywhere(chosen & (engine.time + engine.method.step >= engine.next_break)):
         schedule(engine)
     evaluate(engine, engine.time, True)
+    if engine.has_solids and anywhere(review_features(engine) | share_among_twins(engine)):
+        evaluate(engine, engine.time, True)
     spring = engine.spring
     if len(engine.laws.measures):
         note_arrival(engine)
     if anywhere(engine.fresh):
         _refuse_overlaps(engine)
         engine.first_energy = where(engine.fresh, vec(engine.kinetic, engine.potential, spring), engine.first_energy)
-    constrained = len(engine.rigid_pairs) > 0 or engine.solver.jointed
+    constrained = len(engine.rigid_pairs) > 0 or engine.solver.jointed or engine.has_resistance
     unsettled = chosen
     for _ in range(2):  # A switch can start a motor, or jam a contact.
         if constrained:

@@ -2,8 +2,10 @@
 
 import math
 
-from roadster.engine.codes import ARC, BUMP_STOP, LIFT_GAP, MEASURED, PLANE, RIGID, RK4, SPRING, STILL
+from roadster.engine.codes import ARC, BUMP_STOP, FEATURES, LIFT_GAP, MEASURED, PLANE, RIGID, RK4, SPRING, STILL
+from roadster.engine.collision.features import size_of
 from roadster.engine.collision.pairs import other_arm, relative_velocity
+from roadster.engine.collision.solids import radius_of
 from roadster.engine.elements.supports import squeeze
 from roadster.engine.jit.compiler import compiled, inlined
 from roadster.engine.jit.lanes import Lanes, Mask, anywhere, dot, lanes, least, most, norm, sqrt, where
@@ -12,6 +14,7 @@ from roadster.engine.model import Body, Engine, Pair, Signal
 MOST_TURN = 0.6
 """Radians that a body may turn in a step, so that a cubic can follow its points and its angles can be unwrapped."""
 
+_CLIPPED = 0.02  # of a solid's size: a shallower graze of its corner is left to the search for dips
 _OVERSHOOT = 1.5
 _WELL_HELD = 1e3  # a rigid contact's guard above this is clear of the solver's noise
 _LONGEST_REST = 0.25  # seconds; over a longer step the contact solver's residual would add up to a creep
@@ -28,7 +31,9 @@ def _acceleration(body: Body, reach: Lanes) -> Lanes:
 def _time_to_pass(engine: Engine, pair: Pair) -> Lanes:
     """The least time in which an open pair could get half way through. No step that short can tunnel."""
     surface, velocity = pair.surface, relative_velocity(pair)
-    if pair.of_hull:
+    if pair.pairing == FEATURES:
+        half_way = radius_of(pair.own) + radius_of(pair.far) + _CLIPPED * size_of(pair)
+    elif pair.of_hull:
         half_way = pair.body.hulls[0].skin
     elif pair.of_spheres:
         half_way = pair.contact.radius + pair.partner.radius
@@ -40,7 +45,10 @@ def _time_to_pass(engine: Engine, pair: Pair) -> Lanes:
     if surface.shape == ARC:
         bend += dot(velocity, velocity) / surface.radius
     inward, depth = -dot(velocity, pair.normal), most(pair.gap + half_way, 0.25 * half_way)
-    return 2.0 * depth / most(inward + sqrt(inward * inward + 2.0 * bend * depth), 1e-300)
+    time = 2.0 * depth / most(inward + sqrt(inward * inward + 2.0 * bend * depth), 1e-300)
+    if pair.pairing == FEATURES:  # One that is level with its face, or behind it, can only come in from the side.
+        return where((pair.gap > 0.01 * half_way) | (pair.inside > 0.0) & ~pair.spent, time, math.inf)
+    return time
 
 
 @compiled

@@ -2,21 +2,21 @@
 
 from roadster.engine.codes import (
     BOX,
-    BUMP_STOP,
     CLASSROOM,
     CLOSED,
     EDGE_EDGE,
     FAR,
+    FEATURES,
     LIFT,
     MEASURED,
-    PLANE,
+    POINT_SURFACE,
     RIGID,
     SCRAPE,
-    SPRING,
     TAKEOFF,
     TOUCH,
 )
-from roadster.engine.collision.pairs import other_arm, relative_velocity
+from roadster.engine.collision.handover import has_heir, hush_twins, review_features, share_among_twins, take_from_twin
+from roadster.engine.collision.pairs import relative_velocity
 from roadster.engine.collision.seams import (
     FLUSH_SHARE,
     cross_seams,
@@ -68,12 +68,14 @@ def _engage(engine: Engine, pair: Pair, entering: Mask) -> None:
     pair.skidding |= entering
     pair.shadowed |= entering & pair.on_road & (pair.rival_gap < FAR)
     pair.slipping = where(entering, (slipping & (not pair.rolls)) | (pair.friction == 0.0), pair.slipping)
+    if pair.pairing == FEATURES:
+        take_from_twin(engine, pair, entering)
 
 
 @compiled
 def _release(engine: Engine, pair: Pair, leaving: Mask) -> None:
     """What is left in the tangential spring is lost to friction. The restart books all other losses to the edge."""
-    lost = where(leaving, grip_energy(pair), 0.0)
+    lost = where(leaving & ~has_heir(engine, pair) if pair.pairing == FEATURES else leaving, grip_energy(pair), 0.0)
     add_sudden_work(engine, FRICTION_WORK, -lost)
     engine.work_edge += lost
     let_go(pair, leaving)
@@ -83,7 +85,7 @@ def _release(engine: Engine, pair: Pair, leaving: Mask) -> None:
 def _pass_edge(engine: Engine, pair: Pair, fired: Mask) -> Mask:
     """A contact's centre has entered a box, and takes that face; or it has left its face. Returns the latter."""
     beyond = fired & (pair.inside + edge_overlap(engine, pair) < 0.0)
-    if anywhere(beyond) and not pair.of_hull and (pair.surface.shape == BOX or pair.law == RIGID):
+    if anywhere(beyond) and pair.pairing == POINT_SURFACE and (pair.surface.shape == BOX or pair.law == RIGID):
         entered = beyond & (dot(pair.face, pair.face) == 0.0)
         if anywhere(entered):
             hold_face(engine, pair, entered)
@@ -118,7 +120,7 @@ def _switch_compliant(engine: Engine, pair: Pair) -> Mask:
     if anywhere(leaving):
         _release(engine, pair, leaving)
     entering = fired & ~touching & ~pair.spent
-    pair.spent = (pair.spent & ~freed) | (over_edge & (pair.law == SPRING))
+    pair.spent = (pair.spent & ~freed) | (over_edge & (pair.pairing == POINT_SURFACE))
     if anywhere(entering):
         _engage(engine, pair, entering)
     return changed
@@ -128,8 +130,7 @@ def _switch_compliant(engine: Engine, pair: Pair) -> Mask:
 def _switch_rigid(engine: Engine, pair: Pair) -> Mask:
     resting = engine.busy & pair.touching
     lifted = resting & (pair.grip_guard.value < 0.0)
-    if not pair.of_spheres and pair.surface.shape != PLANE:
-        lifted |= _pass_edge(engine, pair, resting & (pair.gap_guard.value < 0.0))
+    lifted |= _pass_edge(engine, pair, resting & (pair.gap_guard.value < 0.0))
     if anywhere(lifted):
         let_go(pair, lifted)
         # It leaves at no speed, so it needs a little room before rounding could count as its next impact.
@@ -144,17 +145,21 @@ def _switch_rigid(engine: Engine, pair: Pair) -> Mask:
 def switch(engine: Engine) -> Mask:
     """Act on every guard that is negative in the last evaluation. Returns the lanes in which a mode changed."""
     changed = cross_seams(engine) if engine.has_roads and engine.resting else mask(False)
+    if engine.has_solids:
+        changed |= review_features(engine)
     for pair in engine.pairs:
         if pair.law == RIGID:
             changed |= _switch_rigid(engine, pair)
         elif pair.law == MEASURED:
             struck = engine.busy & (pair.gap_guard.value < 0.0)
-            crash(engine, struck, pair)
+            crash(engine, struck, pair, False)
             pair.body.clearance.time = where(struck, engine.time, pair.body.clearance.time)
             pair.body.clearance.value = where(struck, 0.0, pair.body.clearance.value)
             changed |= struck
         else:
             changed |= _switch_compliant(engine, pair)
+    if engine.has_solids:
+        changed |= share_among_twins(engine)
     if engine.laws.present:
         changed |= switch_laws(engine)
     return changed | switch_elements(engine)
@@ -162,26 +167,27 @@ def switch(engine: Engine) -> Mask:
 
 @compiled
 def _report_pair(engine: Engine, pair: Pair, began: Mask, ended: Mask) -> None:
-    body, speed = pair.body, -dot(relative_velocity(pair), pair.normal)
-    if pair.law != BUMP_STOP:
-        happen_at(engine, began, TOUCH, pair, speed)
-        happen_at(engine, ended, LIFT, pair, -speed)
-    if pair.of_spheres:
-        other, part, name, sizes = pair.other, pair.partner.name, pair.contact.name, vec(speed, 0.0, 0.0)
-        happen(engine, began, TOUCH, other, part, name, sizes, other_arm(pair), -pair.normal)
-        happen(engine, ended, LIFT, other, part, name, -sizes, other_arm(pair), -pair.normal)
+    speed, sides = -dot(relative_velocity(pair), pair.normal), 2 if pair.of_spheres else 1
+    for side in range(sides):
+        if not (pair.other_is_hull if side else pair.of_hull):
+            happen_at(engine, began, TOUCH, pair, speed, side > 0)
+            happen_at(engine, ended, LIFT, pair, -speed, side > 0)
     meet(engine, began, pair)
-    if pair.law == BUMP_STOP:
-        scraped = began & ~body.scraping & ~body.crashed
-        happen_at(engine, scraped, SCRAPE, pair, norm(relative_velocity(pair)))
-        body.scrapes += where(scraped, 1.0, 0.0)
-        body.scraping |= began
+    for side in range(sides):
+        if pair.other_is_hull if side else pair.of_hull:
+            body = pair.other if side else pair.body
+            scraped = began & ~body.scraping & ~body.crashed
+            happen_at(engine, scraped, SCRAPE, pair, norm(relative_velocity(pair)), side > 0)
+            body.scrapes += where(scraped, 1.0, 0.0)
+            body.scraping |= began
 
 
 @compiled
 def report(engine: Engine) -> None:
     """Log the touches, lifts and takeoffs that remain once the modes have settled. How a run starts is no event."""
     busy, logged = engine.busy, engine.busy & ~engine.fresh
+    if engine.has_solids:
+        hush_twins(engine)
     for pair in engine.pairs:
         changed = (pair.touching ^ pair.was_touching) & logged
         if anywhere(changed):
@@ -192,6 +198,7 @@ def report(engine: Engine) -> None:
     for pair in engine.pairs:
         pair.body.supported |= pair.touching
         pair.body.scraping |= pair.touching & pair.of_hull
+        pair.other.scraping |= pair.touching & pair.other_is_hull
         pair.other.supported |= pair.touching & pair.of_spheres
     if engine.solver.releases:
         share_support(engine)

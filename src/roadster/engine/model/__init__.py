@@ -12,6 +12,7 @@ from roadster.engine.model.pair import Pair
 from roadster.engine.model.parts import Contact, Controller
 from roadster.engine.model.shapes import Edge, Face, Hull, Surface
 from roadster.engine.model.signals import Extreme, Method, Peak, Signal, Track
+from roadster.engine.model.solids import Feature, Solid
 from roadster.engine.model.tanks import Tank, Tankage
 from roadster.engine.model.timing import Command, Event, Trigger
 from roadster.engine.model.wheel import Chassis, Magic, Wheel
@@ -28,6 +29,7 @@ __all__ = [
     "Event",
     "Extreme",
     "Face",
+    "Feature",
     "Graph",
     "Hull",
     "Magic",
@@ -37,6 +39,7 @@ __all__ = [
     "Peak",
     "Row",
     "Signal",
+    "Solid",
     "Solver",
     "Strand",
     "Surface",

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from roadster.engine.model.constraints import Node
     from roadster.engine.model.parts import Contact, Controller
     from roadster.engine.model.shapes import Hull, Surface
+    from roadster.engine.model.solids import Solid
     from roadster.engine.model.tanks import Tankage
     from roadster.engine.model.timing import Trigger
 
@@ -30,6 +31,7 @@ class Body(Struct):
     free_turns: Vec3  # one for each world axis that it may turn about
     reach: Lanes  # from the centre of mass to its furthest contact, hull point or solid
     carries_obstacle: bool
+    crushable: Lanes  # the most that it can lose
     shift: Ref[Node]  # its unknowns, in a scenario with constraints
     turn: Ref[Node]
     bulk_middle_B: Vec3  # an ellipsoid that it is taken to fill, for warnings only
@@ -39,7 +41,7 @@ class Body(Struct):
     root: Ref[Body]
     next_joined: Ref[Body]  # which is a ring of these
     anchored: bool  # it is joined to the world
-    adjoining: Table[int]  # the bodies that it does not touch, because they share a joint
+    adjoining: Table[int]  # the bodies that it does not touch, because they share a joint or are told not to
     held: bool  # only the solve accelerates it, and `inertia_B` is a stand-in that scales its `momentum`
     hollow: bool  # it is not held, and lacks inertia about the axes that `idle_B` keeps
     idle_B: Mat3
@@ -57,6 +59,7 @@ class Body(Struct):
     tankage: Table[Tankage]
     controllers: Table[Controller]
     surfaces: Table[Surface]
+    solids: Table[Solid]
     triggers: Table[Trigger]
     peak_force: Peak  # specific force
     peak_load: Peak

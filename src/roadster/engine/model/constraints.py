@@ -93,6 +93,10 @@ class Row(Struct):
     drive: Lanes
     brake: Lanes
     drag: Lanes  # more brake, for each newton of load
+    borne: bool  # a resistance's bounds follow the load on another row,
+    bearing: Ref[Row]
+    spinning: Lanes  # times these
+    rolling: Lanes
     force: Vec3
     guess: Vec3  # the force that the solve began with
     motion: Vec3
@@ -122,6 +126,7 @@ class Solver(Struct):
     nodes: Table[Node]
     blocks: Table[Block]
     pair_rows: Table[Row]  # one for each pair of the pool
+    twist_rows: Table[Row]  # and another, if any contact resists rolling or spinning
     joint_rows: Table[Row]
     exact_rows: Table[Row]  # the first of those
     jointed: bool  # there are some
@@ -145,4 +150,13 @@ class Solver(Struct):
     pending: Mask  # and that should not wait for the next step
     horizon: Lanes  # the longest step before a slide ends
 
-    scratch = ("blocks", "pair_rows", "joint_rows", "exact_rows", "rows", "stops", "active")  # Each solve fills them.
+    scratch = (
+        "blocks",
+        "pair_rows",
+        "twist_rows",
+        "joint_rows",
+        "exact_rows",
+        "rows",
+        "stops",
+        "active",
+    )  # Each solve fills them.

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from roadster.engine.model.pair import Pair
     from roadster.engine.model.parts import Contact
     from roadster.engine.model.signals import Signal
+    from roadster.engine.model.solids import Crush, Feature
     from roadster.engine.model.tanks import Tankage
     from roadster.engine.model.timing import Command, Event, Trigger
 
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 class Engine(Struct, more={entry.name: f"Table[Ref[{entry.record}]]" for entry in ELEMENTS}):
     if TYPE_CHECKING:  # The constraint solver works on these too.
         joints: Table[Joint]
+        crush: Table[Crush]
         tanks: Table[Tankage]
 
     method: Method
@@ -48,6 +50,8 @@ class Engine(Struct, more={entry.name: f"Table[Ref[{entry.record}]]" for entry i
     has_roads: bool
     may_trespass: bool  # some body could go into a surface or another body unopposed
     has_hulls: bool
+    has_solids: bool
+    has_resistance: bool
     has_feedback: bool
     step_limit: float
     pair_budget: float  # pairs that a lane may want, besides those with planes
@@ -70,6 +74,8 @@ class Engine(Struct, more={entry.name: f"Table[Ref[{entry.record}]]" for entry i
     own_gauges: int
     pairs: Table[Ref[Pair]]  # by key; past its end lie the spare ones
     pool: Table[Pair]
+    trial: Table[Pair]  # one, to measure features that may be near
+    candidates: Table[Feature]
     rigid_pairs: Table[Ref[Pair]]
     solver: Solver
     laws: Laws
@@ -145,5 +151,5 @@ class Engine(Struct, more={entry.name: f"Table[Ref[{entry.record}]]" for entry i
         *("method", "world", "no_surface", "sweep_order", "boundless", "states", "guards", "gauges", "pool", "block"),
         *("reset_words", "reset_values", "varied_words", "varied_values", "outcome_words", "outcomes", "events"),
         *("sample_times", "sample_words", "samples", "sample_count", "detailed", "sampled_tracks", "sampled_bodies"),
-        *("tape", "stiffness", "systems", "listener", "spent"),
+        *("tape", "stiffness", "systems", "listener", "spent", "trial", "candidates"),
     )

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from roadster.engine.jit.layout import Ref, Struct
 from roadster.engine.model.signals import Signal, Track
+from roadster.engine.model.solids import Feature
 
 if TYPE_CHECKING:
     from roadster.engine.jit.lanes import Lanes, Mask, Vec3
@@ -30,7 +31,14 @@ class Pair(Struct):
     other_feature: int
     other_name: int
     of_hull: bool
-    of_spheres: bool
+    of_spheres: bool  # the other side is a body's contact or hull, and no surface
+    other_is_hull: bool
+    resists: bool  # rolling or spinning
+    own: Feature  # of a pair of solids
+    far: Feature
+    twins: Lanes  # how many pairs share its spring
+    ground_friction: Lanes  # its surface's, or that of a patch set into that
+    ground_restitution: Lanes
     rolls: bool
     both_move: bool
     on_road: bool  # a point against a surface that has siblings
@@ -56,6 +64,8 @@ class Pair(Struct):
     road: Lanes  # while it touches, a number that it shares with its rivals
     face: Vec3  # the solid's face that it is held to, in the solid's axes, or zero
     preload: Lanes  # depth that it already had when it engaged; if rigid, when it lifted
+    relief: Lanes  # the same for a pair of solids, which adds it to its gap
+    pin: Vec3  # the spoke to a flat rim's point, in its solid's axes, or zero
     gap: Lanes
     inside: Lanes  # distance to the edge of the region where `gap` holds
     rival_gap: Lanes
@@ -69,6 +79,8 @@ class Pair(Struct):
     gap_guard: Signal
     grip_guard: Signal
     brake_guard: Signal  # of a rigid contact: its breaking loose
+    flat_guard: Signal
     gauge: Signal
+    twist: Ref[Row]  # of its resistance
     row: Ref[Row]  # the rest serves rigid contacts
     warm: Vec3  # the force when signals were last read, from which the next solve starts

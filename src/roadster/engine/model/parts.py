@@ -9,6 +9,7 @@ from roadster.engine.jit.layout import Ref, Struct
 if TYPE_CHECKING:
     from roadster.engine.jit.lanes import Lanes, Mask, Mat3, Vec3
     from roadster.engine.model.body import Body
+    from roadster.engine.model.solids import Solid
     from roadster.engine.model.timing import Trigger
     from roadster.engine.model.wheel import Wheel
 
@@ -23,6 +24,11 @@ class Contact(Struct):
     treads: bool  # it spins or has a tyre
     hub: Ref[Wheel]  # if it does either
     round: bool  # its radius is positive in some run
+    shaped: bool  # it is no plain point or ball
+    solid: Ref[Solid]
+    resists: bool
+    rolling_arm: Lanes  # its resisting torques for a unit of load
+    spinning: Lanes
     arm_B: Vec3  # from the centre of mass
     radius: Lanes
     stiffness: Lanes

@@ -9,6 +9,7 @@ from roadster.engine.jit.layout import Ref, Struct, Table
 if TYPE_CHECKING:
     from roadster.engine.jit.lanes import Lanes, Mat3, Vec3
     from roadster.engine.model.body import Body
+    from roadster.engine.model.solids import Solid
 
 
 class Edge(Struct):
@@ -34,6 +35,7 @@ class Hull(Struct):
     friction: Lanes
     obstacles_only: bool
     fragile: bool
+    crushes: bool
 
     scratch = ("vertices_B", "core_B", "edges", "faces")
 
@@ -50,6 +52,8 @@ class Surface(Struct):
     road: int  # shared by surfaces that the user has joined; else zero
     has_siblings: bool  # its owner has other surfaces, with which it may make a road
     neighbours: Table[Ref[Surface]]  # those of them that a solid touches in some run
+    solid: Ref[Solid]
+    meshed: bool  # its owner has a mesh, so points and balls meet it as solids do
     area: Lanes  # of its running face
     friction: Lanes
     restitution: Lanes
