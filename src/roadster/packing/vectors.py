@@ -7,7 +7,6 @@ import numpy as np
 
 from roadster.orientation import quat_from_euler, quat_to_matrix
 from roadster.packing.arena import Number
-from roadster.scenario.quantities import ZERO as UNTURNED
 
 Vector = tuple[Any, ...]
 Matrix = tuple[Vector, ...]
@@ -78,7 +77,7 @@ def compose(first: Matrix, second: Matrix) -> Matrix:
 
 
 def is_turned(attitude: Vector) -> bool:
-    return attitude is not UNTURNED and any(np.any(angle != 0) for angle in attitude)
+    return any(angle.any() if type(angle) is np.ndarray else angle != 0 for angle in attitude)
 
 
 def turned(attitude: Vector, level: Matrix) -> Matrix:
