@@ -12,13 +12,15 @@ from roadster.present.plots import charts
 from roadster.present.plots.histories import Histories
 from roadster.present.plots.joint_histories import is_hinged
 from roadster.present.plots.ramp_figure import balance_figure, first_climb
+from roadster.present.plots.track_figure import track_figure
+from roadster.present.plots.tyre_histories import has_tyres, tyre_histories
 from roadster.present.render2d.strobe import strobe_figure, trace_figure
-from roadster.present.scene import Scene
+from roadster.present.scene import Scene, TimePlot
 from roadster.present.scene.camera import travel
 from roadster.present.scene.from_result import scene_from_result
 from roadster.results import Result
 
-HISTORIES = {
+HISTORIES: dict[str, tuple[str, Callable[[Histories], list[TimePlot]]]] = {
     "inputs": ("inputs", Histories.inputs),
     "joints": ("joint coordinates", Histories.joints),
     "reactions": ("efforts and reactions", Histories.reactions),
@@ -27,6 +29,7 @@ HISTORIES = {
     "rates": ("angular velocity and acceleration", Histories.rates),
     "momentum": ("angular momentum and impulse", Histories.momentum),
     "loads": ("contact loads", Histories.loads),
+    "tyres": ("steering, slip and spin", lambda histories: tyre_histories(histories.result)),
     "clearance": ("clearance", Histories.clearance),
     "ramp": ("ramp, seal and suction", Histories.ramp),
     "propellant": ("propellant and mass", Histories.propellant),
@@ -47,6 +50,8 @@ def figures(result: Result, scene: Scene | None = None) -> dict[str, Callable[[]
         chosen["trace"] = partial(trace_figure, scene)
     elif travel(scene) > scene.radius and _moves_sideways(scene):
         chosen["path"] = partial(path_figure, result, scene)
+    if has_tyres(result) and not scene.planar and travel(scene) > scene.radius and result.scenario.surfaces:
+        chosen["track"] = partial(track_figure, result, scene)
     histories = Histories(result)
     turns = any(np.abs(actor.rotation - actor.rotation[0]).max() > 1e-9 for actor in scene.actors)
     idle: tuple[str, ...] = () if turns else _ABOUT_TURNING

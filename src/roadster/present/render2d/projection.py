@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roadster.orientation import Floats
-from roadster.present.scene import Scene, cords
+from roadster.orientation import Floats, quat_to_matrix
+from roadster.present.scene import Actor, Scene, cords
 from roadster.present.scene.meshes import Mesh, all_vertices, clip, diced, face_normal
 from roadster.present.style import Color
 
@@ -160,14 +160,18 @@ def _far_to_near(boxes: Floats, view: View) -> list[int]:
         return list(by_depth)
 
 
-def _by_depth(layers: Sequence[Patches], resolution: float) -> Patches:
-    """Faces that lie in one plane keep their layers' order, so that they do not flicker."""
+def _joined(layers: Sequence[Patches]) -> Patches:
     starts = np.cumsum([0, *(len(layer.points) for layer in layers)])
     spans = np.concatenate([np.reshape(layer.spans, (-1, 2)) + starts[index] for index, layer in enumerate(layers)])
     colors, depths = [color for layer in layers for color in layer.colors], np.concatenate([a.depths for a in layers])
+    return Patches(np.concatenate([layer.points for layer in layers]), spans.astype(int).tolist(), colors, depths)
+
+
+def _by_depth(layers: Sequence[Patches], resolution: float) -> Patches:
+    """Faces that lie in one plane keep their layers' order, so that they do not flicker."""
+    points, spans, colors, depths = _joined(layers)
     order = np.argsort(np.round(depths / resolution + 0.123), kind="stable")
-    points = np.concatenate([layer.points for layer in layers])
-    return Patches(points, spans[order].astype(int).tolist(), [colors[face] for face in order], depths[order])
+    return Patches(points, [spans[face] for face in order], [colors[face] for face in order], depths[order])
 
 
 def _ribbons(segments: Floats, view: View, width: float, color: Color) -> Patches:
@@ -193,6 +197,7 @@ class Stage:
         # Seen squarely, the faces of a flat mechanism are each at one depth, and need no cutting.
         grain = 0.0 if not scene.interwoven else np.inf if scene.planar and view.square else scene.radius / 6
         self.solids = [Solid(actor.meshes, 0.0 if actor.hollow else grain) for actor in scene.actors]
+        self._wheels = {wheel: Solid(wheel.meshes) for actor in scene.actors for wheel in actor.wheels}
         # Ramps and cavities wrap around the bodies, and go behind them as in a cutaway.
         self.backdrop = [Solid(prop.meshes).patches(view) for prop in scene.props if prop.kind in ("ramp", "cavity")]
         blocks = [Solid(p.meshes, grain) for p in scene.props if p.kind in ("block", "obstacle", "fitting")]
@@ -205,6 +210,7 @@ class Stage:
             for actor, solid in zip(self.scene.actors, self.solids, strict=True):
                 rotation, position = actor.rotation[sample], actor.position[sample]
                 patches = solid.patches(self.view, rotation, position)
+                patches = self._with_wheels(patches, actor, sample) if actor.wheels else patches
                 if actor.hollow:
                     behind.append(patches)
                 else:
@@ -217,6 +223,17 @@ class Stage:
             return [*behind, _by_depth(pieces, 1e-6 * self.scene.radius)]
         order = _far_to_near(np.array([box for _, box in solid_layers]), self.view) if solid_layers else []
         return behind + [solid_layers[index][0] for index in order]
+
+    def _with_wheels(self, body: Patches, actor: Actor, sample: int) -> Patches:
+        """Wheels on the side that faces the viewer go in front of their body, and the others behind it."""
+        rotation, position = actor.rotation[sample], actor.position[sample]
+        toward = self.view.axes[2] @ rotation
+        behind, ahead = list[Patches](), list[Patches]()
+        for wheel in sorted(actor.wheels, key=lambda wheel: wheel.centre @ toward):
+            pose = rotation @ quat_to_matrix(wheel.quaternion[sample]), position + rotation @ wheel.centre
+            shows = np.sign(wheel.centre[1]) * toward[1] + toward[2] > 0
+            (ahead if shows else behind).append(self._wheels[wheel].patches(self.view, *pose))
+        return _joined([*behind, body, *ahead])
 
     def _cords(self, sample: int) -> Iterator[Patches]:
         if linkage := self.scene.linkage:

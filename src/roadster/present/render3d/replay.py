@@ -53,7 +53,13 @@ def write_replay(scene: Scene, path: str | os.PathLike[str]) -> Path:
     seconds = (len(film) - 1) / FRAMES_PER_SECOND
     # Ten pieces of cord take about the room of one pose.
     pieces = sum(len(group.segments(0, scene.linkage.down)) for group in scene.linkage.cords) if scene.linkage else 0
-    count = min(SMOOTHING * (len(film) - 1), max(10, MOST_POSES // (len(scene.actors) + pieces // 10))) + 1
+    count = (
+        min(
+            SMOOTHING * (len(film) - 1),
+            max(10, MOST_POSES // (sum(1 + len(a.wheels) for a in scene.actors) + pieces // 10)),
+        )
+        + 1
+    )
     times = np.linspace(film[0], film[-1], count)
     recorder = Recorder()
     view3d = ViserScene(recorder.scene)

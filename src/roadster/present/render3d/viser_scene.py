@@ -15,7 +15,7 @@ from viser import SceneApi
 from roadster.orientation import Floats, quat_from_matrix
 from roadster.present import style
 from roadster.present.render2d.projection import View, oblique_view
-from roadster.present.scene import Actor, Arrow, Prop, Scene, cords
+from roadster.present.scene import Actor, Arrow, Prop, Scene, Wheel, cords
 from roadster.present.scene.camera import aim, enlarged, outruns_camera, round_step
 from roadster.present.scene.meshes import Mesh, all_vertices, basis, face_normal
 from roadster.present.style import Color
@@ -110,6 +110,7 @@ class ViserScene:
             self._prop(f"/world/props/{index}", prop)
         if frames.track is not None:
             self._lines("/world/track", _segments(frames.track) * self.zoom, style.MUTED, 4)
+        self._wheels: list[tuple[Any, Wheel]] = []
         self._bodies = [self._body(f"/world/bodies/{index}", actor) for index, actor in enumerate(frames.actors)]
         self._ghosts = [
             self._ghost(f"/world/ghost/{i}", a) for i, a in enumerate(self.ghost.actors if self.ghost else ())
@@ -133,6 +134,8 @@ class ViserScene:
         ghosts = self.ghost.actors if self.ghost else ()
         for node, actor in zip(self._bodies + self._ghosts, self.frames.actors + ghosts, strict=True):
             node.position, node.wxyz = actor.position[frame] * self.zoom, actor.quaternion[frame]
+        for node, wheel in self._wheels:
+            node.wxyz = wheel.quaternion[frame]
         for layer, node in self._layers:
             node.visible = layer not in self.hidden
         if linkage := self.frames.linkage:
@@ -208,14 +211,23 @@ class ViserScene:
             radius = 0.55 * self._gauge(actor)
             axes = self._arrows(f"{name}/axes", np.stack([0 * tips, tips], axis=1), style.AXIS_COLORS, radius)
             self._layers.append(("axes", axes))
+        self._add_wheels(name, actor if skin is None else replace(actor, wheels=()))
         if actor.hull is not None:
             edges = np.concatenate([_segments(np.vstack([face, face[:1]])) for face in actor.hull.faces])
             self._layers.append(("hull", self._lines(f"{name}/hull", edges * self.zoom, style.INK, 2)))
         return node
 
+    def _add_wheels(self, name: str, actor: Actor, **paint: Any) -> None:
+        for index, wheel in enumerate(actor.wheels):
+            place = tuple(wheel.centre * self.zoom)
+            node = self._keep(self.api.add_frame, f"{name}/wheel_{index}", show_axes=False, position=place)
+            self._solids(f"{name}/wheel_{index}", solids(replace(mesh, **paint) for mesh in wheel.meshes))
+            self._wheels.append((node, wheel))
+
     def _ghost(self, name: str, actor: Actor) -> Any:
         node = self._keep(self.api.add_frame, name, show_axes=False)
         self._solids(name, solids(replace(mesh, color=GHOST, opacity=0.25) for mesh in actor.meshes))
+        self._add_wheels(name, actor, color=GHOST, opacity=0.25)
         self._layers.append(("ghost", node))
         return node
 

@@ -16,7 +16,6 @@ from roadster.present.render2d.projection import Stage, square_view
 from roadster.present.report.chapters import Chapter
 from roadster.present.report.slide_plots import HALF_SIZE
 from roadster.present.scene import Scene
-from roadster.present.scene.meshes import all_vertices
 
 SYMBOLS = {
     "gravity": "mg",
@@ -70,7 +69,7 @@ def geometry_figure(chapter: Chapter) -> Figure:
     figure = style.new_figure(size=(HALF_SIZE[0], 4.4))
     scene = chapter.scene.at(chapter.scene.t[:1])
     actor = next(actor for actor in scene.actors if actor.name == chapter.subject)
-    low, high = (extreme(all_vertices(actor.meshes), axis=0) for extreme in (np.min, np.max))
+    low, high = (extreme(actor.corners, axis=0) for extreme in (np.min, np.max))
     reach, com = np.maximum(np.maximum(-low, high), 0.25 * actor.radius), chapter.body.mass_properties()[1]
     # Rolled a quarter turn, the body shows its top to the side view.
     views = ((2, "Side: world z is up", UPRIGHT), (1, "Top: world y is left", (0.5**0.5, -(0.5**0.5), 0, 0)))

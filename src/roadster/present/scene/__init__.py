@@ -21,6 +21,21 @@ FROM_THE_SIDE = (-90.0, 0.0)  # azimuth and elevation, in degrees
 
 
 @dataclass(frozen=True, eq=False)
+class Wheel:
+    """A part of a body that steers and spins. Its meshes are measured from its own centre."""
+
+    meshes: tuple[Mesh, ...]
+    centre: Floats  # (3,), like the body's meshes
+    angles: Floats  # (N, 2): steered to the right, and rolled forward
+
+    @cached_property
+    def quaternion(self) -> Floats:
+        """(N, 4), wheel to body."""
+        (c, roll_c), (s, roll_s) = np.cos(self.angles.T / 2), np.sin(self.angles.T / 2)
+        return np.column_stack([c * roll_c, s * roll_s, -c * roll_s, s * roll_c])
+
+
+@dataclass(frozen=True, eq=False)
 class Actor:
     """A moving body. Its meshes are in body axes, measured from the centre of mass."""
 
@@ -31,11 +46,24 @@ class Actor:
     hull: Mesh | None = None  # what collides: the hull, or else the size box
     hollow: bool = False  # other bodies move inside it, so its walls face inwards
     jointed: bool = False
+    wheels: tuple[Wheel, ...] = ()
 
     @cached_property
     def radius(self) -> float:
         """The distance from the centre of mass to the farthest point drawn."""
-        return float(np.linalg.norm(all_vertices(self.meshes), axis=1).max())
+        return float(np.linalg.norm(self.corners, axis=1).max())
+
+    @cached_property
+    def corners(self) -> Floats:
+        """All that is drawn, with its wheels straight."""
+        return np.concatenate([all_vertices(self.meshes), *(all_vertices(w.meshes) + w.centre for w in self.wheels)])
+
+    def scaled(self, factor: float) -> "Actor":
+        def grown(meshes: tuple[Mesh, ...]) -> tuple[Mesh, ...]:
+            return tuple(mesh.placed(0, factor * np.eye(3)) for mesh in meshes)
+
+        wheels = tuple(Wheel(grown(wheel.meshes), factor * wheel.centre, wheel.angles) for wheel in self.wheels)
+        return replace(self, meshes=grown(self.meshes), wheels=wheels)
 
     @cached_property
     def rotation(self) -> Floats:
@@ -153,8 +181,7 @@ class Scene:
         directions = np.array([*product((-1, 0, 1), repeat=3)])
         clouds = [cords.ends.reshape(len(self.t), -1, 3) for cords in (self.linkage.cords if self.linkage else ())]
         for actor in self.actors:
-            corners = all_vertices(actor.meshes)
-            corners = corners[np.unique((corners @ directions.T).argmax(axis=0))]
+            corners = actor.corners[np.unique((actor.corners @ directions.T).argmax(axis=0))]
             clouds.append(actor.position[:, None] + corners @ actor.rotation.swapaxes(1, 2))
         return np.concatenate(clouds, axis=1)
 
@@ -174,7 +201,8 @@ class Scene:
 
         def moved(actor: Actor) -> Actor:
             turned = quat_slerp(actor.quaternion[before], actor.quaternion[after], share)
-            return replace(actor, position=between(actor.position), quaternion=turned)
+            wheels = tuple(replace(wheel, angles=between(wheel.angles)) for wheel in actor.wheels)
+            return replace(actor, position=between(actor.position), quaternion=turned, wheels=wheels)
 
         if linkage := self.linkage:
             cords = tuple(replace(cords, ends=between(cords.ends)) for cords in linkage.cords)

@@ -102,14 +102,18 @@ def _from_inertia(body: Body, color: Color, gauge: float, jointed: bool) -> list
     return [*(rod(start, end, thickness, color) for start, end in pairwise(rim)), *spokes]
 
 
-def body_meshes(body: Body, color: Color, gauge: float, jointed: bool = False) -> list[Mesh]:
+def car_size(body: Body) -> Floats:
+    return _size(body, (1, 0.44, 0.27))
+
+
+def body_meshes(body: Body, color: Color, gauge: float, jointed: bool = False, wheelless: bool = False) -> list[Mesh]:
     """The body's drawing in body axes, from the centre of its size box. `gauge` is the radius of what has none."""
     look, solid = look_of(body), hull_mesh(body)
     meshes = _carried_surfaces(body, color)
     if look == "car":
         treads = [np.add(part.at, (0, 0, part.radius)) for part in body.contacts.values() if part.wheel]
         hull = body.hull.points if body.hull else None
-        meshes += vehicle_meshes.car(_size(body, (1, 0.44, 0.27)), color, hull, treads or None)
+        meshes += vehicle_meshes.car(car_size(body), color, hull, [] if wheelless else treads or None)
     elif look == "airplane":
         wings = [(wing.at, wing.normal, wing.area) for wing in body.aero.wings.values()] if body.aero else []
         size = _size(body, (1, 1.15, 0.25))

@@ -49,10 +49,9 @@ def enlarged(scene: Scene) -> Scene:
         return scene
     factor = float(f"{0.055 * travel(scene) / scene.radius:.1g}")
     centers = {actor.name: actor.position for actor in scene.actors}
-    grown = [tuple(mesh.placed(0, factor * np.eye(3)) for mesh in actor.meshes) for actor in scene.actors]
     return replace(
         scene,
-        actors=tuple(replace(actor, meshes=meshes) for actor, meshes in zip(scene.actors, grown, strict=True)),
+        actors=tuple(actor.scaled(factor) for actor in scene.actors),
         arrows=tuple(replace(a, origin=centers[a.body] + factor * (a.origin - centers[a.body])) for a in scene.arrows),
         force_scale=scene.force_scale * factor,
         note="; ".join(filter(None, [scene.note, f"drawn {factor:,.0f} times life size"])),

@@ -10,15 +10,17 @@ from numpy.typing import ArrayLike
 
 from roadster.analysis.motion import weighed
 from roadster.elements.registry import ELEMENTS, TOTALS
+from roadster.elements.wheels import ELEMENT as WHEELS
 from roadster.errors import InputError
 from roadster.orientation import Floats
-from roadster.present.scene import Actor, Arrow, Cue, Prop, Scene, world_meshes
-from roadster.present.scene.body_meshes import body_meshes, hull_mesh
+from roadster.present.scene import Actor, Arrow, Cue, Prop, Scene, Wheel, world_meshes
+from roadster.present.scene.body_meshes import body_meshes, car_size, hull_mesh, look_of
 from roadster.present.scene.mechanism import Mechanism
-from roadster.present.scene.meshes import box
+from roadster.present.scene.meshes import Mesh, all_vertices, box
 from roadster.present.scene.side_plots import headline_signals
 from roadster.present.scene.visual_meshes import triangle_allowance, visual_meshes
-from roadster.present.style import BODY_COLORS, FORCE_COLORS, STRUCTURE
+from roadster.present.scene.wheels import hub_meshes, is_hub, moving_wheels
+from roadster.present.style import BODY_COLORS, FORCE_COLORS, STRUCTURE, Color
 from roadster.results import Event, Result
 from roadster.scenario import Scenario
 from roadster.scenario.problems import shown, suggestion
@@ -105,15 +107,31 @@ def _actors(mechanism: Mechanism) -> tuple[dict[str, Actor], list[str]]:
             continue
         color, to_com = BODY_COLORS[index % len(BODY_COLORS)], -np.array(body.mass_properties()[1])
         meshes, files = visual_meshes(body, color, allowance)
-        meshes, hull = meshes or body_meshes(body, color, mechanism.gauge, name in mechanism.held), hull_mesh(body)
+        meshes, wheels = (meshes, ()) if meshes else _stock_drawing(mechanism, name, color)
+        hull = hull_mesh(body)
         unread += files
         actors[name] = replace(
             mechanism.poses[name],
             meshes=tuple(mesh.placed(to_com) for mesh in meshes),
             hull=None if hull is None else hull.placed(to_com),
+            wheels=wheels,
             hollow=any(surface.shape == "cavity" for surface in body.surfaces.values()),
         )
     return actors, unread
+
+
+def _stock_drawing(mechanism: Mechanism, name: str, color: Color) -> tuple[list[Mesh], tuple[Wheel, ...]]:
+    """A body that has no visuals, and those of its wheels that move."""
+    result, body, jointed = mechanism.result, mechanism.bodies[name], name in mechanism.held
+    if is_hub(body, jointed):
+        return hub_meshes(body), tuple(moving_wheels(result, name, None, 0.0))
+    moving = look_of(body) == "car" and WHEELS.is_on(body)
+    on_hubs = jointed and not WHEELS.parts(body) and body.look == "car"
+    on_hubs = on_hubs and any(is_hub(other, label in mechanism.held) for label, other in mechanism.bodies.items())
+    meshes = body_meshes(body, color, mechanism.gauge, jointed, wheelless=moving or on_hubs)
+    if not moving:
+        return meshes, ()
+    return meshes, tuple(moving_wheels(result, name, car_size(body), np.abs(all_vertices(meshes)[:, 1]).max()))
 
 
 def _props(scenario: Scenario, scene: Scene) -> Iterator[Prop]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from roadster.present.plots import joint_histories
+from roadster.present.plots.tyre_histories import driving_signals
 from roadster.present.scene import TimePlot, scaled
 from roadster.present.style import FORCE_COLORS
 from roadster.results import Result
@@ -37,6 +38,8 @@ def _of_joints(result: Result) -> tuple[TimePlot, ...]:
 def headline_signals(result: Result) -> tuple[TimePlot, ...]:
     """Height, rotation, and the forces or the energy that explain them."""
     bodies = result.scenario.bodies
+    if signals_of_driving := driving_signals(result):
+        return signals_of_driving
     if result.scenario.joints:
         return _of_joints(result)
     if len(bodies) > 1:

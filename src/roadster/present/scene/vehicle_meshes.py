@@ -86,14 +86,24 @@ def _paintwork(shell: Mesh, lift: float) -> list[Mesh]:
     return meshes
 
 
+def wheel_size(size: Floats) -> tuple[float, float]:
+    """The radius and the width that suit a car."""
+    return min(0.29 * size[2], 0.09 * size[0]), 0.14 * size[1]
+
+
+def wheel_places(size: Floats, y: float, half_width: float) -> list[float]:
+    """Where across a car to draw a support, so that it shows. One on the centre line stands for a whole axle."""
+    out = max(half_width - 0.4 * wheel_size(size)[1], abs(y))
+    return [-out, out] if abs(y) < 0.05 * size[1] else [float(np.copysign(out, y))]
+
+
 def _wheels(size: Floats, treads: Floats, half_width: float) -> list[Mesh]:
-    radius, width = min(0.29 * size[2], 0.09 * size[0]), 0.14 * size[1]
-    meshes = []
+    (radius, width), meshes = wheel_size(size), []
     for x, y, z in treads:
-        # A support on the centre line stands for a whole axle.
-        for side in (-1, 1) if abs(y) < 0.05 * size[1] else (np.sign(y),):
-            outer = max(half_width + 0.1 * width, abs(y) + width / 2)
-            inside, outside, cap = ((x, side * (outer + out), z - radius) for out in (-width, 0, 0.04 * width))
+        for across in wheel_places(size, y, half_width):
+            inside, outside, cap = (
+                (x, across + np.sign(across) * width * out, z - radius) for out in (-0.5, 0.5, 0.54)
+            )
             meshes += [rod(inside, outside, radius, TYRE, 16), rod(outside, cap, 0.58 * radius, METAL, 12)]
     return meshes
 
