@@ -42,6 +42,19 @@ def tyre_histories(result: Result) -> list[TimePlot]:
     return [scaled(*panel) for panel in panels if any((np.abs(v) > 1e-9).any() for v in panel[2].values())]
 
 
+def peak_slips(result: Result) -> Iterator[str]:
+    """Sentences for a slide."""
+    if angles := {name: np.degrees(np.abs(angle).max()) for name, angle in _curves(result, "slip_angle").items()}:
+        name = max(angles, key=lambda name: angles[name])
+        yield f"The largest slip angle is {angles[name]:.1f} deg, at {name}."
+    spins, locks = _curves(result, "spin"), {}
+    for name, ratio in _curves(result, "slip_ratio").items():
+        if (locked := (spins[name] == 0) & (np.abs(ratio) > 0.99)).any():
+            locks[name] = result["t"][locked.argmax()]
+    if locks:
+        yield f"The first wheel to lock is {min(locks, key=lambda name: locks[name])}, at {min(locks.values()):.2f} s."
+
+
 def driving_signals(result: Result) -> tuple[TimePlot, ...]:
     """The plots beside the animation of a vehicle that stays on the ground, if it is one."""
     if not has_tyres(result) or any(event.kind == "takeoff" for event in result.events):

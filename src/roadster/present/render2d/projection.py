@@ -229,9 +229,9 @@ class Stage:
         rotation, position = actor.rotation[sample], actor.position[sample]
         toward = self.view.axes[2] @ rotation
         behind, ahead = list[Patches](), list[Patches]()
-        for wheel in sorted(actor.wheels, key=lambda wheel: wheel.centre @ toward):
-            pose = rotation @ quat_to_matrix(wheel.quaternion[sample]), position + rotation @ wheel.centre
-            shows = np.sign(wheel.centre[1]) * toward[1] + toward[2] > 0
+        for wheel in sorted(actor.wheels, key=lambda wheel: wheel.centre[sample] @ toward):
+            pose = rotation @ quat_to_matrix(wheel.quaternion[sample]), position + rotation @ wheel.centre[sample]
+            shows = np.sign(wheel.centre[sample, 1]) * toward[1] + 0.6 * toward[2] > 0
             (ahead if shows else behind).append(self._wheels[wheel].patches(self.view, *pose))
         return _joined([*behind, body, *ahead])
 

@@ -135,7 +135,7 @@ class ViserScene:
         for node, actor in zip(self._bodies + self._ghosts, self.frames.actors + ghosts, strict=True):
             node.position, node.wxyz = actor.position[frame] * self.zoom, actor.quaternion[frame]
         for node, wheel in self._wheels:
-            node.wxyz = wheel.quaternion[frame]
+            node.position, node.wxyz = wheel.centre[frame] * self.zoom, wheel.quaternion[frame]
         for layer, node in self._layers:
             node.visible = layer not in self.hidden
         if linkage := self.frames.linkage:
@@ -219,8 +219,7 @@ class ViserScene:
 
     def _add_wheels(self, name: str, actor: Actor, **paint: Any) -> None:
         for index, wheel in enumerate(actor.wheels):
-            place = tuple(wheel.centre * self.zoom)
-            node = self._keep(self.api.add_frame, f"{name}/wheel_{index}", show_axes=False, position=place)
+            node = self._keep(self.api.add_frame, f"{name}/wheel_{index}", show_axes=False)
             self._solids(f"{name}/wheel_{index}", solids(replace(mesh, **paint) for mesh in wheel.meshes))
             self._wheels.append((node, wheel))
 

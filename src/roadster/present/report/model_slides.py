@@ -60,6 +60,10 @@ def _assumptions(chapters: Sequence[Chapter]) -> Iterator[str]:
         shared = " Drive, brake and grip share that limit." * any(contact.wheel for contact in contacts)
         friction = f"Friction is Coulomb's, with a coefficient of {grip}.{shared}"
         yield "There is no friction." if grip == "0" else friction
+    if laws := {"the Magic Formula" if c.tyre.coefficients else "the brush model" for c in contacts if c.tyre}:
+        yield f"Tyres follow {' or '.join(sorted(laws))}, and their force builds up as they roll."
+    if spun := [contact.spin_inertia for contact in contacts if contact.spin_inertia is not None]:
+        yield f"Wheels spin with an inertia of {_span(spun, 'kg·m²')}, so they can slip and lock."
     if thrusters := [thruster for body in bodies for thruster in body.thrusters.values()]:
         limits = [thruster.limit for thruster in thrusters if thruster.limit is not None]
         yield "Each nozzle is a force at a fixed point" + (f", of at most {_span(limits, 'N')}." if limits else ".")

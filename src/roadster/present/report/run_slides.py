@@ -13,6 +13,7 @@ from roadster.present.plots.charts import history_figure
 from roadster.present.plots.histories import Histories
 from roadster.present.plots.joint_histories import is_hinged
 from roadster.present.plots.run_figures import figures
+from roadster.present.plots.tyre_histories import peak_slips, tyre_histories
 from roadster.present.report import facts, joint_slides, slide_plots
 from roadster.present.report.chapters import Chapter, improvement, is_variant
 from roadster.present.report.content import Block, Picture, Slide, table
@@ -20,6 +21,7 @@ from roadster.present.report.diagrams import free_body_figure
 from roadster.present.scene import TimePlot
 
 _BORROWED = {
+    "track": "the track from above",
     "impacts": "every impact",
     "ramp-balance": "the force balance on the ramp",
     "path": "path of the centre of mass",
@@ -66,6 +68,9 @@ def _borrowed(chapter: Chapter, wanted: Sequence[str]) -> Iterator[Slide]:
             )
         elif key == "ramp-balance":
             caption = "N = S + m v²/(R - h) + m g cos β. The body stays on the ramp only while N is positive."
+        elif key == "track":
+            speeds = chapter.result[f"{chapter.subject}_speed"]
+            caption = f"Its speed lies between {speeds.min():.1f} and {speeds.max():.1f} m/s."
         elif key == "path":
             caption = f"It lands {three(chapter.value('landing_error') or 0)} m from its target."
         picture = chapter.figure(key, _BORROWED[key].capitalize(), available[key])
@@ -76,6 +81,11 @@ def _borrowed(chapter: Chapter, wanted: Sequence[str]) -> Iterator[Slide]:
 def _details(chapter: Chapter) -> Iterator[Slide]:
     """The most telling first."""
     histories = Histories(chapter.result)
+    yield from _borrowed(chapter, ["track"])
+    if signals := tyre_histories(chapter.result):
+        yield _sheet(
+            chapter, "tyres", "steering, slip and spin", slide_plots.merged(signals), peak_slips(chapter.result)
+        )
     if signals := histories.joints():
         yield _sheet(chapter, "joints", "joint coordinates", signals, joint_slides.ranges(chapter))
     if signals := histories.reactions():

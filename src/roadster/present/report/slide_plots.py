@@ -39,6 +39,10 @@ def _merged(signal: TimePlot) -> TimePlot:
     return replace(signal, series={name: signal.series[group[0]] for name, group in zip(names, groups, strict=True)})
 
 
+def merged(signals: Sequence[TimePlot]) -> list[TimePlot]:
+    return [_merged(signal) for signal in signals]
+
+
 def _columns(chapter: Chapter, endings: str, names: Sequence[str], axes: Sequence[int]) -> dict[str, Floats]:
     return {
         names[axis] * (len(axes) > 1): chapter.result[f"{chapter.subject}_{endings.split()[axis]}"] for axis in axes
@@ -55,7 +59,7 @@ def inputs_and_loads(chapter: Chapter) -> list[list[TimePlot]]:
     signals = [*inputs, *loads[:2], *histories.clearance()[:1]]
     signals += loads[2:][: max(0, MOST_PANELS - len(signals))]
     sheets = [signals[:-2], signals[-2:]] if len(signals) == MOST_PANELS + 1 else [signals[:4], signals[4:8]]
-    return [[_merged(signal) for signal in sheet] for sheet in sheets if sheet]
+    return [merged(sheet) for sheet in sheets if sheet]
 
 
 def motion(chapter: Chapter) -> list[TimePlot]:

@@ -25,7 +25,7 @@ class Wheel:
     """A part of a body that steers and spins. Its meshes are measured from its own centre."""
 
     meshes: tuple[Mesh, ...]
-    centre: Floats  # (3,), like the body's meshes
+    centre: Floats  # (N, 3), measured like the body's meshes
     angles: Floats  # (N, 2): steered to the right, and rolled forward
 
     @cached_property
@@ -56,7 +56,7 @@ class Actor:
     @cached_property
     def corners(self) -> Floats:
         """All that is drawn, with its wheels straight."""
-        return np.concatenate([all_vertices(self.meshes), *(all_vertices(w.meshes) + w.centre for w in self.wheels)])
+        return np.concatenate([all_vertices(self.meshes), *(all_vertices(w.meshes) + w.centre[0] for w in self.wheels)])
 
     def scaled(self, factor: float) -> "Actor":
         def grown(meshes: tuple[Mesh, ...]) -> tuple[Mesh, ...]:
@@ -201,7 +201,7 @@ class Scene:
 
         def moved(actor: Actor) -> Actor:
             turned = quat_slerp(actor.quaternion[before], actor.quaternion[after], share)
-            wheels = tuple(replace(wheel, angles=between(wheel.angles)) for wheel in actor.wheels)
+            wheels = tuple(Wheel(w.meshes, between(w.centre), between(w.angles)) for w in actor.wheels)
             return replace(actor, position=between(actor.position), quaternion=turned, wheels=wheels)
 
         if linkage := self.linkage:

@@ -19,7 +19,7 @@ from roadster.present.scene.mechanism import Mechanism
 from roadster.present.scene.meshes import Mesh, all_vertices, box
 from roadster.present.scene.side_plots import headline_signals
 from roadster.present.scene.visual_meshes import triangle_allowance, visual_meshes
-from roadster.present.scene.wheels import hub_meshes, is_hub, moving_wheels
+from roadster.present.scene.wheels import handed_over, hub_meshes, is_hub, moving_wheels
 from roadster.present.style import BODY_COLORS, FORCE_COLORS, STRUCTURE, Color
 from roadster.results import Event, Result
 from roadster.scenario import Scenario
@@ -45,7 +45,8 @@ def scene_from_result(result: Result) -> Scene:
         cues=cues_of(result),
         signals=headline_signals(result),
         planar=all(body.planar for body in scenario.bodies.values()),
-        interwoven=bool(scenario.joints) or any(body.visuals for body in scenario.bodies.values()),
+        interwoven=len(scenario.joints) > len(mechanism.struts)
+        or any(body.visuals for body in scenario.bodies.values()),
         note=f"not drawn, as unreadable: {', '.join(dict.fromkeys(Path(file).name for file in unread))}" * bool(unread),
     )
     if scenario.joints:
@@ -117,6 +118,10 @@ def _actors(mechanism: Mechanism) -> tuple[dict[str, Actor], list[str]]:
             wheels=wheels,
             hollow=any(surface.shape == "cavity" for surface in body.surfaces.values()),
         )
+    for joint in (joint for name, joint in mechanism.joints.items() if name in mechanism.struts):
+        hub, chassis = actors.get(joint.body), actors.get(joint.to or "")
+        if hub and chassis and hub.wheels and np.allclose(hub.rotation[0], chassis.rotation[0]):
+            actors[hub.name], actors[chassis.name] = handed_over(hub, chassis)
     return actors, unread
 
 

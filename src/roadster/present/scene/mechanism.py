@@ -14,6 +14,7 @@ from roadster.orientation import Floats, quat_from_euler, quat_to_matrix
 from roadster.present.scene import FROM_THE_SIDE, Actor, Arrow, Linkage, Prop, joint_meshes
 from roadster.present.scene.cords import Cords
 from roadster.present.scene.meshes import Mesh, all_vertices, rod
+from roadster.present.scene.wheels import is_hub
 from roadster.results import Result
 from roadster.scenario import Scenario
 
@@ -79,6 +80,12 @@ class Mechanism:
         return self.poses[body].path(point) if body else np.broadcast_to(point, (len(self.result["t"]), 3))
 
     @cached_property
+    def struts(self) -> frozenset[str]:
+        """The sliders that carry a vehicle's wheels. They lie inside it, and are not drawn."""
+        sliders = ((name, joint) for name, joint in self.joints.items() if joint.kind == "slider" and joint.to)
+        return frozenset(name for name, joint in sliders if is_hub(self.bodies[joint.body], jointed=True))
+
+    @cached_property
     def span(self) -> float:
         """The size of the mechanism as it is stated. Mere points take theirs from how far they go."""
         points = [np.array(joint.geometry(self.bodies)[:2]) for joint in self.joints.values()]
@@ -137,7 +144,7 @@ class Mechanism:
         self._corners = {name: all_vertices(actor.meshes) for name, actor in actors.items()}
         self._cords: dict[str, list[tuple[Floats, Floats, float]]] = defaultdict(list)
         fittings: dict[str | None, list[Mesh]] = defaultdict(list)
-        for name in self.joints:
+        for name in (name for name in self.joints if name not in self.struts):
             for body, meshes in self._fittings(name):
                 fittings[body] += meshes
         for body, ends in self.held.items():

@@ -1,12 +1,13 @@
 """Wheels that are drawn apart from their body, because they steer or spin."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from scipy.integrate import cumulative_trapezoid
 
 from roadster.orientation import Floats
-from roadster.present.scene import Wheel
+from roadster.present.scene import Actor, Wheel
 from roadster.present.scene.meshes import Mesh, box, rod
 from roadster.present.scene.vehicle_meshes import METAL, TYRE, UNDERSIDE, wheel_places, wheel_size
 from roadster.present.style import WHITE
@@ -54,4 +55,12 @@ def moving_wheels(result: Result, name: str, size: Floats | None, half_width: fl
         turned = cumulative_trapezoid(result[spin], t, initial=0) if spin in result else 0 * t
         angles = np.column_stack([result[steer] if steer in result else 0 * t, turned])
         for centre, radius, width in _places(contact, size, half_width) if contact.wheel else ():
-            yield Wheel(_meshes(radius, width, spin in result), centre - body.mass_properties()[1], angles)
+            path = np.broadcast_to(centre - body.mass_properties()[1], (len(t), 3))
+            yield Wheel(_meshes(radius, width, spin in result), path, angles)
+
+
+def handed_over(hub: Actor, chassis: Actor) -> tuple[Actor, Actor]:
+    """Let a chassis draw the wheel of a hub that slides on it, so that the wheel is painted on the right side of it."""
+    (wheel,) = hub.wheels
+    centre = np.einsum("nij,ni->nj", chassis.rotation, hub.path(wheel.centre[0]) - chassis.position)
+    return replace(hub, wheels=()), replace(chassis, wheels=(*chassis.wheels, replace(wheel, centre=centre)))
