@@ -18,6 +18,7 @@ from roadster.packing.bodies import centre_words
 from roadster.packing.elements import Parts
 from roadster.packing.lists import work_words
 from roadster.scenario import Arc, Body, Scenario
+from roadster.scenario.geometry import surface_frame
 
 _LEADING_TOTALS = ("thrust", "contact", "suction", "applied")
 
@@ -102,9 +103,12 @@ def _surroundings(record: Record, body: Body, scenario: Scenario) -> Iterator[Co
 
 
 def _angle_along(arc: Arc) -> Callable[..., Any]:
+    ahead, _, up = vectors.components(surface_frame(arc)[1], 2)
+
     def angle(x: Any, y: Any, z: Any) -> Any:
         """Of the centre of mass about the arc's axis, from the entry. Its jump is opposite the arc's middle."""
-        raw, middle = np.arctan2(x - arc.entry[0], arc.entry[2] + arc.radius - z), arc.end_angle / 2
+        offset, middle = vectors.subtract((x, y, z), arc.entry), arc.end_angle / 2
+        raw = np.arctan2(vectors.dot(offset, ahead), arc.radius - vectors.dot(offset, up))
         return (raw - middle + math.pi) % math.tau + middle - math.pi
 
     return angle

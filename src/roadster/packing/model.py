@@ -31,8 +31,8 @@ from roadster.scenario.mechanism.start import Start, assemble
 
 _GUIDED = ("hinge", "slider", "cylinder", "universal", "ball", "weld")  # whose two bodies do not touch
 _UNSETTLED = (
-    "bodies.{}.settled = true finds no rest: it needs supports on all sides of its centre of mass, over a plane, a "
-    "cavity floor or a box at least twice as thick as they sink. Add them, or give its position."
+    "bodies.{}.settled = true finds no rest: it needs supports on all sides of its centre of mass, over ground that "
+    "is no arc, no box thinner than twice their sag, and no bump under a shape's face. Add them, or give its position."
 )
 
 
@@ -100,13 +100,13 @@ def _pack_bodies(
     engine: Record, scenario: Scenario, start: Start, masses: Mapping[str, Carrier], by_owner: list[list[Piece]]
 ) -> dict[str, Any]:
     """Returns the runs that cannot be settled."""
-    problems, (ground, *carried) = {}, by_owner
+    problems, carried = {}, by_owner[1:]
     records = engine.add_records("bodies", len(scenario.bodies))
     has_obstacles = any(piece.obstacle for own in by_owner for piece in own)
     for record, own, (name, body) in zip(records, carried, scenario.bodies.items(), strict=True):
         begun = start.bodies[name]
         if body.settled:
-            position, attitude, failed = settle(body, scenario.world.gravity, ground)
+            position, attitude, failed = settle(body, scenario)
             begun = replace(begun, position=position, attitude=attitude)
             if np.any(failed):
                 problems[_UNSETTLED.format(name)] = failed

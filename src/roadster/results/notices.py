@@ -11,7 +11,7 @@ from roadster.results.doubts import doubts
 from roadster.results.run import Recording
 from roadster.results.summary import Event, Metrics
 from roadster.scenario import Command, Run
-from roadster.scenario.meshes.notices import reduced_meshes
+from roadster.scenario.meshes.notices import inexact_contacts
 from roadster.scenario.visuals import missing_meshes
 
 _MOST_ALIKE = 10
@@ -21,7 +21,7 @@ def notices(recording: Recording, events: Sequence[Event], metrics: Metrics) -> 
     found: list[str] = []
     bodies = recording.plan.model.scenario.bodies
     own = [_element_notices(recording, events, element) for element in ELEMENTS]
-    files = missing_meshes(bodies), reduced_meshes(bodies)
+    files = missing_meshes(bodies), inexact_contacts(bodies)
     for kind in (*doubts(recording, events, metrics), *own, _command_notices(recording), *files):
         alike = list(kind)
         found += alike[:_MOST_ALIKE]

@@ -24,6 +24,7 @@ from roadster.scenario.commands import Command, ThrustHistory, read_history
 from roadster.scenario.control import Control
 from roadster.scenario.goals import Requirement, in_metric_units, metric_dimension, require_all_fit
 from roadster.scenario.measures import Measure, Occasion, check_own_names
+from roadster.scenario.meshes.fields import MeshUnit, OptionalMesh, check_unit, metres
 from roadster.scenario.metrics import METRICS
 from roadster.scenario.parts import Hull, PointMass
 from roadster.scenario.problems import Problem, shown, suggestion
@@ -63,6 +64,9 @@ class Body(Section):
     com: Point = ZERO
     inertia: Annotated[float | Vector | Matrix | None, Quantity("kg*m^2", shapes=((), (3,), (3, 3)))] = None
     point_masses: tuple[PointMass, ...] = ()
+    mesh: OptionalMesh = None
+    unit: MeshUnit = None
+    density: Annotated[float | None, Quantity("kg/m^3", above=0)] = None
     planar: StrictBool = False
     settled: StrictBool = False
     position: Point = ZERO
@@ -79,6 +83,7 @@ class Body(Section):
     surfaces: Named[Surface] = Frozen()
     hull: Hull | None = None
     passes_through: tuple[StrictStr, ...] = ()
+    missing_contacts: tuple[StrictStr, ...] = ()
     aero: Aero | None = None
     airframe: Airframe | None = None
     parachutes: Named[Parachute] = Frozen()
@@ -90,7 +95,11 @@ class Body(Section):
     requirements: Annotated[Named[Requirement], BeforeValidator(in_metric_units)] = Frozen()
     forces: SkipJsonSchema[Named[Annotated[CustomForce, PlainValidator(as_custom_force)]]] = Frozen()
 
-    alternatives: ClassVar = ((("mass", "com", "inertia"), ("point_masses",)),)
+    alternatives: ClassVar = (
+        (("mass", "com", "inertia", "mesh", "unit", "density"), ("point_masses",)),
+        (("com", "inertia"), ("mesh", "unit", "density")),
+        (("mass",), ("density",)),
+    )
 
     def mass_properties(self, propellant: Mapping[str, Any] | None = None) -> tuple[float, Vector, Matrix]:
         """The mass, the centre of mass (measured like `at`), and the inertia tensor about it in body axes.
@@ -105,6 +114,8 @@ class Body(Section):
 
     def dry_properties(self) -> tuple[float, Vector, Matrix]:
         """The same without its propellant."""
+        if self.mesh is not None:
+            return inertias.of_solid(self.mesh.solid, metres(self.unit or "m"), self.mass, self.density)
         if self.mass is None:
             return inertias.of_point_masses(self.point_masses)
         if self.inertia is not None:
@@ -129,8 +140,16 @@ class Body(Section):
         return ((*element.path, name) for element in PART_ELEMENTS for name in element.parts(self))
 
     def _check(self) -> None:
-        if self.mass is None and not self.point_masses:
-            raise Problem("is missing. Give the body a mass, or point_masses.", "mass")
+        if self.density is not None and self.mesh is None:
+            raise Problem("has no volume to fill. Give the body a mesh, or a mass in its place.", "density")
+        if self.mass is None and self.density is None and not self.point_masses:
+            raise Problem(
+                f"is missing. Give the body a mass, or {'a density' if self.mesh else 'point_masses'}.", "mass"
+            )
+        check_unit(self.mesh, self.unit)
+        if self.mesh is not None and not self.mesh.closed:
+            remedy = "Close its holes, or give com and inertia and draw it as one of the visuals."
+            raise Problem(f"is not closed, so it holds no definite mass. {remedy}", "mesh")
         if self.settled and not self.contacts:
             raise Problem("needs supports to settle on. Add contacts, or remove it.", "settled")
         check_joins(self.surfaces)
@@ -197,7 +216,11 @@ class Body(Section):
         if self.point_masses:
             yield Rule("point_masses", inertias.impossible(tensor), "give no usable inertia. Check them.")
         elif self.inertia is None:
-            yield Rule("size", inertias.impossible(tensor), "gives no usable inertia. Check it, or give an inertia.")
+            yield Rule(
+                "mesh" if self.mesh else "size",
+                inertias.impossible(tensor),
+                "gives no usable inertia. Check it, or give an inertia.",
+            )
         else:
             yield Rule("inertia", inertias.asymmetric(tensor), "is not symmetric. Make entry [i][j] equal [j][i].")
             yield Rule("inertia", inertias.impossible(tensor), "is impossible. Make no principal moment negative.")

@@ -31,6 +31,14 @@ def of_box(mass: float, size: Vector) -> Matrix:
     return diagonal(mass * (yy + zz) / 12, mass * (xx + zz) / 12, mass * (xx + yy) / 12)
 
 
+def of_solid(solid: tuple[float, Any, Any], unit: float, mass: Any, density: Any) -> tuple[float, Vector, Matrix]:
+    """A uniform solid, from `Triangles.solid` in axes that point forward, left and up. It needs a mass or a density."""
+    volume, (x, y, z), spread = solid[0] * unit**3, (solid[1] * unit).tolist(), solid[2] * unit**2
+    mass = density * volume if mass is None else mass
+    (xx, xy, xz), (_, yy, yz), (_, _, zz) = ((mass * entry for entry in row) for row in spread.tolist())
+    return mass, (x, 0.0 - y, 0.0 - z), ((yy + zz, xy, xz), (xy, xx + zz, -yz), (xz, -yz, xx + yy))
+
+
 def of_point_masses(points: Sequence[PointMass]) -> tuple[float, Vector, Matrix]:
     """The total mass, its centre, and the inertia about that centre."""
     mass = sum(point.mass for point in points)

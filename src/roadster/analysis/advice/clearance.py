@@ -97,7 +97,7 @@ def skirt_seal(subject: Subject) -> Iterator[str]:
 
 def _too_high(subject: Subject, fan: Fan) -> str | None:
     limit = f"and its max_gap is {fan.max_gap:g} m"
-    flat = _gaps(subject, [fan.at], math.inf, subject.weight)
+    flat = _gaps(subject, [fan.at], math.inf, subject.weight) if subject.stands_on_balls else None
     if flat is not None and flat[0] > fan.max_gap:
         return f"at rest it stands {figure(flat[0])} m above flat ground, {limit}. Lower it, or allow a wider gap."
     for name, arc in subject.arcs().items():

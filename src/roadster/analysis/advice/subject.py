@@ -14,6 +14,7 @@ from roadster.orientation import Floats, matrix_from_euler
 from roadster.results import Result
 from roadster.results.summary import Event
 from roadster.scenario import Arc, Body, Command, Scenario
+from roadster.scenario.geometry import is_ball, is_turned
 
 
 class Block(NamedTuple):
@@ -65,11 +66,18 @@ class Subject:
     def columns(self, names: str) -> Floats:
         return np.stack([self.column(name) for name in names.split()], axis=-1)
 
+    @property
+    def stands_on_balls(self) -> bool:
+        """Whether its contacts are all points and balls, from whose places its stance follows."""
+        return bool(self.body.contacts) and all(map(is_ball, self.body.contacts.values()))
+
     def arcs(self) -> Mapping[str, Arc]:
-        """The ramps that it touched, or before a run that it could."""
-        if not self.body.contacts:
+        """The ramps, not turned, that it touched, or before a run that it could."""
+        if not self.stands_on_balls:
             return {}
-        arcs = {name: surface for name, surface in self.scenario.surfaces.items() if isinstance(surface, Arc)}
+        arcs = {
+            name: arc for name, arc in self.scenario.surfaces.items() if isinstance(arc, Arc) and not is_turned(arc)
+        }
         if self.result is None or not arcs:
             return arcs
         # A body that starts on a ramp has no event until it leaves.

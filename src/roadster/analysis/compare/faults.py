@@ -15,6 +15,7 @@ from roadster.orientation import Floats, cross, quat_from_euler, quat_history
 from roadster.packing.custom import State
 from roadster.results import Result, simulate
 from roadster.scenario import Body, Command, Plane, Scenario
+from roadster.scenario.geometry import is_ball
 
 Changes = dict[str, Any]
 Law = Callable[[float, State], tuple[Floats, Floats]]
@@ -124,7 +125,7 @@ def _no_gyroscopic_term(body: Body) -> Changes:
 def _pulling_contacts(scenario: Scenario, body: Body) -> Changes:
     """Add the part of k d - c v that the true law cuts off."""
     planes = [surface for surface in scenario.surfaces.values() if isinstance(surface, Plane)]
-    springs = [contact for contact in body.contacts.values() if contact.stiffness is not None]
+    springs = [contact for contact in body.contacts.values() if contact.stiffness is not None and is_ball(contact)]
     if not (planes and springs):
         return {}
     offsets = np.array([contact.at for contact in springs]) - body.mass_properties()[1]

@@ -52,11 +52,15 @@ def _size(vectors: Floats) -> Floats:
 
 
 def _judgeable(scenario: Scenario, t: Floats, history: Pose | None) -> bool:
-    """One free body with a known attitude, whose loads no feedback, tank or rigid impact hides."""
+    """One free body with a known attitude, whose loads no feedback, tank, crushing or rigid impact hides."""
     (name, body), *others = scenario.bodies.items()
     if others or not is_free_solid(scenario, name):
         return False
-    if body.control or body.tanks or any(contact.stiffness is None for contact in body.contacts.values()):
+    if (
+        body.control
+        or body.tanks
+        or any(contact.stiffness is None or contact.crush for contact in body.contacts.values())
+    ):
         return False
     if history is None or history.quaternion is None or len(t) < _IN_A_ROW + 2:
         return False

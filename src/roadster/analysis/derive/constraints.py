@@ -68,6 +68,11 @@ def place_point(mover: Mover, name: str, at: tuple[float, float, float], radius:
     return point
 
 
+def meet(first: Mover, second: Mover) -> bool:
+    passing = first.name in second.body.passes_through or second.name in first.body.passes_through
+    return first is not second and not passing and first.name not in second.adjoining
+
+
 def is_planar(mover: Mover, carrier: Mover | None) -> bool:
     return mover.body.planar and (carrier is None or carrier.body.planar)
 
@@ -77,7 +82,7 @@ def gaps_to_surfaces(point: Point, surfaces: list[Surface]) -> Iterator[Gap]:
     mover = point.mover
     for surface in surfaces:
         carrier = surface.carrier
-        if carrier is mover or (carrier and carrier.name in mover.adjoining):
+        if carrier and not meet(mover, carrier):
             continue
         # In a plane, the angles of the body and of the face merge into their difference.
         simplify = _merged if is_planar(mover, carrier) else lambda expression: expression

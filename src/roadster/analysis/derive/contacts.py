@@ -18,11 +18,13 @@ from roadster.analysis.derive.constraints import (
     gap_between_balls,
     gaps_to_surfaces,
     is_planar,
+    meet,
     place_point,
 )
 from roadster.analysis.derive.sheet import Equation, Expression, Matrix, Sheet, Symbol, when
 from roadster.analysis.derive.surfaces import Surface
 from roadster.scenario import Contact
+from roadster.scenario.geometry import is_ball
 
 # The most operations in an expression that is repeated rather than named.
 _SHORT = 5
@@ -45,6 +47,8 @@ def add_contacts(sheet: Sheet, movers: list[Mover], surfaces: list[Surface], sto
     balls = []
     for mover in movers:
         for name, contact in mover.body.contacts.items():
+            if not is_ball(contact):
+                continue  # Its load is an input.
             point = place_point(mover, name, contact.at, contact.radius)
             gaps = _numbered(sheet, list(gaps_to_surfaces(point, surfaces)), len(constraints))
             if contact.restitution is None:
@@ -53,7 +57,7 @@ def add_contacts(sheet: Sheet, movers: list[Mover], surfaces: list[Surface], sto
                 constraints += [_impact(sheet, gap, symbol) for gap, symbol in gaps.items()]
                 balls += [point] if contact.radius else []
     for first, second in combinations(balls, 2):
-        if first.mover is not second.mover and first.mover.name not in second.mover.adjoining:
+        if meet(first.mover, second.mover):
             gaps = _numbered(sheet, [gap_between_balls(sheet, first, second)], len(constraints))
             constraints += [_impact(sheet, gap, symbol) for gap, symbol in gaps.items()]
     for number, stop in enumerate(stops, len(constraints) + 1):

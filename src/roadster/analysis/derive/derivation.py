@@ -22,6 +22,7 @@ from roadster.elements.thrusters import thrust_is_input
 from roadster.errors import InputError
 from roadster.files import Outputs, replacing, write_text
 from roadster.scenario import Body, Box, Cavity, Mesh, Scenario, Terrain
+from roadster.scenario.geometry import can_touch, is_ball, others_met, resists
 from roadster.scenario.problems import suggestion
 
 DERIVE = Outputs("derive", ("equations.txt", "equations.tex"), {"equations.txt": b"Each equation is given in symbols"})
@@ -148,10 +149,30 @@ def derive(scenario: Scenario) -> Derivation:
                 element.derive(replace(laws, name=name))
         if body.hull is not None:
             replace(laws, name=name).add_input("hull", "world")
+        if _touches_otherwise(scenario, name):
+            replace(laws, name=name).add_input("shapes", "world")
     for element in SCENARIO_ELEMENTS:
         if element.is_on(scenario):
             element.derive(laws)
     return Derivation(scenario.name, sheet, list(dict.fromkeys(mover.system for mover in movers)), constraints)
+
+
+def _touches_otherwise(scenario: Scenario, name: str) -> bool:
+    """Whether a body has a load of contact beyond those of points and balls against faces, and of two rigid balls."""
+    body, others = scenario.bodies[name], [scenario.bodies[other] for other in others_met(scenario, name)]
+    own, theirs = body.contacts.values(), [contact for other in others for contact in other.contacts.values()]
+    met = [*scenario.surfaces.values(), *(surface for other in others for surface in other.surfaces.values())]
+    meshed = any(isinstance(surface, Mesh | Terrain) for surface in met)
+    if meshed and body.fans:
+        raise InputError(f"{scenario.name}: derive has no gap from a fan of {name} to a mesh or terrain. Use a plane.")
+    hulls, shapes = any(other.hull for other in others), any(not is_ball(c) or resists(c) for c in theirs)
+    sprung = any(c.stiffness is not None for c in (*own, *theirs)) and any(c.radius for c in (*own, *theirs))
+    if own and (meshed or hulls or shapes or (theirs and sprung)):
+        return True
+    if any(not is_ball(c) or (resists(c) and not c.wheel) for c in own) and can_touch(scenario, name):
+        return True
+    carries_mesh = any(isinstance(surface, Mesh | Terrain) for surface in body.surfaces.values())
+    return bool(body.surfaces and (hulls or shapes or (theirs and carries_mesh)))
 
 
 def _is_obstacle(shape: object) -> bool:
@@ -168,8 +189,11 @@ def _check_size(scenario: Scenario) -> None:
     bodies = scenario.bodies.values()
     shapes = [*scenario.surfaces.values(), *(shape for body in bodies for shape in body.surfaces.values())]
     faces = sum(6 if isinstance(shape, Cavity) else 1 for shape in shapes if not _is_obstacle(shape))
-    points = sum(len(body.contacts) + len(body.fans) for body in bodies)
-    balls = [sum(bool(c.radius) and c.restitution is not None for c in body.contacts.values()) for body in bodies]
+    points = sum(sum(map(is_ball, body.contacts.values())) + len(body.fans) for body in bodies)
+    balls = [
+        sum(bool(c.radius) and c.restitution is not None and is_ball(c) for c in body.contacts.values())
+        for body in bodies
+    ]
     pairs = points * max(faces, 1) + (sum(balls) ** 2 - sum(count**2 for count in balls)) // 2
     loads = len(scenario.world.gusts) + sum(
         _derived_commands(body) + len(body.thrusters) + (len(body.aero.wings) if body.aero else 0) for body in bodies

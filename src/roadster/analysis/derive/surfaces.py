@@ -1,13 +1,15 @@
 """The signed distance from a point to each kind of surface, and the normal there, in the surface's own frame."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
 from roadster.analysis.derive.bodies import Mover, transform
 from roadster.analysis.derive.sheet import Equation, Expression, Matrix, Owner, Sheet, length, when
 from roadster.scenario import Arc, Box, Cavity, Plane
+
+_ANGLES = ("phi_s", "theta_s", "psi_s")  # a surface's roll, pitch and yaw
 
 
 @dataclass(frozen=True)
@@ -42,10 +44,21 @@ class Surface:
             self._thickness = sheet.parameter("h", owner, shape.thickness)
         else:
             self._half = sheet.vector("L", owner, shape.size) / 2
+        self._axes = sp.eye(3) if isinstance(shape, Plane) else self._own_axes(shape, owner)
         if isinstance(shape, Cavity):
             sides = (("+", -1), ("-", 1))
-            self._walls = [(s + "xyz"[i], sign * sp.eye(3)[:, i], self._half[i]) for i in range(3) for s, sign in sides]
+            self._walls = [
+                (s + "xyz"[i], sign * self._axes[:, i], self._half[i]) for i in range(3) for s, sign in sides
+            ]
         self._state_frames(owner)
+
+    def _own_axes(self, shape: Box | Cavity | Arc, owner: Owner) -> Matrix:
+        """As columns, in the frame that carries it. A body's z points down, and an arc rises against that."""
+        roll, pitch, yaw = (
+            self.sheet.parameter(stem, owner, angle) for stem, angle in zip(_ANGLES, shape.attitude, strict=True)
+        )
+        turn, flip = sp.rot_ccw_axis3(yaw) * sp.rot_ccw_axis2(pitch) * sp.rot_ccw_axis1(roll), sp.diag(1, -1, -1)
+        return flip * turn * flip if not self.carrier else turn * flip if isinstance(shape, Arc) else turn
 
     @property
     def top(self) -> float:
@@ -54,12 +67,12 @@ class Surface:
         if isinstance(shape, Plane):
             return shape.point[2] if shape.normal[:2] == (0, 0) and up * shape.normal[2] > 0 else math.nan
         if isinstance(shape, Box):
-            return shape.center[2] + up * shape.size[2] / 2
-        return shape.entry[2] if isinstance(shape, Arc) else math.nan
+            return math.nan if any(shape.attitude[:2]) else shape.center[2] + up * shape.size[2] / 2
+        return shape.entry[2] if isinstance(shape, Arc) and not any(shape.attitude[:2]) else math.nan
 
     def _state_frames(self, owner: Owner) -> None:
         frames = [(face, _axes_about(normal), self.origin - back * normal) for face, normal, back in self._walls]
-        for number, (face, axes, origin) in enumerate(frames or [("", sp.eye(3), self.origin)], 1):
+        for number, (face, axes, origin) in enumerate(frames or [("", self._axes, self.origin)], 1):
             symbol = self.sheet.symbol("g", (*owner, str(number)) if face else owner)
             label = f"{self.name} {face}".strip() + f" in {self.carrier.name if self.carrier else 'the world'}"
             self.sheet.state("frames", Equation(symbol, transform(axes, origin), label, detail=True))
@@ -73,7 +86,8 @@ class Surface:
         offset, owner = point - self.origin, (*owner, self.name)
         if isinstance(self.shape, Arc | Box):
             self.sheet.label("constraints", f"{'.'.join(owner[:-1])} as seen from {self.label}")
-            return [(self._to_arc if isinstance(self.shape, Arc) else self._to_box)(offset, owner)]
+            found = (self._to_arc if isinstance(self.shape, Arc) else self._to_box)(self._axes.T * offset, owner)
+            return [replace(found, normal=self._axes * found.normal)]
         return [Distance(face, normal.dot(offset) + back, normal) for face, normal, back in self._walls]
 
     def _to_arc(self, offset: Matrix, owner: Owner) -> Distance:

@@ -11,6 +11,7 @@ from roadster.analysis.verify.lone_body import AGREEMENT, arms, on_bench, spring
 from roadster.orientation import Floats, matrix_from_euler
 from roadster.results import Result
 from roadster.scenario import Aero, Body, Scenario
+from roadster.scenario.geometry import is_ball
 
 CHECK = "free drop"
 HEIGHT = 1 / 15  # of the body's length: 0.3 m for a car
@@ -22,6 +23,7 @@ def check_drop(scenario: Scenario, name: str, solve: Solver) -> Evidence:
     if gravity == 0:
         return not_applicable(CHECK, name, "there is no gravity")
     drop = _on_springs if springs(body) else _on_rigid if body.contacts else _through_air
+    drop = drop if all(map(is_ball, springs(body).values())) else _until_touch
     return drop(body, name, gravity, HEIGHT * body_length(body), solve)
 
 
@@ -60,6 +62,16 @@ def _on_springs(body: Body, name: str, gravity: float, height: float, solve: Sol
     return _with_history(name, findings, t, result["body_z"], heave.heights(start, t), note)
 
 
+def _until_touch(body: Body, name: str, gravity: float, height: float, solve: Solver) -> Evidence:
+    roll, pitch, fall = 0.0 if body.planar else _TILT[0], _TILT[1], math.sqrt(2 * height / gravity)
+    start = height - float(arms(body, body.contacts, roll, pitch)[:, 2].min())
+    keys = {"position": (0, 0, start), "attitude": (roll, pitch, 0)}
+    result = solve(on_bench(body, body.contacts, gravity, fall * (1 + 1e-6), **keys))
+    t, note = result["t"], "tilted, and only up to the first touch: sprung shapes and crushing have no closed form here"
+    findings = _first_touch(name, result, gravity, height)
+    return _with_history(name, findings, t, result["body_z"], start - gravity * t * t / 2, note)
+
+
 def _on_rigid(body: Body, name: str, gravity: float, height: float, solve: Solver) -> Evidence:
     """The impulse is j = (1 + e) v / (1/m + (r x n) . inverse(I) (r x n))."""
     mass, _, inertia = body.mass_properties()
@@ -71,8 +83,8 @@ def _on_rigid(body: Body, name: str, gravity: float, height: float, solve: Solve
     contact, fall, start = body.contacts[label], math.sqrt(2 * height / gravity), height - float(arm[2])
     restitution = contact.restitution or 0.0
     rebound = gravity * fall * ((1 + restitution) / (1 + mass * float(turning)) - 1)
-    # It ends before the contact, which leaves at e times its speed, can strike again.
-    duration = fall * (1 + 0.25 * restitution + 1e-6)
+    # It ends before the contact, which leaves at e times its speed, can strike again. A shape may at once.
+    duration = fall * (1 + 0.25 * restitution * is_ball(contact) + 1e-6)
     keys = {"position": (0, 0, start), "attitude": (roll, pitch, 0)}
     result = solve(on_bench(body, {label: contact}, gravity, duration, **keys))
     t, findings = result["t"], _first_touch(name, result, gravity, height)

@@ -7,6 +7,7 @@ import numpy as np
 
 from roadster.orientation import Floats, matrix_from_euler
 from roadster.scenario import Body, Contact, Plane, Run, Scenario, World
+from roadster.scenario.geometry import furthest
 
 BENCH_TOLERANCE = 1e-11
 """These checks test the laws, so the solver's error is made negligible. Refinement tests the scenario's own step."""
@@ -21,15 +22,16 @@ def springs(body: Body) -> dict[str, Contact]:
 
 def arms(body: Body, contacts: Mapping[str, Contact], roll: float = 0.0, pitch: float = 0.0) -> Floats:
     """World vectors from the centre of mass to the lowest point of each contact."""
-    offsets = np.array([contact.at for contact in contacts.values()]) - body.mass_properties()[1]
-    radii = np.array([(0.0, 0.0, contact.radius) for contact in contacts.values()])
-    return np.asarray(offsets @ matrix_from_euler(roll, pitch, 0.0).T - radii)
+    R = matrix_from_euler(roll, pitch, 0.0)
+    lowest = np.array([furthest(contact, -R[2]) for contact in contacts.values()])
+    return np.asarray((lowest - body.mass_properties()[1]) @ R.T)
 
 
 def _by_value(contact: Contact) -> Contact:
     """Without its formulas, which would need the parameters of its own scenario."""
     law = ("restitution",) if contact.stiffness is None else ("stiffness", "damping")
-    return Contact(**{key: getattr(contact, key) for key in ("at", "radius", *law)})
+    shape = ("at", "radius", "axis", "width", "size", "points", "mesh", "unit", "attitude")
+    return Contact(**{key: getattr(contact, key) for key in (*shape, *law)})
 
 
 def on_bench(body: Body, contacts: Mapping[str, Contact], gravity: float, duration: float, **keys: Any) -> Scenario:

@@ -20,6 +20,7 @@ from roadster.orientation import Floats
 from roadster.results import Result
 from roadster.results.summary import Event
 from roadster.scenario import Body, Scenario
+from roadster.scenario.geometry import resists
 from roadster.scenario.mechanism.keys import RIGID
 from roadster.scenario.mechanism.tree import spanning_tree
 
@@ -50,7 +51,7 @@ def _by_parts(scenario: Scenario, name: str) -> bool:
             for part in element.parts(scenario).values()
         )
         or body.surfaces
-        or any(contact.radius for contact in body.contacts.values())
+        or any(contact.radius or contact.form != "ball" or resists(contact) for contact in body.contacts.values())
     )
 
 

@@ -13,6 +13,7 @@ from roadster.analysis.verify.findings import Evidence, Solver, compared, not_ap
 from roadster.analysis.verify.lone_body import AGREEMENT, arms, on_bench, springs
 from roadster.orientation import Floats
 from roadster.scenario import Body, Contact, Scenario
+from roadster.scenario.geometry import is_ball
 
 CHECK = "static equilibrium"
 _DECAYS = 25  # time constants of the slowest mode that the body is given to settle
@@ -54,6 +55,8 @@ def check_statics(scenario: Scenario, name: str, solve: Solver) -> Evidence:
     body, gravity = scenario.bodies[name], scenario.world.gravity
     if gravity == 0 or not springs(body):
         return not_applicable(CHECK, name, "it has no spring supports" if gravity else "there is no gravity")
+    if not all(map(is_ball, springs(body).values())):
+        return not_applicable(CHECK, name, "its closed form is that of points and balls that do not crush")
     if not is_free_solid(scenario, name):
         return not_applicable(CHECK, name, "it lacks the inertia to rock on its supports")
     balance = _Balance(body, gravity)

@@ -44,9 +44,9 @@ def _first_stretch(within: NDArray[np.bool_], pressed: NDArray[np.bool_]) -> sli
 
 
 def first_climb(result: Result) -> Climb | None:
-    """The first body to ride an arc. The figure counts in weights, so it needs gravity."""
+    """The first body to ride an arc that is not turned. The figure counts in weights, so it needs gravity."""
     scenario = result.scenario
-    arcs = [surface for surface in scenario.surfaces.values() if surface.shape == "arc"]
+    arcs = [surface for surface in scenario.surfaces.values() if surface.shape == "arc" and not any(surface.attitude)]
     climbs = (Climb(result, body, arc) for arc in arcs for body in scenario.bodies)
     return next((climb for climb in climbs if len(climb.angle) > 1 and climb.gravity > 0), None)
 

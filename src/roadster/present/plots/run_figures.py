@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from scipy.spatial import ConvexHull
 
 from roadster.present import style
 from roadster.present.plots import charts
@@ -14,9 +15,11 @@ from roadster.present.plots.joint_histories import is_hinged
 from roadster.present.plots.ramp_figure import balance_figure, first_climb
 from roadster.present.plots.track_figure import track_figure
 from roadster.present.plots.tyre_histories import has_tyres, tyre_histories
+from roadster.present.render2d.projection import SIDE
+from roadster.present.render2d.relief import Relief
 from roadster.present.render2d.strobe import strobe_figure, trace_figure
 from roadster.present.scene import Scene, TimePlot
-from roadster.present.scene.camera import travel
+from roadster.present.scene.camera import dropped, travel
 from roadster.present.scene.from_result import scene_from_result
 from roadster.results import Result
 
@@ -92,8 +95,12 @@ def _draw_paths(axes: Axes, scene: Scene, up: int) -> None:
     for prop in scene.props:
         corners = np.concatenate([mesh.vertices for mesh in prop.meshes])[:, [0, up]]
         if prop.kind in ("obstacle", "block"):
-            (left, low), (right, high) = corners.min(axis=0), corners.max(axis=0)
-            axes.fill([left, right, right, left], [low, low, high, high], color=style.tint(style.ROAD))
+            axes.fill(*corners[ConvexHull(corners, qhull_options="QJ").vertices].T, color=style.tint(style.ROAD))
+        elif prop.kind == "ground" and up == 2:
+            relief, path = Relief([prop], SIDE.axes), scene.actors[0].position[:: 1 + len(scene.t) // 300]
+            floors = [relief.under(point) for point in path]
+            below = [dropped(point, floor)[2] if floor else np.nan for point, floor in zip(path, floors, strict=True)]
+            axes.plot(path[:, 0], below, color=style.tint(style.STRUCTURE), linewidth=3, label="ground below", zorder=1)
         elif prop.kind == "ramp" and up == 2:
             axes.plot(*prop.meshes[0].vertices[:, [0, 2]].T, color=style.tint(style.STRUCTURE), linewidth=3)
 

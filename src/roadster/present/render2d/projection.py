@@ -8,11 +8,13 @@ That order holds only among solids that stand apart, so a mechanism is cut into 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
+from itertools import compress, product
 from typing import NamedTuple
 
 import numpy as np
 
 from roadster.orientation import Floats, quat_to_matrix
+from roadster.present.render2d.relief import SHADOW, Relief
 from roadster.present.scene import Actor, Scene, cords
 from roadster.present.scene.meshes import Mesh, all_vertices, clip, diced, face_normal
 from roadster.present.style import Color
@@ -41,6 +43,7 @@ class View:
 
 
 SIDE = View.from_angles(-90, 0, square=True)
+OVERHEAD = View.from_angles(-90, 90)
 
 
 def square_view(scene: Scene) -> View:
@@ -144,8 +147,23 @@ def _partition(faces: list[_Face], thickness: float) -> tuple[list[_Face], list[
     return within, behind, ahead
 
 
-def _far_to_near(boxes: Floats, view: View) -> list[int]:
-    """Order solids by their world boxes (count, low or high, 3): the widest gap between two says which is nearer."""
+class _Placed(NamedTuple):
+    patches: Patches
+    corners: Floats  # in the world
+    axes: Floats  # its own, as columns
+
+
+def _is_behind(first: _Placed, second: _Placed, view: View) -> bool:
+    """By the widest gap between them along the world's axes or their own."""
+    ways = np.hstack([np.eye(3), first.axes, second.axes])
+    ways = np.hstack([ways, -ways])
+    gaps = (second.corners @ ways).min(axis=0) - (first.corners @ ways).max(axis=0)
+    return bool(view.axes[2] @ ways[:, gaps.argmax()] > 1e-9)
+
+
+def _far_to_near(solids: Sequence[_Placed], view: View) -> list[int]:
+    """Order solids by their boxes in the world: the widest gap between two says which is nearer."""
+    boxes = np.array([(solid.corners.min(axis=0), solid.corners.max(axis=0)) for solid in solids])
     centers = boxes.mean(axis=1)
     by_depth = np.argsort(centers @ view.axes[2]).tolist()
     gaps = boxes[None, :, 0] - boxes[:, None, 1]  # [i, j, axis]: how far j lies beyond i
@@ -153,6 +171,8 @@ def _far_to_near(boxes: Floats, view: View) -> list[int]:
     nearer = np.concatenate([view.axes[2], -view.axes[2]])[gaps.argmax(axis=2)] > 1e-9
     flat, reach = view.project(centers), (boxes[:, 1] - centers) @ np.abs(view.axes[:2]).T
     overlap = (np.abs(flat[:, None] - flat) < reach[:, None] + reach).all(axis=2)
+    for i, j in np.argwhere(np.triu(gaps.max(axis=2) < 0, 1)):  # One leans on the other, or over it.
+        nearer[i, j], nearer[j, i] = (behind := _is_behind(solids[i], solids[j], view)), not behind
     covered = nearer & overlap & ~np.eye(len(boxes), dtype=bool)
     try:
         return list(TopologicalSorter({j: np.flatnonzero(covered[:, j]).tolist() for j in by_depth}).static_order())
@@ -185,8 +205,10 @@ def _ribbons(segments: Floats, view: View, width: float, color: Color) -> Patche
     return Patches(points, spans, [color] * len(spans), segments.mean(axis=1) @ view.axes[2])
 
 
-def _bounds(points: Floats) -> Floats:
-    return np.array([points.min(axis=0), points.max(axis=0)])
+def _as_patches(polygons: Floats, colors: list[Color]) -> Patches:
+    count, corners = polygons.shape[:2]
+    spans = [(start, start + corners) for start in range(0, count * corners, corners)]
+    return Patches(polygons.reshape(-1, 2), spans, colors, np.zeros(count))
 
 
 class Stage:
@@ -200,8 +222,26 @@ class Stage:
         self._wheels = {wheel: Solid(wheel.meshes) for actor in scene.actors for wheel in actor.wheels}
         # Ramps and cavities wrap around the bodies, and go behind them as in a cutaway.
         self.backdrop = [Solid(prop.meshes).patches(view) for prop in scene.props if prop.kind in ("ramp", "cavity")]
-        blocks = [Solid(p.meshes, grain) for p in scene.props if p.kind in ("block", "obstacle", "fitting")]
-        self._blocks = [(solid.patches(view), _bounds(solid.corners)) for solid in blocks]
+        blocks = [(Solid(p.meshes, grain), p.axes) for p in scene.props if p.kind in ("block", "obstacle", "fitting")]
+        self._blocks = [_Placed(solid.patches(view), solid.corners, axes) for solid, axes in blocks]
+        self._relief, self.ground = None, np.empty((0, 3, 2))
+        if grounds := [prop for prop in scene.props if prop.kind == "ground"]:
+            self._relief, level = Relief(grounds, view.axes), view.square and view.axes[1, 2] > 0.99
+            self.ground, self._shades = self._relief.section(scene) if level else self._relief.shaded()
+
+    def scenery(self, samples: Sequence[int], window: Floats) -> Iterator[Patches]:
+        """The meshes and terrain between two corners of the picture, and the bodies' shadows on them."""
+        if self._relief is None:
+            return
+        seen = ((self.ground.max(axis=1) > window[0]) & (self.ground.min(axis=1) < window[1])).all(axis=1)
+        if seen.any():
+            yield _as_patches(self.ground[seen], list(compress(self._shades, seen)))
+        for sample, (actor, solid) in product(samples, zip(self.scene.actors, self.solids, strict=True)):
+            if not self.view.square and (floor := self._relief.under(actor.position[sample])):
+                plan = solid.patches(OVERHEAD, actor.rotation[sample], actor.position[sample])
+                flat = plan.points @ OVERHEAD.axes[:2]
+                flat[:, 2] = (floor[0] - flat) @ floor[1] / floor[1][2]
+                yield plan._replace(points=self.view.project(flat), colors=[SHADOW] * len(plan.spans))
 
     def layers(self, samples: Sequence[int]) -> list[Patches]:
         """The props, and every body at each of these samples, far to near."""
@@ -214,15 +254,15 @@ class Stage:
                 if actor.hollow:
                     behind.append(patches)
                 else:
-                    solid_layers.append((patches, _bounds(solid.corners @ rotation.T) + position))
+                    solid_layers.append(_Placed(patches, solid.corners @ rotation.T + position, rotation))
         if self.scene.interwoven and solid_layers:
             pieces = [
                 *(ribbons for sample in samples for ribbons in self._cords(sample)),
-                *(p for p, _ in solid_layers),
+                *(solid.patches for solid in solid_layers),
             ]
             return [*behind, _by_depth(pieces, 1e-6 * self.scene.radius)]
-        order = _far_to_near(np.array([box for _, box in solid_layers]), self.view) if solid_layers else []
-        return behind + [solid_layers[index][0] for index in order]
+        order = _far_to_near(solid_layers, self.view) if solid_layers else []
+        return behind + [solid_layers[index].patches for index in order]
 
     def _with_wheels(self, body: Patches, actor: Actor, sample: int) -> Patches:
         """Wheels on the side that faces the viewer go in front of their body, and the others behind it."""
@@ -241,9 +281,9 @@ class Stage:
                 width, color = cords.WIDTHS[group.kind] * self.scene.radius, cords.COLORS[group.kind]
                 yield _ribbons(group.segments(sample, linkage.down), self.view, width, color)
 
-    def polygons(self, samples: Sequence[int]) -> tuple[list[Floats], Floats]:
+    def polygons(self, samples: Sequence[int], window: Floats | None = None) -> tuple[list[Floats], Floats]:
         """The same as single polygons, with their colours from 0 to 1 as Matplotlib takes them."""
-        layers = self.layers(samples)
+        layers = [*(() if window is None else self.scenery(samples, window)), *self.layers(samples)]
         polygons = [patches.points[first:end] for patches in layers for first, end in patches.spans]
         return polygons, np.array([color for patches in layers for color in patches.colors]) / 255
 

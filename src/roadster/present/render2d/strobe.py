@@ -83,7 +83,9 @@ def view_limits(stage: Stage, samples: Sequence[int]) -> Floats:
         points.append(wreck + np.outer([-2.5, 2.5], [radius, 0]))
     if scene.track is not None:
         points.append(project(scene.track))
-    cloud = np.concatenate(points)
+    cloud, land = np.concatenate(points), stage.ground.reshape(-1, 2)
+    if len(land) and np.ptp(land, axis=0).max() < 2.5 * np.ptp(cloud, axis=0).max():  # such as a bowl
+        cloud = np.concatenate([cloud, land])
     return np.array([cloud.min(axis=0) - 0.1 * radius, cloud.max(axis=0) + 0.1 * radius])
 
 
@@ -123,9 +125,10 @@ def draw_poses(axes: Axes, stage: Stage, samples: Sequence[int], limits: Floats,
 
     axes.set(xlim=limits[:, 0], ylim=limits[:, 1], aspect="equal")
     _draw_ground(axes, stage, limits)
-    polygons, colors = stage.polygons(samples)
+    polygons, colors = stage.polygons(samples, limits)
     # A hairline of the same colour closes the seams between neighbouring polygons.
     solids = PolyCollection(polygons, facecolors=colors, edgecolors=colors, linewidths=0.3, zorder=2, in_layout=False)
+    solids.set_rasterized(len(stage.ground) > 2000)  # or an SVG would run to megabytes
     axes.add_collection(solids, autolim=False)
     for whole in stage.scene.trails:
         path = recent(whole[trail], np.inf if trail == slice(None) else float(np.ptp(limits, axis=0).max()))

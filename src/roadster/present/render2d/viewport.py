@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw
 from roadster.orientation import Floats
 from roadster.present import style
 from roadster.present.render2d.canvas import Canvas, font
-from roadster.present.render2d.projection import Stage, View, best_view, square_view
+from roadster.present.render2d.projection import OVERHEAD, Stage, best_view, square_view
 from roadster.present.scene import Scene
 from roadster.present.scene.camera import aim, dropped, enlarged, ground, outruns_camera, recent, round_step
 from roadster.present.scene.meshes import basis, face_normal
@@ -18,7 +18,6 @@ SHADOW: Color = (168, 174, 184)
 ROAD_LINES: Color = (188, 194, 203)
 FLASH_FRAMES = 6  # how long an event's ring and label stay
 TRAIL_POINTS = 1500
-_OVERHEAD = View.from_angles(-90, 90)
 
 
 def plane_sections(scene: Scene, center: Floats, reach: float) -> Iterator[Floats]:
@@ -81,6 +80,8 @@ class Viewport:
             self._side_ground(canvas)
         else:
             self._oblique_ground(canvas, frame)
+        for patches in self._stage.scenery([frame], np.array([canvas.low, canvas.high])):
+            canvas.patches(patches)
         layers = self._stage.layers([frame])
         behind = len(self._stage.backdrop) + sum(actor.hollow for actor in self.frames.actors)
         behind = len(layers) if self.frames.linkage else behind  # A traced point is often inside the mechanism.
@@ -125,8 +126,8 @@ class Viewport:
                     canvas.line(self.view.project(line), ROAD_LINES)
         if self._floor is not None:
             for actor, solid in zip(self.frames.actors, self._stage.solids, strict=True):
-                plan = solid.patches(_OVERHEAD, actor.rotation[frame], actor.position[frame])
-                shadow = dropped(plan.points @ _OVERHEAD.axes[:2], self._floor)
+                plan = solid.patches(OVERHEAD, actor.rotation[frame], actor.position[frame])
+                shadow = dropped(plan.points @ OVERHEAD.axes[:2], self._floor)
                 canvas.patches(plan._replace(points=self.view.project(shadow)), SHADOW)
 
     def _paths(self, canvas: Canvas, frame: int) -> None:

@@ -180,7 +180,7 @@ class ViserScene:
 
     def _prop(self, name: str, prop: Prop) -> None:
         if prop.kind != "plane":
-            self._solids(name, solids(prop.meshes))
+            self._solids(name, solids(prop.meshes), side="double" if prop.kind == "ground" else "front")
             return
         face = prop.meshes[0].faces[0]
         frame = basis(face_normal(face))

@@ -64,6 +64,13 @@ def _assumptions(chapters: Sequence[Chapter]) -> Iterator[str]:
         yield f"Tyres follow {' or '.join(sorted(laws))}, and their force builds up as they roll."
     if spun := [contact.spin_inertia for contact in contacts if contact.spin_inertia is not None]:
         yield f"Wheels spin with an inertia of {_span(spun, 'kg·m²')}, so they can slip and lock."
+    if rolling := _either((contact.rolling_resistance for contact in contacts if contact.rolling_resistance), 3):
+        yield f"Rolling is resisted by a torque of up to {rolling} times the load and the radius."
+    if spinning := [contact.spinning_resistance for contact in contacts if contact.spinning_resistance]:
+        yield f"Spin about the normal is resisted by a torque of up to {_span(spinning, 'm')} times the load."
+    if crushes := [part.crush for part in (*contacts, *(b.hull for b in bodies)) if part and part.crush]:
+        force, depth = _span([crush.force for crush in crushes], "N"), _span([crush.depth for crush in crushes], "m")
+        yield f"Parts crush for good at a steady {force}, over at most {depth}."
     if thrusters := [thruster for body in bodies for thruster in body.thrusters.values()]:
         limits = [thruster.limit for thruster in thrusters if thruster.limit is not None]
         yield "Each nozzle is a force at a fixed point" + (f", of at most {_span(limits, 'N')}." if limits else ".")

@@ -91,8 +91,11 @@ class Prop:
     """A fixed thing, with meshes in the world. A plane's first face is a rectangle that covers the motion."""
 
     name: str
-    kind: str  # plane, ramp, cavity, block, obstacle, or fitting: the anchors and rails of joints
+    kind: (
+        str  # plane, ramp, cavity, block, obstacle, ground (of triangles), or fitting: the anchors and rails of joints
+    )
     meshes: tuple[Mesh, ...]
+    axes: Floats = field(default_factory=lambda: np.eye(3))  # as columns, those that a block's edges lie along
 
 
 @dataclass(frozen=True, eq=False)

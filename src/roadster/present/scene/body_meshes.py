@@ -7,15 +7,20 @@ from typing import Any
 import numpy as np
 
 from roadster.orientation import Floats
-from roadster.present.scene import vehicle_meshes, world_meshes
-from roadster.present.scene.meshes import Mesh, basis, box, convex, rod, sphere
-from roadster.present.style import INK, STRUCTURE, WHITE, Color
+from roadster.present.scene import vehicle_meshes
+from roadster.present.scene.contact_meshes import contact_meshes
+from roadster.present.scene.meshes import Mesh, all_vertices, box, convex, rod, sphere
+from roadster.present.scene.surface_meshes import carried_meshes
+from roadster.present.scene.visual_meshes import thinned
+from roadster.present.style import INK, WHITE, Color
 from roadster.scenario import Body
+from roadster.scenario.meshes.fields import metres
+from roadster.scenario.visuals import FLIP
 
 
 def look_of(body: Body) -> str:
     """Whether the body is drawn as a car, an airplane or a box. "auto" is left for one drawn from its parts."""
-    if body.look != "auto":
+    if body.look != "auto" or body.mesh is not None:
         return body.look
     if body.aero is not None and body.aero.wings:
         return "airplane"
@@ -46,27 +51,31 @@ def hull_mesh(body: Body) -> Mesh | None:
     return None if body.size is None else box((0, 0, 0), body.size, INK)
 
 
-def _carried_surfaces(body: Body, color: Color) -> list[Mesh]:
-    meshes = []
-    for surface in body.surfaces.values():
-        if surface.shape == "cavity":
-            meshes += world_meshes.cavity(surface.center, surface.size)
-        elif surface.shape == "box":
-            meshes.append(box(surface.center, surface.size, color))
-        elif surface.shape == "plane":
-            side = 1.5 * _size(body, (1, 1, 1)).max()
-            plate = box((0, 0, -0.01 * side), (side, side, 0.02 * side), STRUCTURE)
-            meshes.append(plate.placed(surface.point, basis(surface.normal).T))
-        elif surface.shape == "arc":
-            arc = (surface.entry, surface.radius, surface.end_angle, surface.width, surface.thickness)
-            meshes += world_meshes.ramp("", *arc).meshes
-    return meshes
+def _own_shapes(body: Body, color: Color, allowance: int) -> tuple[list[Mesh], Mesh | None]:
+    """Its mesh and its shaped contacts, and the part of them, if any, that stands for the whole body."""
+    shapes = [contact_meshes(part, color) for part in body.contacts.values() if part.form != "ball"]
+    if body.mesh is not None:
+        core = thinned(body.mesh, allowance, color).placed(0, FLIP * metres(body.unit or "m"))
+        wheels = [mesh for part in body.contacts.values() if part.axis for mesh in contact_meshes(part, color)]
+        carried = any(getattr(surface, "file", None) == body.mesh for surface in body.surfaces.values())
+        return [*[core] * (not carried), *wheels], core
+    meshes = [mesh for shape in shapes for mesh in shape]
+    for corners in map(all_vertices, shapes):
+        low, high = corners.min(axis=0), corners.max(axis=0)
+        # One that fills the size box in two directions, as a coin does, leaves that box only to set the inertia.
+        fills = body.size is None or (high - low >= 0.9 * np.array(body.size)).sum() >= 2
+        if fills and body.hull is None and (low <= 0).all() and (high >= 0).all():
+            return meshes, box((low + high) / 2, high - low, color)
+    return meshes, None
 
 
 def _limbs(body: Body, core: Mesh | None, color: Color, wheels_drawn: bool) -> list[Mesh]:
     """Balls for round contacts, legs out to the contacts beyond the core, and rods where there is no core."""
     tips = {tuple(mass.at): 0.0 for mass in body.point_masses if core is None and not body.surfaces}
-    tips |= {tuple(part.at): part.radius for part in body.contacts.values() if not (part.wheel and wheels_drawn)}
+    parts = [part for part in body.contacts.values() if not (part.wheel and wheels_drawn)]
+    tips |= {tuple(part.at): part.radius for part in parts if part.form == "ball"}
+    hubs = {tuple(part.at) for part in parts if part.axis is not None} - tips.keys()
+    tips |= dict.fromkeys(hubs, 0.0)
     reach = max((float(np.linalg.norm(at)) + radius for at, radius in tips.items()), default=0.0)
     meshes = []
     for index, (at, radius) in enumerate(tips.items()):
@@ -76,7 +85,7 @@ def _limbs(body: Body, core: Mesh | None, color: Color, wheels_drawn: bool) -> l
             meshes.append(rod(root, at, (0.05 if core is None else 0.025) * reach, INK))
         if radius > 0:
             meshes += sphere(at, radius, (color, WHITE), 8 if len(tips) <= 2 else 4)
-        elif sticks_out and core is None:
+        elif sticks_out and core is None and at not in hubs:
             # The ball ends at the tip, so that it never seems to enter a wall.
             meshes += sphere(0.87 * np.array(at), 0.13 * float(np.linalg.norm(at)), (INK if index == 0 else color,), 4)
     return meshes
@@ -106,11 +115,16 @@ def car_size(body: Body) -> Floats:
     return _size(body, (1, 0.44, 0.27))
 
 
-def body_meshes(body: Body, color: Color, gauge: float, jointed: bool = False, wheelless: bool = False) -> list[Mesh]:
+def body_meshes(
+    body: Body, color: Color, gauge: float, jointed: bool = False, wheelless: bool = False, allowance: int = 50
+) -> list[Mesh]:
     """The body's drawing in body axes, from the centre of its size box. `gauge` is the radius of what has none."""
     look, solid = look_of(body), hull_mesh(body)
-    meshes = _carried_surfaces(body, color)
-    if look == "car":
+    meshes = list(carried_meshes(body, color, 1.5 * _size(body, (1, 1, 1)).max(), allowance)) if body.surfaces else []
+    shapes, core = _own_shapes(body, color, allowance)
+    if core is not None and look == "auto":
+        solid = core
+    elif look == "car":
         treads = [np.add(part.at, (0, 0, part.radius)) for part in body.contacts.values() if part.wheel]
         hull = body.hull.points if body.hull else None
         meshes += vehicle_meshes.car(car_size(body), color, hull, [] if wheelless else treads or None)
@@ -124,10 +138,13 @@ def body_meshes(body: Body, color: Color, gauge: float, jointed: bool = False, w
     elif look == "box" and not meshes:
         solid = box((0, 0, 0), _size(body, (1, 0.6, 0.4)), color)
         meshes.append(solid)
+    meshes += shapes if look in ("auto", "box") else []
     meshes += _limbs(body, solid, color, wheels_drawn=look == "car")
     return meshes or _from_inertia(body, color, gauge, jointed)
 
 
 def _is_ball(body: Body) -> bool:
     """Whether one round contact fills the size box, which then only sets the inertia."""
-    return body.size is not None and any(2.02 * part.radius >= max(body.size) for part in body.contacts.values())
+    return body.size is not None and any(
+        part.form == "ball" and 2.02 * part.radius >= max(body.size) for part in body.contacts.values()
+    )

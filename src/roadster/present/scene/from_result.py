@@ -13,16 +13,16 @@ from roadster.elements.registry import ELEMENTS, TOTALS
 from roadster.elements.wheels import ELEMENT as WHEELS
 from roadster.errors import InputError
 from roadster.orientation import Floats
-from roadster.present.scene import Actor, Arrow, Cue, Prop, Scene, Wheel, world_meshes
+from roadster.present.scene import Actor, Arrow, Cue, Scene, Wheel
 from roadster.present.scene.body_meshes import body_meshes, car_size, hull_mesh, look_of
 from roadster.present.scene.mechanism import Mechanism
-from roadster.present.scene.meshes import Mesh, all_vertices, box
+from roadster.present.scene.meshes import Mesh, all_vertices
 from roadster.present.scene.side_plots import headline_signals
-from roadster.present.scene.visual_meshes import triangle_allowance, visual_meshes
+from roadster.present.scene.surface_meshes import world_props
+from roadster.present.scene.visual_meshes import files_drawn, triangle_allowance, visual_meshes
 from roadster.present.scene.wheels import handed_over, hub_meshes, is_hub, moving_wheels
-from roadster.present.style import BODY_COLORS, FORCE_COLORS, STRUCTURE, Color
+from roadster.present.style import BODY_COLORS, FORCE_COLORS, Color
 from roadster.results import Event, Result
-from roadster.scenario import Scenario
 from roadster.scenario.problems import shown, suggestion
 
 CUE_KINDS = ("seal", "release", "impact", "scrape", "crash", "limit", "taut", "empty")
@@ -46,14 +46,14 @@ def scene_from_result(result: Result) -> Scene:
         signals=headline_signals(result),
         planar=all(body.planar for body in scenario.bodies.values()),
         interwoven=len(scenario.joints) > len(mechanism.struts)
-        or any(body.visuals for body in scenario.bodies.values()),
+        or any(body.visuals or files_drawn(body) for body in scenario.bodies.values()),
         note=f"not drawn, as unreadable: {', '.join(dict.fromkeys(Path(file).name for file in unread))}" * bool(unread),
     )
     if scenario.joints:
         fitted, ground, linkage = mechanism.fit(actors)
         planar, face = mechanism.normal is not None, mechanism.face
         scene = replace(scene, actors=fitted, props=ground, linkage=linkage, planar=planar, face=face)
-    scene = replace(scene, props=(*_props(scenario, scene), *scene.props))
+    scene = replace(scene, props=(*world_props(scenario, scene), *scene.props))
     if scenario.joints and len(scenario.bodies) > MOST_ARROWED:
         return scene
     forces = [*(arrow for actor in scene.actors for arrow in body_arrows(result, actor)), *mechanism.arrows()]
@@ -108,7 +108,7 @@ def _actors(mechanism: Mechanism) -> tuple[dict[str, Actor], list[str]]:
             continue
         color, to_com = BODY_COLORS[index % len(BODY_COLORS)], -np.array(body.mass_properties()[1])
         meshes, files = visual_meshes(body, color, allowance)
-        meshes, wheels = (meshes, ()) if meshes else _stock_drawing(mechanism, name, color)
+        meshes, wheels = (meshes, ()) if meshes else _stock_drawing(mechanism, name, color, allowance)
         hull = hull_mesh(body)
         unread += files
         actors[name] = replace(
@@ -125,7 +125,9 @@ def _actors(mechanism: Mechanism) -> tuple[dict[str, Actor], list[str]]:
     return actors, unread
 
 
-def _stock_drawing(mechanism: Mechanism, name: str, color: Color) -> tuple[list[Mesh], tuple[Wheel, ...]]:
+def _stock_drawing(
+    mechanism: Mechanism, name: str, color: Color, allowance: int
+) -> tuple[list[Mesh], tuple[Wheel, ...]]:
     """A body that has no visuals, and those of its wheels that move."""
     result, body, jointed = mechanism.result, mechanism.bodies[name], name in mechanism.held
     if is_hub(body, jointed):
@@ -133,26 +135,10 @@ def _stock_drawing(mechanism: Mechanism, name: str, color: Color) -> tuple[list[
     moving = look_of(body) == "car" and WHEELS.is_on(body)
     on_hubs = jointed and not WHEELS.parts(body) and body.look == "car"
     on_hubs = on_hubs and any(is_hub(other, label in mechanism.held) for label, other in mechanism.bodies.items())
-    meshes = body_meshes(body, color, mechanism.gauge, jointed, wheelless=moving or on_hubs)
+    meshes = body_meshes(body, color, mechanism.gauge, jointed, moving or on_hubs, allowance)
     if not moving:
         return meshes, ()
     return meshes, tuple(moving_wheels(result, name, car_size(body), np.abs(all_vertices(meshes)[:, 1]).max()))
-
-
-def _props(scenario: Scenario, scene: Scene) -> Iterator[Prop]:
-    for index, (name, surface) in enumerate(scenario.surfaces.items()):
-        if surface.shape == "plane":
-            yield world_meshes.plane(name, surface.point, surface.normal, scene.actors, scene.radius)
-        elif surface.shape == "arc":
-            yield world_meshes.ramp(
-                name, surface.entry, surface.radius, surface.end_angle, surface.width, surface.thickness
-            )
-        elif surface.shape == "cavity":
-            yield Prop(name, "cavity", tuple(world_meshes.cavity(surface.center, surface.size)))
-        elif surface.shape == "box" and surface.obstacle:
-            yield world_meshes.obstacle(name, surface.center, surface.size, index)
-        elif surface.shape == "box":
-            yield Prop(name, "block", (box(surface.center, surface.size, STRUCTURE),))
 
 
 def body_arrows(result: Result, actor: Actor) -> Iterator[Arrow]:

@@ -9,13 +9,24 @@ from roadster.orientation import Floats
 from roadster.present.scene.meshes import Mesh, box, rod, sphere
 from roadster.present.style import Color
 from roadster.scenario import Body, Scenario
+from roadster.scenario.meshes.triangles import Triangles
 
 MOST_TRIANGLES = 12_000  # of all a scenario's files together, since an animation paints each in every frame
 
 
+def files_drawn(body: Body) -> int:
+    carried = sum(surface.shape in ("mesh", "terrain") for surface in body.surfaces.values())
+    return carried + (body.mesh is not None) + sum(visual.mesh is not None for visual in body.visuals.values())
+
+
 def triangle_allowance(scenario: Scenario) -> int:
-    files = sum(visual.mesh is not None for body in scenario.bodies.values() for visual in body.visuals.values())
-    return max(50, MOST_TRIANGLES // max(files, 1))
+    return max(50, MOST_TRIANGLES // max(sum(map(files_drawn, scenario.bodies.values())), 1))
+
+
+def thinned(shape: Triangles, most: int, color: Color) -> Mesh:
+    """A mesh that a body is made of or carries. A sheet shows from both sides."""
+    corners = _coarsened(shape.vertices[shape.faces], most if shape.closed else most // 2)
+    return Mesh((*corners, *(() if shape.closed else corners[:, ::-1])), color)
 
 
 def visual_meshes(body: Body, color: Color, allowance: int) -> tuple[list[Mesh], list[str]]:

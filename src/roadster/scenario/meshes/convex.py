@@ -7,6 +7,7 @@ import numpy as np
 
 from roadster.orientation import Floats
 from roadster.scenario import limits
+from roadster.scenario.meshes.mending import mended
 from roadster.scenario.meshes.triangles import Triangles
 
 # Of the mesh's extent. A corner that stands out less than this was rounded off a face by single precision.
@@ -23,6 +24,12 @@ def is_flat(points: Floats) -> bool:
     cloud = points / (np.abs(points).max() or 1.0)
     extents = np.linalg.svd(cloud - cloud.mean(axis=0), compute_uv=False)
     return len(points) < 4 or bool(extents[2] <= _FLUSH * extents[0])
+
+
+def hull_of(points: Floats, source: str) -> Triangles:
+    from scipy.spatial import ConvexHull
+
+    return mended(points, ConvexHull(points - points.mean(axis=0), qhull_options="QJ").simplices, source)
 
 
 @lru_cache(maxsize=256)

@@ -17,6 +17,12 @@ from roadster.scenario.meshes.triangles import Triangles, require_few
 from roadster.scenario.tables.text import decode, read_bytes
 
 KINDS = ("stl", "obj", "ply", "off", "glb", "gltf")
+_HEADERS = {
+    "ply": re.compile(
+        rb"ply(?>.*?element vertex )(?P<vertices>\d{1,18}+)(?>.*?element face )(?P<faces>\d{1,18}+).*?end_header", re.S
+    ),
+    "off": re.compile(rb"\s*\w*OFF\s+(?P<vertices>\d{1,18})\s+(?P<faces>\d{1,18}).*"),
+}
 
 
 def read_mesh(path: Path) -> Triangles:
@@ -40,9 +46,21 @@ def _plain(data: bytes, kind: str, path: Path) -> bytes:
         # Only the corners and faces matter. trimesh passes over those that are indented or set off by tabs.
         lines = re.findall(rb"^[ \t]*([vf][ \t][^#\n]*)", plain.replace(b"\\\n", b" "), re.MULTILINE)
         return re.sub(rb"/\S*", b"", b"\n".join(b" ".join(line.split()) for line in lines)) + b"\n"
-    if kind == "ply" and (stated := re.search(rb"element face (\d{1,18})", plain[:10_000])):
-        require_few(int(stated[1]), str(path))
+    if kind == "off":
+        plain = re.sub(rb"#.*", b"", plain)
+    if kind in _HEADERS and (stated := _HEADERS[kind].match(plain[:10_000])):
+        require_few(int(stated["faces"]), str(path))
+        if b"format binary" not in stated[0]:
+            _require_whole(plain[stated.end() :], int(stated["vertices"]), int(stated["faces"]), path)
     return plain
+
+
+def _require_whole(text: bytes, vertices: int, faces: int, path: Path) -> None:
+    """trimesh takes a text that is cut short for a mesh with fewer faces."""
+    lines = [line for line in text.splitlines() if line.strip()]
+    count, *corners = lines[vertices + faces - 1].split() if 0 < vertices + faces <= len(lines) else [b"4"]
+    if faces and count.isdigit() and len(corners) < int(count[:9]):
+        raise InputError(f"{path}: is cut short: it lacks some of its {faces:,} faces. Export it again.")
 
 
 def _triangles(data: bytes, kind: str, path: Path) -> Floats:

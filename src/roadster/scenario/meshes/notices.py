@@ -6,11 +6,16 @@ from typing import Any
 from roadster.scenario import limits
 from roadster.scenario.meshes.convex import wrapping
 from roadster.scenario.meshes.fields import metres
-from roadster.scenario.problems import listed
+from roadster.scenario.problems import listed, shown
 
 
-def reduced_meshes(bodies: Mapping[str, Any]) -> Iterator[str]:
-    """One warning for them all, since a robot has many."""
+def inexact_contacts(bodies: Mapping[str, Any]) -> Iterator[str]:
+    """One warning for all of a kind, since a robot has many."""
+    if lacking := {name: body.missing_contacts[0] for name, body in bodies.items() if body.missing_contacts}:
+        yield (
+            f"Collision shapes of {listed(list(lacking))} are missing, unreadable or flat, and so touch nothing. "
+            f"The first is {shown(next(iter(lacking.values()))[-77:])}. If none is needed, set urdf.collisions = false."
+        )
     shortfalls = {
         f"{name}.{part}": wrapping(contact.mesh).shortfall * metres(contact.unit)
         for name, body in bodies.items()

@@ -51,7 +51,10 @@ class Triangles(Arrays):
         centroid = volumes @ sums / (4 * volume)
         squares = np.einsum("f,fci,fcj->ij", volumes, corners, corners) + (volumes * sums.T) @ sums
         spread = squares / (20 * volume) - np.outer(centroid, centroid)
-        return float(volume), middle + centroid, (spread + spread.T) / 2
+        # What symmetry makes zero is left as rounding dust.
+        centroid, size = middle + centroid, np.trace(spread)
+        spread = (spread + spread.T) / 2 * (np.abs(spread) > 1e-14 * size)
+        return float(volume), centroid * (centroid**2 > 1e-28 * size), spread
 
 
 def require_few(count: int, source: str, remedy: str = "Simplify it in the program that made it.") -> None:
