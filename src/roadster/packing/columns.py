@@ -121,7 +121,7 @@ def _parts(site: Site | None) -> Iterator[Column]:
             yield from _named(name, each(xyz("f"), "N", part.record.words("force")))
 
 
-def _ledger(model: Parts) -> Iterator[Column]:
+def ledger_columns(model: Parts) -> Iterator[Column]:
     engine = model.engine
     energies = [Column(f"energy_{name}", "J", (engine.word(name),)) for name in ("kinetic", "potential", "spring")]
     works = [Column(f"work_{name}", "J", (word,)) for name, word in work_words(engine, model.sites, "now").items()]
@@ -158,7 +158,7 @@ def input_columns(model: Parts) -> Iterator[Column]:
 
 def all_columns(model: Parts) -> dict[str, Column]:
     found: dict[str, Column] = {}
-    for column in (*own_columns(model), *_ledger(model), *input_columns(model)):
+    for column in (*own_columns(model), *ledger_columns(model), *input_columns(model)):
         if found.setdefault(column.name, column) is not column:
             raise InputError(
                 f"{model.scenario.name}: two columns would be named {column.name}. Rename that body or part."

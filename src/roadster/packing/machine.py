@@ -110,12 +110,22 @@ class Machine:
     def sample(self, times: Floats, selection: Selection) -> Floats:
         """Returns the array that will hold a row of samples for each word."""
         samples = np.empty((len(selection.words), len(times) + LANES))
+        self._select(times, selection, samples)
+        return samples[:, : len(times)]
+
+    def sample_each(self, times: Floats, selection: Selection) -> Floats:
+        """The same for a batch, by run, time and word. Only tracks and joints' coordinates can be sampled."""
+        self._select(
+            times, selection, samples := np.full((len(self.outcomes), len(times), len(selection.words)), np.nan)
+        )
+        return samples
+
+    def _select(self, times: Floats, selection: Selection, samples: Floats) -> None:
         self._attach(sample_times=times, sample_words=np.array(selection.words, np.int64), samples=samples)
         self.integers[_OFFSETS["detailed"]] = not selection.tracks
         for name, offsets in (("sampled_tracks", selection.tracks), ("sampled_bodies", selection.bodies)):
             if offsets:
                 self._attach_references(name, offsets)
-        return samples[:, : len(times)]
 
     def keep(self, reels: Reels) -> None:
         """Have the run's steps put on reels."""
@@ -132,6 +142,16 @@ class Machine:
             reel = reels.at(times[taken])
             self._attach(**{"tape.numbers": reel, "tape.integers": reel})
             self._kernel(self._address, codes.PLAY, 0)
+
+    def enclose(self, reels: Reels, edges: Floats) -> Floats:
+        """For each body and each slice of time between `edges`, the two corners of a box that holds its whole path."""
+        boxes = np.empty((len(self.model.scenario.bodies), len(edges) - 1, 2, 3))
+        boxes[:] = [[np.inf], [-np.inf]]
+        self._attach(sample_times=edges, samples=boxes.reshape(-1))
+        for reel in reels:
+            self._attach(**{"tape.numbers": reel, "tape.integers": reel})
+            self._kernel(self._address, codes.ENCLOSE, 0)
+        return boxes
 
     def _prepare_tape(self) -> int:
         """Returns the room for a snapshot. Most of the block is lanes, of which it holds one."""

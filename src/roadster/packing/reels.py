@@ -1,8 +1,10 @@
 """Where a run's kept steps are stored: in memory, then in a temporary file, and beyond that not at all."""
 
 import bisect
+import os
 import tempfile
 import weakref
+from collections.abc import Iterator
 from typing import IO
 
 import numpy as np
@@ -15,45 +17,70 @@ IN_ALL = 2**32
 """Bytes beyond which none are kept."""
 
 
-class Reels:
-    """Stretches of a run, each of which can be played alone."""
+Place = NDArray[np.int64] | tuple[int, int]
+"""A reel itself, or where it is in the file and its length."""
+
+
+class Store:
+    """The memory and the file of one run, which its islands share."""
 
     def __init__(self) -> None:
-        self.whole = True
-        self.end = 0.0  # of the last step: infinite once the run has finished
-        self._ends: list[float] = []
-        self._reels: list[NDArray[np.int64] | tuple[int, int]] = []  # or where it is in the file, and its length
         self._bytes = 0
         self._file: IO[bytes] | None = None
 
-    def add(self, reel: NDArray[np.int64]) -> None:
-        """Store the steps up to `end`."""
+    def put(self, reel: NDArray[np.int64]) -> Place | None:
+        """None if there is no room."""
         self._bytes += reel.nbytes
-        if not self.whole or self._bytes > IN_ALL:
-            return self.discard()
+        if self._bytes > IN_ALL:
+            return None
         try:
-            self._reels.append(reel if self._bytes <= IN_MEMORY else self._write(reel))
+            return reel if self._bytes <= IN_MEMORY else self._write(reel)
         except OSError:  # A full disk is no reason to lose the run, which can be repeated.
-            return self.discard()
-        return self._ends.append(self.end)
+            return None
 
     def _write(self, reel: NDArray[np.int64]) -> tuple[int, int]:
         if self._file is None:
             self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 - it lives as long as the result
             weakref.finalize(self, self._file.close)
-        start = self._file.tell()
+        start = self._file.seek(0, os.SEEK_END)  # Mapping a reel moves the position.
         reel.tofile(self._file)
         return start, len(reel)
 
-    def discard(self) -> None:
-        self.whole, self._reels, self._ends = False, [], []
+    def get(self, place: Place) -> NDArray[np.int64]:
+        if not isinstance(place, tuple):
+            return place
+        assert self._file
+        return np.memmap(self._file, np.int64, "r", *place)
+
+    def close(self) -> None:
         if self._file:
             self._file.close()
 
+
+class Reels:
+    """Stretches of a run, each of which can be played alone."""
+
+    def __init__(self, store: Store | None = None) -> None:
+        self.whole = True
+        self.end = 0.0  # of the last step: infinite once the run has finished
+        self._ends: list[float] = []
+        self._places: list[Place] = []
+        self._store = store or Store()
+
+    def add(self, reel: NDArray[np.int64]) -> None:
+        """Store the steps up to `end`."""
+        if not self.whole or (place := self._store.put(reel)) is None:
+            return self.discard()
+        self._places.append(place)
+        return self._ends.append(self.end)
+
+    def discard(self) -> None:
+        self.whole, self._places, self._ends = False, [], []
+        self._store.close()
+
     def at(self, time: float) -> NDArray[np.int64]:
         """The reel that holds a time before `end`."""
-        reel = self._reels[bisect.bisect_right(self._ends, time)]
-        if not isinstance(reel, tuple):
-            return reel
-        assert self._file
-        return np.memmap(self._file, np.int64, "r", *reel)
+        return self._store.get(self._places[bisect.bisect_right(self._ends, time)])
+
+    def __iter__(self) -> Iterator[NDArray[np.int64]]:
+        return map(self._store.get, self._places)

@@ -12,6 +12,8 @@ from roadster.orientation import Floats
 from roadster.packing.machine import Machine
 from roadster.packing.model import Model, pack
 from roadster.packing.settings import tolerance_of
+from roadster.results.islands import Islands
+from roadster.results.islands.batches import runs_apart
 from roadster.results.outcomes import Outcomes, margin, outcome_words
 from roadster.results.plan import step_limit
 from roadster.results.run import Progress
@@ -53,6 +55,9 @@ def run_batch(
     model = pack(variation.actual, variation.nominal, count, seed, ghost)
     failures = {text: np.broadcast_to(runs, count) for text, runs in {**variation.problems, **model.problems}.items()}
     possible = ~np.any([np.zeros(count, bool), *failures.values()], axis=0)
+    apart = {}
+    for run, islands in runs_apart(scenario, drawn or {}, stated or {}, possible & (not ghost), step_limit, progress):
+        apart[run], possible[run] = _judge_islands(islands), False
     words = outcome_words(model)
     values = np.full((count, len(words)), np.nan)
     for rows, own in _alike_solvers(variation, possible, count):
@@ -66,7 +71,8 @@ def run_batch(
         failures.setdefault(f"The solver stopped: {ended.failure(run)}.", np.zeros(count, bool))[run] = True
     values[status != codes.GOING] = np.nan
     with np.errstate(all="ignore"):
-        return _judge(Outcomes(model, words, values), model, failures, status == codes.GOING)
+        batch = _judge(Outcomes(model, words, values), model, failures, status == codes.GOING)
+    return _with_runs(batch, apart) if apart else batch
 
 
 def _alike_solvers(
@@ -90,9 +96,11 @@ def _machine(model: Model, rows: NDArray[np.intp], limit: float, words: NDArray[
     return Machine(model).load(model.varied[rows], step_limit(model.scenario.run, limit), words)
 
 
-def _judge(outcomes: Outcomes, model: Model, failures: dict[str, Flags], finished: Flags) -> Batch:
+def _judge(
+    outcomes: Outcomes, model: Model, failures: dict[str, Flags], finished: Flags, residual: Floats | None = None
+) -> Batch:
     metrics, extras, margins, passed = {}, {}, {}, finished
-    residual = outcomes.energy_residual()
+    residual = outcomes.energy_residual() if residual is None else residual
     for name, record in model.bodies.items():
         body = model.scenario.bodies[name]
         metrics[name], extras[name] = outcomes.metrics(record, body, residual), outcomes.extras(record)
@@ -101,3 +109,26 @@ def _judge(outcomes: Outcomes, model: Model, failures: dict[str, Flags], finishe
             margins[name, metric] = margin(metrics[name][metric], bounds.min, bounds.max)
             passed = passed & (margins[name, metric] >= 0)
     return Batch(metrics, extras, margins, passed, failures, outcomes.engine("steps"))
+
+
+def _judge_islands(islands: Islands) -> list[Batch]:
+    with np.errstate(all="ignore"):
+        residual = Outcomes.energy_residual(*(part.outcomes for part in islands.parts))
+        return [_judge(part.outcomes, part.plan.model, {}, np.ones(1, bool), residual) for part in islands.parts]
+
+
+def _with_runs(batch: Batch, apart: Mapping[int, list[Batch]]) -> Batch:
+    """Fill in the runs that were made as islands."""
+
+    def fill(whole: Mapping[Any, Floats], found: Mapping[Any, Floats], run: int) -> None:
+        for key, value in found.items():
+            whole[key][run] = value[0]
+
+    for run, parts in apart.items():
+        batch.passed[run], batch.steps[run] = all(part.passed[0] for part in parts), max(p.steps[0] for p in parts)
+        for part in parts:
+            fill(batch.margins, part.margins, run)
+            for body in part.metrics:
+                fill(batch.metrics[body], part.metrics[body], run)
+                fill(batch.extras[body], part.extras[body], run)
+    return batch

@@ -1,7 +1,8 @@
 """Warnings about a run: things that it did as asked, but that were probably not meant."""
 
+import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -17,17 +18,22 @@ from roadster.scenario.visuals import missing_meshes
 _MOST_ALIKE = 10
 
 
-def notices(recording: Recording, events: Sequence[Event], metrics: Metrics) -> tuple[str, ...]:
+def notices(runs: Iterable[tuple[Recording, Sequence[Event]]], metrics: Metrics) -> tuple[str, ...]:
+    """For the runs of a scenario's islands, each with its events."""
     found: list[str] = []
-    bodies = recording.plan.model.scenario.bodies
-    own = [_element_notices(recording, events, element) for element in ELEMENTS]
-    files = missing_meshes(bodies), inexact_contacts(bodies)
-    for kind in (*doubts(recording, events, metrics), *own, _command_notices(recording), *files):
-        alike = list(kind)
+    for kind in zip(*(_kinds(recording, events, metrics) for recording, events in runs), strict=True):
+        alike = list(dict.fromkeys(itertools.chain(*kind)))
         found += alike[:_MOST_ALIKE]
         if len(alike) > _MOST_ALIKE:
             found.append(f"The same goes for {len(alike) - _MOST_ALIKE:,} more.")
     return tuple(found)
+
+
+def _kinds(recording: Recording, events: Sequence[Event], metrics: Metrics) -> tuple[Iterable[str], ...]:
+    bodies = recording.plan.model.scenario.bodies
+    own = [_element_notices(recording, events, element) for element in ELEMENTS]
+    files = missing_meshes(bodies), inexact_contacts(bodies)
+    return (*doubts(recording, events, metrics), *own, _command_notices(recording), *files)
 
 
 def _element_notices(recording: Recording, events: Sequence[Event], element: Element) -> Iterator[str]:

@@ -120,15 +120,28 @@ class Outcomes:
             blamed["law"] = texts[int(self.engine("laws.culprit")[run])]
         return FAILURES[int(self.engine("status")[run])].format_map(blamed)
 
-    def energy_residual(self) -> Floats:
-        first, last = np.array(self.engine("first_energy", 3)), np.array(self.engine("last_energy", 3))
-        works = [self._values[self._rows[word]] for word in _works(self._model)]
-        works += [self.engine("work_impact"), self.engine("work_edge")]
-        terms = np.abs([*works, *(last - first), first[2], self.engine("peak_kinetic.extreme.value")])
+    def _ledger(self) -> dict[str, Any]:
+        """Its terms, all of which add up over islands."""
+        words = work_words(self._model.engine, self._model.sites, "start")
+        return {
+            **{f"work_{name}": self._values[self._rows[word]] for name, word in words.items()},
+            **{name: self.engine(name) for name in ("work_impact", "work_edge")},
+            **{name: np.array(self.engine(f"{name}_energy", 3)) for name in ("first", "last")},
+            "mass": sum(body.mass_properties()[0] for body in self._model.scenario.bodies.values()),
+        }
+
+    def energy_residual(self, *others: "Outcomes") -> Floats:
+        """With `others`, that of all those islands together."""
+        sums, peak = self._ledger(), abs(self.engine("peak_kinetic.extreme.value"))
+        for other in others:  # Their peaks come at different times, so the sum's is known only to be at least this.
+            sums |= {name: sums.get(name, 0.0) + term for name, term in other._ledger().items()}
+            peaks = peak, abs(other.engine("peak_kinetic.extreme.value")), sums["first"][0], sums["last"][0]
+            peak = np.max(peaks, axis=0)
+        first, last, mass = sums.pop("first"), sums.pop("last"), sums.pop("mass")
+        terms = np.abs([*sums.values(), *(last - first), first[2], peak])
         # A body at rest has no terms but rounding, which is measured against lifting it by a millimetre or more.
-        mass = sum(body.mass_properties()[0] for body in self._model.scenario.bodies.values())
         largest = np.maximum(terms.max(axis=0), 1e-9 * abs(first[1]) + _LEAST_ENERGY * mass)
-        return np.asarray(abs((last - first).sum(axis=0) - sum(works)) / largest)
+        return np.asarray(abs((last - first).sum(axis=0) - sum(sums.values())) / largest)
 
     def metrics(self, record: Record, body: Body, residual: Floats) -> dict[str, Floats]:
         def read(path: str, count: int = 1) -> Any:

@@ -35,12 +35,14 @@ def step_limit(run: Run, adaptive: float) -> float:
 
 
 class Plan:
-    def __init__(self, scenario: Scenario) -> None:
-        self.scenario, (self.layout, self.model) = scenario, lay_out(scenario)
+    def __init__(self, scenario: Scenario, layout: Layout | None = None, most_steps: float | None = None) -> None:
+        """A `layout` that is given is this scenario's own."""
+        self.scenario, self.most_steps = scenario, most_steps
+        self.layout, self.model = (layout, layout.model) if layout else lay_out(scenario)
         self.times = sample_times(scenario.run.duration, scenario.run.sample)
 
     def machine(self) -> Machine:
-        limit = step_limit(self.scenario.run, STEP_LIMIT)
+        limit = step_limit(self.scenario.run, self.most_steps or STEP_LIMIT)
         return Machine(self.model).load(self.model.varied, limit, self.layout.outcome_words).mirror()
 
     def consult(self, work: Callable[[], Value]) -> Value:

@@ -16,6 +16,7 @@ from roadster.errors import InputError
 from roadster.orientation import Floats, quat_to_matrix
 from roadster.results.folder import write_run
 from roadster.results.frames import data_frame
+from roadster.results.islands import Islands, make_run
 from roadster.results.plan import Plan
 from roadster.results.run import Recording
 from roadster.results.summary import Check, Event, Metrics, Summary, check_requirements
@@ -44,10 +45,10 @@ class Stored:
     columns: Mapping[str, Floats]
     all_events: tuple[Event, ...]
     whole_summary: Summary
-    _recording: Recording | None = None
+    _recording: Recording | Islands | None = None
 
     def at(self, scenario: Scenario, times: Floats) -> Mapping[str, Floats]:
-        self._recording = self._recording or Recording(Plan(scenario))
+        self._recording = self._recording or make_run(scenario)
         return self._recording.table(times[: times.searchsorted(self._recording.reached)])
 
     def events(self) -> tuple[Event, ...]:

@@ -1,7 +1,7 @@
 """One run of one scenario through the engine. Its steps are kept, and columns are worked out as they are asked for."""
 
 import functools
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -21,8 +21,8 @@ _MOST_PLAYS = 8  # for a few words each, before all are sampled at once
 
 
 class Recording:
-    def __init__(self, plan: Plan, progress: Progress | None = None) -> None:
-        self.plan, self._reels, machine = plan, Reels(), plan.machine()
+    def __init__(self, plan: Plan, progress: Progress | None = None, reels: Reels | None = None) -> None:
+        self.plan, self._reels, machine = plan, reels or Reels(), plan.machine()
         machine.keep(self._reels)
         # A user's function is asked at the samples themselves, and while the run is there, in case it has a memory.
         self._asked = plan.layout.everything if machine.calls_back else None
@@ -44,6 +44,15 @@ class Recording:
         if self._read is None or self._read[0] is not self.plan.model:
             self._read = self.plan.model, Outcomes(self.plan.model, self.plan.layout.outcome_words, self._outcomes)
         return self._read[1]
+
+    @property
+    def steps(self) -> int:
+        return int(self.outcomes.engine("steps")[0])
+
+    @property
+    def parts(self) -> Sequence["Recording"]:
+        """The runs on clocks of their own: it is the only one."""
+        return (self,)
 
     def table(self, times: Floats | None = None) -> "Table":
         """The columns at the run's own samples, or at other times up to the last of those."""

@@ -3,6 +3,8 @@
 import math
 import os
 from collections.abc import Mapping
+from itertools import chain
+from operator import attrgetter
 
 import numpy as np
 
@@ -10,8 +12,9 @@ from roadster.engine import codes
 from roadster.engine.model import Event as EventRecord
 from roadster.errors import InputError, SolverError
 from roadster.orientation import Floats
+from roadster.results.islands import Islands, make_run
 from roadster.results.notices import notices
-from roadster.results.plan import Plan
+from roadster.results.outcomes import Outcomes
 from roadster.results.result import Result
 from roadster.results.run import Progress, Recording
 from roadster.results.summary import Event, Metrics, Summary
@@ -22,10 +25,10 @@ from roadster.scenario.metrics import METRICS
 def simulate(scenario: Scenario | str | os.PathLike[str], progress: Progress | None = None) -> Result:
     """Run a scenario. `progress` is told the fraction done, about twenty times a second."""
     scenario = scenario if isinstance(scenario, Scenario) else load(scenario)
-    recording = Recording(Plan(scenario), progress)
+    recording = _ending(run := make_run(scenario, progress))
     if recording.status == codes.STARTS_INSIDE:
         raise InputError(_overlap(scenario, recording))
-    result = Result(scenario, _Fresh(recording))
+    result = Result(scenario, _Fresh(run))
     if recording.status != codes.GOING:
         raise SolverError(f"{scenario.name}: {_failure(recording)}", recording.end_time, result)
     return result
@@ -53,11 +56,28 @@ def _number(values: np.ndarray) -> float | None:
     return None if math.isnan(values[0]) else float(values[0])
 
 
+def _ending(run: Recording | Islands) -> Recording:
+    """The island that failed, if one did."""
+    return next((part for part in run.parts if part.status != codes.GOING), run.parts[0])
+
+
+def _events(recording: Recording) -> tuple[Event, ...]:
+    model, rows, fields = recording.plan.model, recording.event_rows, EventRecord.fields
+    labels = rows.view(np.int64)[:, [fields[name].offset for name in ("kind", "body", "part", "other")]].tolist()
+    numbers = rows[:, fields["numbers"].offset :][:, : fields["numbers"].inline].tolist()
+    bodies, names, kinds = list(model.scenario.bodies), model.names, (*codes.EVENT_KINDS, *model.names)
+    return tuple(
+        Event(t, kinds[kind], bodies[body], names[part], names[other], *rest)
+        for (kind, body, part, other), (t, *rest) in zip(labels, numbers, strict=True)
+    )
+
+
 class _Fresh:
     """The data of a run just made, worked out as it is asked for."""
 
-    def __init__(self, recording: Recording) -> None:
-        self._recording, self.columns = recording, recording.table()
+    def __init__(self, run: Recording | Islands) -> None:
+        self._recording, self.columns = run, run.table()
+        self._own_events: list[tuple[Event, ...]] = []  # of each island
         self._events: tuple[Event, ...] | None = None
         self._summary: Summary | None = None
 
@@ -66,16 +86,8 @@ class _Fresh:
 
     def events(self) -> tuple[Event, ...]:
         if self._events is None:
-            model, rows, fields = self._recording.plan.model, self._recording.event_rows, EventRecord.fields
-            labels = rows.view(np.int64)[
-                :, [fields[name].offset for name in ("kind", "body", "part", "other")]
-            ].tolist()
-            numbers = rows[:, fields["numbers"].offset :][:, : fields["numbers"].inline].tolist()
-            bodies, names, kinds = list(model.scenario.bodies), model.names, (*codes.EVENT_KINDS, *model.names)
-            self._events = tuple(
-                Event(t, kinds[kind], bodies[body], names[part], names[other], *rest)
-                for (kind, body, part, other), (t, *rest) in zip(labels, numbers, strict=True)
-            )
+            own = self._own_events = list(map(_events, self._recording.parts))
+            self._events = tuple(sorted(chain(*own), key=attrgetter("t"))) if len(own) > 1 else own[0]
         return self._events
 
     def summary(self) -> Summary:
@@ -84,22 +96,25 @@ class _Fresh:
         return self._summary
 
     def _summarise(self) -> Summary:
-        recording = self._recording
-        outcomes, model = recording.outcomes, recording.plan.model
-        metrics: Metrics = {}
-        times: Metrics = {}
+        scenario, parts = self._recording.plan.scenario, self._recording.parts
+        metrics: Metrics = {name: {} for name in scenario.bodies}
+        times: Metrics = dict(metrics)
         with np.errstate(all="ignore"):
-            residual = outcomes.energy_residual()
-            for name, record in model.bodies.items():
-                found = outcomes.metrics(record, model.scenario.bodies[name], residual)
-                named = model.scenario._metrics(name)
-                metrics[name] = {
-                    named[metric] if metric not in METRICS else metric: _number(value)
-                    for metric, value in found.items()
-                }
-                times[name] = {
-                    metric: None if value is None else _number(outcomes.metric_time(record, metric))
-                    for metric, value in metrics[name].items()
-                }
-        steps = int(outcomes.engine("steps")[0])
-        return Summary(metrics, times, steps, notices(recording, self.events(), metrics), _failure(recording))
+            residual = Outcomes.energy_residual(*(part.outcomes for part in parts))
+            for part in parts:
+                for name, record in part.plan.model.bodies.items():
+                    found, named = (
+                        part.outcomes.metrics(record, scenario.bodies[name], residual),
+                        scenario._metrics(name),
+                    )
+                    metrics[name] = {
+                        named[metric] if metric not in METRICS else metric: _number(value)
+                        for metric, value in found.items()
+                    }
+                    times[name] = {
+                        metric: None if value is None else _number(part.outcomes.metric_time(record, metric))
+                        for metric, value in metrics[name].items()
+                    }
+        self.events()
+        warnings = notices(zip(parts, self._own_events, strict=True), metrics)
+        return Summary(metrics, times, max(part.steps for part in parts), warnings, _failure(_ending(self._recording)))

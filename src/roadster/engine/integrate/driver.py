@@ -8,6 +8,7 @@ from roadster.engine.codes import (
     CLASSROOM,
     COLLAPSE,
     DONE,
+    ENCLOSE,
     EVALUATE,
     EVENT_DRAIN,
     GOING,
@@ -25,12 +26,13 @@ from roadster.engine.collision.watchlist import forget, furnish
 from roadster.engine.constraints.reactions import blame_motors, judge_loops
 from roadster.engine.dynamics import evaluate
 from roadster.engine.integrate.event_search import find_event, read_signals
+from roadster.engine.integrate.lane_sampling import sample_lanes
 from roadster.engine.integrate.restart import restart
 from roadster.engine.integrate.sampling import follow_angles, record
 from roadster.engine.integrate.step_limits import longest_step, past_next_switch
 from roadster.engine.integrate.stepper import commit, rewind, squared_error, step_factor, take_step
 from roadster.engine.integrate.stiffness import choose_method
-from roadster.engine.integrate.tape import keep_step, play
+from roadster.engine.integrate.tape import enclose, keep_step, play
 from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import (
     Lanes,
@@ -111,6 +113,8 @@ def _record(engine: Engine, until: float) -> None:
 def _retire(engine: Engine, finished: Mask) -> None:
     if engine.mirrored and engine.status[0] == GOING:
         _record(engine, math.inf)
+    if len(engine.sample_times) and not engine.mirrored:
+        sample_lanes(engine, finished, lanes(math.inf), True)
     if engine.solver.jointed and anywhere(finished & (engine.status > GOING)):
         blame_motors(engine, finished)
     rewind(engine)
@@ -234,6 +238,8 @@ def _step(engine: Engine) -> None:
         find_trespass(engine, accepted, fraction)
     if engine.mirrored and accepted[0]:
         _record(engine, end[0])
+    if len(engine.sample_times) and not engine.mirrored:
+        sample_lanes(engine, accepted, end, False)
     commit(engine, whole, accepted & ~whole, fraction)
     if (engine.mirrored or len(engine.laws.angled) > 0) and anywhere(accepted):
         follow_angles(engine, accepted)
@@ -265,6 +271,9 @@ def enter(address: int, operation: int, passes: int) -> int:
         return engine.halt
     if operation == PLAY:
         play(engine)
+        return GOING
+    if operation == ENCLOSE:
+        enclose(engine)
         return GOING
     for _ in range(passes):
         if (engine.method.always_implicit or anywhere(engine.stiffness.implicit)) and not len(engine.systems):

@@ -8,6 +8,7 @@ differ from the last one are written. So whatever an evaluation reads must be a 
 import math
 
 from roadster.engine.codes import CLASSROOM
+from roadster.engine.integrate.extents import enclose_step
 from roadster.engine.integrate.sampling import ask_at_nodes, record
 from roadster.engine.integrate.stepper import interpolate
 from roadster.engine.jit.compiler import compiled, inlined, separate
@@ -116,3 +117,13 @@ def play(engine: Engine) -> None:
             _load_step(engine, head)
             record(engine, tape.until, tape.until == math.inf)
         head += integers[head + _SIZE]
+
+
+@separate
+def enclose(engine: Engine) -> None:
+    """Bound where the bodies went within one reel."""
+    tape, head = engine.tape, 0
+    while head < len(tape.integers):
+        _load_step(engine, head)
+        enclose_step(engine, tape.numbers[head + _UNTIL])
+        head += tape.integers[head + _SIZE]
