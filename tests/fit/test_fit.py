@@ -2,6 +2,7 @@
 
 import json
 import math
+from statistics import NormalDist
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from typer.testing import CliRunner
 
 import roadster
 from roadster import InputError
+from roadster.analysis.fit import read_recordings
 from roadster.cli import app
 
 PUCK = """
@@ -149,3 +151,46 @@ def test_the_command_writes_a_scenario_and_scores_held_out_recordings(puck, tmp_
     assert len((tmp_path / "out" / "errors.csv").read_text().splitlines()) == 4
     for slip in (["--vary", "friction=0.1"], ["--vary", "friction", "--test", str(seen)]):
         assert CliRunner().invoke(app, [*command, *slip]).exit_code == 2
+
+
+def test_intervals_are_as_wide_as_the_recordings_differ(puck, tmp_path):
+    """Each slide has its own friction, so the fit is near their median, whose standard error is 1.25 sd / sqrt(n)."""
+    frictions = 0.3 + 0.02 * np.array([NormalDist().inv_cdf((i + 0.5) / 16) for i in range(16)])
+    found = roadster.fit(puck, [slide(tmp_path / f"{i}.csv", 3, mu) for i, mu in enumerate(frictions)], "friction")
+    low, high = found.intervals["friction"]
+    assert low < 0.3 < high
+    assert (high - low) / 2 == pytest.approx(2.13 * 1.25 * 0.02 / 4, rel=0.35)
+
+
+def test_the_interval_of_one_noisy_recording_holds_the_truth_and_follows_the_noise(puck, tmp_path):
+    widths = []
+    for noise in (0.002, 0.02):
+        low, high = roadster.fit(puck, bounce(tmp_path / "a.csv", 1, noise=noise), "restitution").intervals[
+            "restitution"
+        ]
+        assert low < 0.7 < high
+        widths.append(high - low)
+    assert 4 < widths[1] / widths[0] < 25
+
+
+def test_parameters_that_act_only_together_are_pointed_out(puck, tmp_path):
+    scenario = roadster.load(puck).changed({"parameters.mass": "2 kg", "bodies.puck.mass": "= mass"})
+    t, rate = np.linspace(0, 2, 21), 0.25
+    reach = -np.expm1(-rate * t) / rate
+    recording = write(tmp_path / "a.csv", "t,x,z", t, 7 * reach, 50 - 9.81 / rate * (t - reach))
+    found = roadster.fit(scenario, recording, {"drag": (0.1, 2), "mass": (1, 5), "launch": (0, 20)})
+    assert "drag and mass act only together" in found.warnings[-1]
+    assert (found.intervals["drag"], found.intervals["mass"]) == ((0.1, 2), (1, 5))
+    assert found.intervals["launch"] == pytest.approx((7, 7), abs=0.1)
+
+
+@pytest.mark.parametrize("method", [{}, {"method": "rk4", "step": 0.01}, {"method": "classroom", "step": 0.01}])
+def test_a_candidate_in_a_lane_scores_as_it_does_alone(puck, tmp_path, method):
+    stop = {"when": "= puck_vz > 3", "stop": True}
+    scenario = roadster.load(puck).changed({"run": method, "bodies.puck.events.high": stop})
+    (recorded,) = read_recordings(scenario, "puck", bounce(tmp_path / "a.csv", 1))
+    values = np.linspace(0.3, 0.9, 7)
+    together = recorded.errors_of({"restitution": values})[:, 0]
+    assert together[::-1].tolist() == recorded.errors_of({"restitution": values[::-1]})[:, 0].tolist()
+    alone = [recorded.mismatch({"restitution": value}) for value in values]
+    assert together == pytest.approx(np.array([(each.position, each.angle) for each in alone]), abs=1e-9)

@@ -89,10 +89,15 @@ def _ranges(options: Sequence[str]) -> dict[str, Any]:
 def _lines(stated: "Scenario", found: "Fitted", scores: Mapping[str, "Score"]) -> list[str]:
     from roadster.analysis.wording import aligned
 
-    values = [("parameter", "stated", "fitted")]
+    values: list[tuple[str, ...]] = [("parameter", "stated", "fitted", "95 % interval")]
     for name, value in found.parameters.items():
         own = stated.parameters[name]
-        values.append((name, f"{own.value / own.scale:.6g} {own.unit}", f"{value / own.scale:.6g} {own.unit}"))
+        low, high = (end / own.scale for end in found.intervals[name])
+        # Enough figures to show two of the interval's width.
+        figures = 2 + math.ceil(math.log10(max(abs(low), abs(high), 1e-300) / max(high - low, 1e-300)))
+        figures = min(max(figures, 3), 8)
+        cells = f"{own.value / own.scale:.6g}", f"{value / own.scale:.6g}", f"{low:.{figures}g} to {high:.{figures}g}"
+        values.append((name, *(f"{cell} {own.unit}" for cell in cells)))
     errors = [("mean error", "recordings", "position", "attitude")]
     for label, score in scores.items():
         angle = "-" if score.angle is None else f"{math.degrees(score.angle):.3g} deg"
@@ -104,6 +109,7 @@ def _lines(stated: "Scenario", found: "Fitted", scores: Mapping[str, "Score"]) -
 
 def _write(folder: Path, stated: "Scenario", found: "Fitted", scores: Mapping[str, "Score"], seed: int) -> None:
     from roadster.analysis.export import write_csv, write_json
+    from roadster.analysis.fit.confidence import CONFIDENCE
     from roadster.analysis.wording import in_own_units
 
     write_text(
@@ -112,6 +118,7 @@ def _write(folder: Path, stated: "Scenario", found: "Fitted", scores: Mapping[st
     rows = [(label, own.source, own.position, own.angle) for label, score in scores.items() for own in score.recordings]
     write_csv(folder / "errors.csv", [("stage", "recording", "position", "angle"), *rows])
     errors = {label: {"position": score.position, "angle": score.angle} for label, score in scores.items()}
-    summary = {"body": found.body, "seed": seed, "parameters": found.parameters, "errors": errors}
+    summary: dict[str, Any] = {"body": found.body, "seed": seed, "parameters": found.parameters, "errors": errors}
+    summary |= {"confidence": CONFIDENCE, "intervals": found.intervals}
     before = {name: stated.parameters[name].value for name in found.parameters}
     write_json(folder / "fit.json", summary | {"stated": before, "warnings": found.warnings})

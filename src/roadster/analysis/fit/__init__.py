@@ -5,10 +5,11 @@ mass plus the turn between the attitudes times half the body's length. It is not
 a bounce went the other way do not decide the fit. For joints, sliders' errors are the distance and hinges' the turn.
 """
 
+import itertools
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +18,15 @@ import numpy as np
 from roadster.analysis.arguments import LARGEST_SEED, as_scenario, usable_cores, whole_number
 from roadster.analysis.coordinates import heading_hint, read_joints
 from roadster.analysis.fit.bodies import RecordedBody
+from roadster.analysis.fit.confidence import ENOUGH_RECORDINGS, MOST_ROUNDS, STRETCHES, entangled, intervals
 from roadster.analysis.fit.joints import RecordedJoints
 from roadster.analysis.fit.recordings import Mismatch, Paths, Recorded, recording_files
 from roadster.analysis.optimiser import Landscape, evolve, polish
 from roadster.analysis.pool import Pool
+from roadster.engine.jit.layout import LANES
 from roadster.errors import InputError
 from roadster.orientation import Floats
+from roadster.results.batch import Flags
 from roadster.scenario import Scenario
 from roadster.scenario.problems import shown, suggestion
 
@@ -32,8 +36,10 @@ Varied = str | Iterable[str] | Mapping[str, Range | None]
 MOST_PARAMETERS = 20
 _GENERATIONS = 40
 _POLISH_STEPS = 12
+_BATCHES = _GENERATIONS + 2 * _POLISH_STEPS + MOST_ROUNDS
 _AT_BOUND = 1e-3  # of the range
 _PROBE = 0.1  # of the range
+_NUDGE = 2e-3  # of the range, to either side, for a parameter's effect on the motion
 _NO_EFFECT = 1e-9  # of the cost, or of the body's length
 
 
@@ -72,6 +78,8 @@ class Fitted:
     before: Score
     after: Score
     warnings: tuple[str, ...]
+    intervals: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """The 95 % confidence interval of each value, in SI."""
 
     def score(self, recordings: Paths) -> Score:
         """Try the fitted scenario on other recordings."""
@@ -104,32 +112,41 @@ def fit(
     # Users' forces may not be safe on two threads.
     pool = Pool(1 if any(each.forces for each in scenario.bodies.values()) else usable_cores())
 
-    def cost(points: Floats) -> Floats:
+    def costs(points: Floats, stretches: int = 1) -> Floats:
+        """By point, and by stretch of each recording."""
         nonlocal batches
         candidates, errors = dict(zip(ranges, points.T, strict=True)), []
-        for own in pool.map(lambda each: each.errors_of(candidates), recorded):
-            errors.append(own)
+        for own in pool.map(lambda each: each.errors_of(candidates, min(stretches, len(each.times))), recorded):
+            errors.append(own @ [1.0, length / 2] / own.shape[1])
             if progress:
-                progress(min((batches + len(errors) / len(recorded)) / (_GENERATIONS + 2 * _POLISH_STEPS), 0.99))
+                progress(min((batches + len(errors) / len(recorded)) / _BATCHES, 0.99))
         batches += 1
-        return np.asarray(np.mean(errors, axis=0) @ [1.0, length / 2])
+        return np.asarray(np.hstack(errors) / len(recorded))
 
-    landscape = Landscape(cost, *np.array(list(ranges.values())).T)
+    def effects(points: Floats) -> Floats:
+        pairs = dict(zip(ranges, points.T, strict=True))
+        return np.asarray(sum(pool.map(lambda each: each.effects(pairs), recorded)))
+
+    landscape = Landscape(lambda points: costs(points).sum(axis=1), *np.array(list(ranges.values())).T)
     try:
         stated = [scenario.parameters[name].value for name in ranges]
-        evolve(landscape, random, stated, _GENERATIONS, size=4 + 6 * len(ranges))
-        if np.isnan(cost(landscape.best.point[None])).all():
+        evolve(landscape, random, stated, _GENERATIONS, size=LANES * -(-(4 + 6 * len(ranges)) // LANES))
+        if np.isnan(costs(landscape.best.point[None])).any():
             raise InputError(
                 f"{scenario.name}: no values tried for {', '.join(ranges)} gave runs that are possible and finish. "
                 "Choose ranges nearer to the stated values."
             )
         best = polish(landscape, landscape.best.point, _POLISH_STEPS).point
-        doubts = tuple(_doubts(list(ranges), landscape, best, length))
+        idle, together = _unsettled(landscape, best, length, effects)
+        stretches = 1 if len(recorded) >= ENOUGH_RECORDINGS else -(-STRETCHES // len(recorded))
+        ends = _intervals(landscape, best, ~(idle | together), lambda points: costs(points, stretches), random)
     finally:
         pool.shutdown(cancel_futures=True)
     values = dict(zip(ranges, best.tolist(), strict=True))
     after = Score(tuple(each.mismatch(values) for each in recorded))
-    return Fitted(values, scenario.with_parameters(values), body, before, after, (*_assumptions(recorded), *doubts))
+    warnings = (*_assumptions(recorded), *_doubts(list(ranges), landscape.to_cube(best), idle, together))
+    spans = {name: (low, high) for name, (low, high) in zip(ranges, ends.tolist(), strict=True)}
+    return Fitted(values, scenario.with_parameters(values), body, before, after, warnings, spans)
 
 
 def recorded_body(scenario: Scenario, name: str | None) -> str | None:
@@ -198,13 +215,48 @@ def _assumptions(recorded: Sequence[Recorded]) -> Iterator[str]:
         yield f"{first} has {text}." if count == 1 else f"{first} and {count - 1} more have {text}."
 
 
-def _doubts(names: Sequence[str], landscape: Landscape, best: Floats, length: float) -> Iterator[str]:
+def _unsettled(
+    landscape: Landscape, best: Floats, length: float, effects: Callable[[Floats], Floats]
+) -> tuple[Flags, Flags]:
+    """The parameters that make no difference, and those that act only together."""
+    cube, steps = landscape.to_cube(best), np.vstack([np.eye(len(best)), -np.eye(len(best))])
+    (here, *around), _ = landscape(np.clip(np.vstack([cube, cube + _PROBE * steps]), 0.0, 1.0))
+    idle = np.abs(np.reshape(around, (2, -1)) - here).max(axis=0) <= _NO_EFFECT * max(here, length)
+    span = landscape.upper - landscape.lower
+    products = effects(landscape.lower + span * (np.clip(cube, _NUDGE, 1 - _NUDGE) + _NUDGE * steps))
+    acting, together = ~idle & (np.diag(products) > 0), np.zeros(len(best), bool)
+    together[acting] = entangled(products[np.ix_(acting, acting)])
+    return idle, together
+
+
+def _intervals(
+    landscape: Landscape, best: Floats, settled: Flags, costs: Callable[[Floats], Floats], random: np.random.Generator
+) -> Floats:
+    """The two ends for each parameter. One that is not settled has its whole range."""
+    ends = np.column_stack([landscape.lower, landscape.upper])
+    lower, span = landscape.lower[settled], (landscape.upper - landscape.lower)[settled]
+
+    def within_cube(cube: Floats) -> Floats:
+        points = np.tile(best, (len(cube), 1))
+        points[:, settled] = np.minimum(lower + span * cube, landscape.upper[settled])
+        return costs(points)
+
+    if settled.any():
+        found = lower[:, None] + span[:, None] * intervals(within_cube, landscape.to_cube(best)[settled], random)
+        ends[settled] = np.clip(found, ends[settled, :1], ends[settled, 1:])
+    return ends
+
+
+def _doubts(names: Sequence[str], places: Floats, idle: Flags, together: Flags) -> Iterator[str]:
     """The values that the recordings did not settle."""
-    cube, steps = landscape.to_cube(best), _PROBE * np.eye(len(names))
-    (here, *around), _ = landscape(np.clip(np.vstack([cube, cube + steps, cube - steps]), 0.0, 1.0))
-    effects = np.abs(np.reshape(around, (2, -1)) - here).max(axis=0)
-    for name, place, effect in zip(names, cube, effects, strict=True):
-        if effect <= _NO_EFFECT * max(here, length):
+    for name, place, no_effect, shared in zip(names, places, idle, together, strict=True):
+        if no_effect:
             yield f"{name} makes no difference to these recordings near the value found, which means little."
-        elif min(place, 1 - place) < _AT_BOUND:
+        elif min(place, 1 - place) < _AT_BOUND and not shared:
             yield f"{name} is at the {'min' if place < 0.5 else 'max'} of its range. A wider one may fit better."
+    if together.any():
+        *others, last = itertools.compress(names, together)
+        yield (
+            f"{', '.join(others)} and {last} act only together in these recordings, so other values fit as well. "
+            "Measure one of them, and fit the rest."
+        )

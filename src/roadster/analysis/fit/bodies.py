@@ -96,9 +96,13 @@ class RecordedBody(Recorded):
         words = [*body.words("position.now"), body.word("quaternion_scalar.now"), *body.words("quaternion_vector.now")]
         return Selection(words, [body[name].offset for name in ("position", "quaternion_scalar", "quaternion_vector")])
 
-    def _errors(self, rows: Floats) -> tuple[float, float]:
-        positions, quaternions = rows[:, :3], quat_normalize(rows[:, 3:])
+    def _gaps(self, states: Floats) -> tuple[Floats, Floats]:
         judged = slice(2 if self.track.height_only else 0, 3)
-        distance = np.linalg.norm((positions - self.track.position)[:, judged], axis=1).mean()
-        angle = 0.0 if self.quaternions is None else angle_between(quaternions, self.quaternions).mean()
-        return float(distance), float(angle)
+        distances = np.linalg.norm(states[..., judged] - self.track.position[:, judged], axis=-1)
+        if self.quaternions is None:
+            return distances, np.zeros_like(distances)
+        quaternions = states[..., 3:] / np.linalg.norm(states[..., 3:], axis=-1, keepdims=True)
+        return distances, angle_between(quaternions, self.quaternions)
+
+    def _weights(self) -> Floats:
+        return np.array([*[not self.track.height_only] * 2, 1.0, *[self.has_angle * self.length] * 4])

@@ -56,8 +56,12 @@ class RecordedJoints(Recorded):
         parts = model.sites["", "joints"].parts
         return Selection([parts[name].record.word("position") for name in self._positions])
 
-    def _errors(self, rows: Floats) -> tuple[float, float]:
-        gaps: dict[str, list[float]] = {"m": [], "rad": []}
-        for (name, unit), column in zip(self._units.items(), rows.T, strict=True):
-            gaps[unit].append(float(joint_gap(unit, column, self._positions[name]).mean()))
-        return float(np.mean(gaps["m"] or 0.0)), float(np.mean(gaps["rad"] or 0.0))
+    def _gaps(self, states: Floats) -> tuple[Floats, Floats]:
+        gaps: dict[str, list[Floats]] = {"m": [], "rad": []}
+        for place, (name, unit) in enumerate(self._units.items()):
+            gaps[unit].append(joint_gap(unit, states[..., place], self._positions[name]))
+        none = [np.zeros(states.shape[:-1])]
+        return np.mean(gaps["m"] or none, axis=0), np.mean(gaps["rad"] or none, axis=0)
+
+    def _weights(self) -> Floats:
+        return np.array([1.0 if unit == "m" else self.length / 2 for unit in self._units.values()])

@@ -2,22 +2,22 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from roadster.analysis.motion import stacked
 from roadster.engine import codes
+from roadster.engine.jit.layout import LANES
 from roadster.errors import InputError, SolverError
-from roadster.orientation import (
-    Floats,
-)
+from roadster.orientation import Floats
 from roadster.packing.machine import Machine, Selection
 from roadster.packing.model import Model, pack
 from roadster.results import simulate
-from roadster.results.outcomes import outcome_words
+from roadster.results.outcomes import Outcomes, outcome_words
 from roadster.results.plan import step_limit
 from roadster.scenario import Scenario
 from roadster.scenario.variation import vary
@@ -26,6 +26,8 @@ Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 _LEAST_STEP_LIMIT = 20_000
 _STEP_LIMIT_RATIO = 30  # a candidate that takes this many times the stated scenario's steps is given up
+_ROWS_AT_ONCE = 2**19  # of all candidates together
+_ROWS_FOR_EFFECTS = 2000
 
 
 @dataclass(frozen=True)
@@ -89,8 +91,12 @@ class Recorded(ABC):
         """The same, as the engine's words."""
 
     @abstractmethod
-    def _errors(self, rows: Floats) -> tuple[float, float]:
-        """The mean distance and angle of those columns from the recording."""
+    def _gaps(self, states: Floats) -> tuple[Floats, Floats]:
+        """The distance and the angle of each row of those columns from the recording's. Runs may be stacked."""
+
+    @abstractmethod
+    def _weights(self) -> Floats:
+        """The metres that a unit of each column counts for."""
 
     def _blamed(self, error: Exception) -> str:
         return f"{self.source}: the run from line {self._line} fails. {error}"
@@ -104,26 +110,43 @@ class Recorded(ABC):
         except SolverError as error:
             raise SolverError(self._blamed(error), error.time, error.result) from None
         self._step_limit = max(self._step_limit, _STEP_LIMIT_RATIO * result.steps)
-        distance, angle = self._errors(stacked(result.at(self.times), "", " ".join(self._columns())))
+        columns = result.at(np.minimum(self.times, result["t"][-1]))  # An event may have stopped it.
+        distance, angle = (float(gaps.mean()) for gaps in self._gaps(stacked(columns, "", " ".join(self._columns()))))
         return Mismatch(self.source, distance if self.has_position else None, angle if self.has_angle else None)
 
-    def errors_of(self, candidates: Mapping[str, Floats]) -> Floats:
-        """A row of distance and angle for each set of values, which are packed together. NaN where a run fails."""
+    def errors_of(self, candidates: Mapping[str, Floats], stretches: int = 1) -> Floats:
+        """By set of values and by stretch of rows, the distance and the angle. NaN where a run fails.
+
+        The mean over the stretches is the mean over the rows.
+        """
+        starts = np.arange(stretches) * len(self.times) // stretches
+        errors = np.full((len(next(iter(candidates.values()))), stretches, 2), np.nan)
+        for runs, states in self._motions(candidates, self.times):
+            errors[runs] = np.add.reduceat(np.stack(self._gaps(states), axis=-1), starts, axis=1)
+        return np.asarray(errors * (stretches / len(self.times)))
+
+    def effects(self, pairs: Mapping[str, Floats]) -> Floats:
+        """The inner products of the changes in the motion from each set of values in the first half to its match."""
+        times = self.times[:: -(-len(self.times) // _ROWS_FOR_EFFECTS)]
+        motions = np.full((len(next(iter(pairs.values()))), len(times), len(self._columns())), np.nan)
+        for runs, states in self._motions(pairs, times):
+            motions[runs] = states * self._weights()
+        changes = np.subtract(*np.split(motions.reshape(len(motions), -1), 2))
+        return np.asarray(changes @ changes.T / len(times))
+
+    def _motions(self, candidates: Mapping[str, Floats], times: Floats) -> Iterator[tuple[NDArray[np.intp], Floats]]:
+        """Run sets of values in the engine's lanes. Yields those that finish, some at a time, with their columns."""
         variation = vary(self.scenario, stated=candidates)
-        model, errors = (
-            pack(variation.actual, variation.nominal, variation.count),
-            np.full((variation.count, 2), np.nan),
-        )
-        possible = np.ones(variation.count, dtype=bool)
+        model, possible = pack(variation.actual, variation.nominal, variation.count), np.ones(variation.count, bool)
         for runs in (*variation.problems.values(), *model.problems.values()):
             possible &= ~np.asarray(runs)
-        outcomes, limit = outcome_words(model), step_limit(model.scenario.run, self._step_limit)
-        selection = self._selection(model)
-        for row in np.flatnonzero(possible):
-            machine = Machine(model).load(model.varied[row : row + 1], limit, outcomes).mirror()
-            states = machine.sample(self.times, selection).T
+        words, limit = outcome_words(model), step_limit(model.scenario.run, self._step_limit)
+        chosen, at_once = np.flatnonzero(possible), LANES * max(1, _ROWS_AT_ONCE // (LANES * len(times)))
+        for first in range(0, len(chosen), at_once):
+            runs = chosen[first : first + at_once]
+            machine = Machine(model).load(model.varied[runs], limit, words)
+            states = machine.sample_each(times, self._selection(model))
             machine.finish()
-            finished = machine.lanes("status")[0] == codes.GOING and machine.count("sample_count") == len(self.times)
-            if finished and np.isfinite(states).all():
-                errors[row] = self._errors(states)
-        return errors
+            finished = Outcomes(model, words, machine.outcomes).engine("status") == codes.GOING
+            finished &= np.isfinite(states).all(axis=(1, 2))
+            yield runs[finished], states[finished]
