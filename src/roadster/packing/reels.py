@@ -64,23 +64,23 @@ class Reels:
         self.whole = True
         self.end = 0.0  # of the last step: infinite once the run has finished
         self._ends: list[float] = []
-        self._places: list[Place] = []
+        self._reels: list[Place] = []
         self._store = store or Store()
 
     def add(self, reel: NDArray[np.int64]) -> None:
         """Store the steps up to `end`."""
         if not self.whole or (place := self._store.put(reel)) is None:
             return self.discard()
-        self._places.append(place)
+        self._reels.append(place)
         return self._ends.append(self.end)
 
     def discard(self) -> None:
-        self.whole, self._places, self._ends = False, [], []
+        self.whole, self._reels, self._ends = False, [], []
         self._store.close()
 
     def at(self, time: float) -> NDArray[np.int64]:
         """The reel that holds a time before `end`."""
-        return self._store.get(self._places[bisect.bisect_right(self._ends, time)])
+        return self._store.get(self._reels[bisect.bisect_right(self._ends, time)])
 
     def __iter__(self) -> Iterator[NDArray[np.int64]]:
-        return map(self._store.get, self._places)
+        return map(self._store.get, self._reels)
