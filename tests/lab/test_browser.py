@@ -1,4 +1,4 @@
-"""The lab and the replay in a real browser.
+"""The lab and the replay in a real browser, typing key by key and clicking as a person does.
 
 These need Chromium or Chrome, on PATH or named by ROADSTER_CHROMIUM. Without one they are skipped, unless
 ROADSTER_REQUIRE_BROWSER is set.
@@ -8,6 +8,7 @@ import io
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -71,11 +72,10 @@ def lab(browser):
             host = re.search(r"http://(127\.0\.0\.1:\d+)", server.stdout.readline())[1]
             page, addresses, errors = watched_page(browser, viewport={"width": 1000, "height": 900})
             page.goto(f"http://{host}/?fixedDpr=0.1")  # a coarse 3D view spares the processor
-            press(page, "Pause")
-            yield page
+            yield settled(page)
             page.close()
         finally:
-            server.terminate()
+            server.send_signal(signal.SIGINT if os.name == "posix" else signal.SIGTERM)
     assert {address.split("/")[2] for address in addresses} == {host}
     assert not errors
 
@@ -83,105 +83,139 @@ def lab(browser):
 @pytest.fixture
 def page(lab):
     """The lab, paused on the sandbox as it comes."""
-    if field(lab, "Scenario").input_value() != "sandbox":
-        field(lab, "Scenario").dispatch_event("click")
-        lab.get_by_role("option", name="sandbox").dispatch_event("click")
-        press(lab, "Pause")
-    open_tab(lab, "Inputs")
-    press(lab, "Reset")
+    control(lab, "scenario").select_option("sandbox")
+    if control(settled(lab), "play").text_content() == "Pause":
+        press(lab, "play")
+    press(lab, "tab:Inputs", "reset")
     expect(lab.locator("#verdict")).to_contain_text("PASSED")
-    expect(lab.locator("#message")).to_have_count(0)
+    expect(lab.locator(".fault")).to_have_count(0)
     return lab
 
 
-def control(page, label):
-    """The row of the panel that has this label."""
-    return page.locator(f"xpath=//label[normalize-space()='{label}']/../../..")
+def settled(page):
+    """Wait until the server has dealt with all that the page sent."""
+    expect(page.locator("body:not(.waiting):not(:has(#busy)) #verdict")).to_have_count(1)
+    return page
 
 
-def field(page, label, index=0):
-    return control(page, label).locator("input:not([type=hidden])").nth(index)
+def control(page, key):
+    """A parameter's box comes after its slider."""
+    return page.locator(f'[data-key="{key}"]').last
 
 
-def press(page, label):
-    # A dispatched click does not wait for the 3D view to draw, which a real one does several times.
-    page.locator(f"xpath=//button[normalize-space()='{label}']").dispatch_event("click")
+def press(page, *keys):
+    for key in keys:
+        control(page, key).click()
+        settled(page)
 
 
-def open_tab(page, label):
-    tab = page.locator(f"xpath=//*[@role='tab'][normalize-space()='{label}']")
-    if tab.get_attribute("aria-selected") != "true":
-        tab.click(force=True)
+def type_in(page, key, text, ending="Enter"):
+    control(page, key).click()
+    page.keyboard.press("ControlOrMeta+a")
+    page.keyboard.type(text, delay=30)
+    if ending:
+        page.keyboard.press(ending)
+    settled(page)
 
 
-def upload(page, suffix, name, contents):
-    file = {"name": name, "mimeType": "application/octet-stream", "buffer": contents}
-    page.locator(f"input[accept^='{suffix}']").set_input_files(file)
+def upload(page, key, files):
+    described = [{"name": name, "mimeType": "text/plain", "buffer": contents} for name, contents in files.items()]
+    control(page, key).set_input_files(described)
 
 
-def downloaded(page, label):
+def downloaded(page, key):
     with page.expect_download() as download:
-        press(page, label)
+        press(page, key)
     return download.value.path()
 
 
-def test_moving_a_slider_changes_the_verdict(page):
-    control(page, "speed [m/s]").get_by_role("slider").press("End")
+def test_a_box_applies_on_enter_or_on_leaving_and_takes_any_decimal(page):
+    type_in(page, "parameter:mass", "2100.5", ending=None)
+    expect(control(page, "scenario")).not_to_contain_text("sandbox (edited)")  # Neither 2 nor 21 kg has run.
+    page.keyboard.press("Enter")
+    type_in(page, "parameter:yaw", "-2.5", ending="Tab")
+    type_in(page, "parameter:roll", "90")
+    expect(control(page, "parameter:roll")).to_have_attribute("aria-invalid", "true")
+    expect(page.locator(".field:has([aria-invalid=true]) .fault")).to_contain_text("inside road")
+    page.keyboard.press("Escape")
+    expect(control(page, "parameter:roll")).to_have_value("0")
+    press(page, "tab:Files")
+    parameters = roadster.load(downloaded(page, "files:save")).parameters
+    assert (parameters["mass"].value, parameters["yaw"].value) == pytest.approx((2100.5, np.radians(-2.5)))
+
+
+def test_a_dragged_slider_changes_the_verdict_and_is_one_step_of_undo(page):
+    track = page.get_by_label("speed [m/s] slider").bounding_box()
+    page.mouse.move(track["x"] + track["width"] / 2, middle := track["y"] + track["height"] / 2)
+    page.mouse.down()
+    page.mouse.move(track["x"] + track["width"] + 20, middle, steps=4)
+    page.mouse.up()
+    expect(control(settled(page), "parameter:speed")).to_have_value("30")
     expect(page.locator("#verdict")).to_contain_text(re.compile("FAILED.*strikes obstacle"))
-    open_tab(page, "Files")
-    assert roadster.load(downloaded(page, "Download this scenario")).parameters["speed"].value == 30
-    expect(page.locator("button:has(.tabler-icon-share)")).to_have_count(0)
+    page.keyboard.press("ControlOrMeta+z")
+    expect(control(page, "parameter:speed")).to_have_value("10")
+    expect(page.get_by_label("speed [m/s] slider")).to_have_value("10")
 
 
-def test_a_thrust_history_is_edited_exported_and_imported(page):
-    open_tab(page, "Thrust")
-    field(page, "Force [kN]", 2).fill("-3.5")
-    expect(page.locator("#history tr.chosen")).to_contain_text("-3.5")
-    expect(page.locator("#verdict")).to_contain_text("FAILED")
-    rows = read_thrust_history(downloaded(page, "Export CSV (N)"))
-    assert rows[0].force == (0, 0, -3500)
+def test_a_time_typed_during_playback_is_where_it_lands(page):
+    press(page, "play", "tab:Inspector")
+    type_in(page, "time", "1.25")
+    expect(page.locator("#state")).to_contain_text("car at 1.25 s")
+    expect(control(page, "play")).to_have_text("Play")
 
-    field(page, "End [s]").fill("0.01")
-    expect(page.locator("#message")).to_contain_text("Row 1: the burn runs")
-    upload(page, ".csv", "one.csv", b"start,end,mount,frame,Fx,Fy,Fz\n0.25,1,jet_rr,world,0,0,1250\n")
+
+def test_a_thrust_row_is_clicked_edited_exported_and_imported(page):
+    press(page, "tab:Thrust", "rows:2")
+    type_in(page, "row:car:launch_rl:z", "-3.5")
+    expect(page.locator("#history tr.chosen")).to_contain_text("jet_rlbody00-3.5")
+    assert read_thrust_history(downloaded(page, "rows:export"))[2].force == (0, 0, -3500)
+    upload(page, "rows:import", {"one.csv": b"start,end,mount,frame,Fx,Fy,Fz\n0.25,1,jet_rr,world,0,0,1250\n"})
     expect(page.locator("#history td")).to_have_text(["1", "0.25", "1", "jet_rr", "world", "0", "0", "1.25"])
 
 
-def test_a_good_stl_is_shown_and_a_broken_one_is_refused(page):
-    open_tab(page, "Files")
-    figures = page.locator("#requirements").text_content()
-    upload(page, ".stl", "wedge.stl", binary_stl())
-    expect(page.locator("body")).to_contain_text("Showing wedge.stl, 4 triangles")
-    upload(page, ".stl", "cut.stl", binary_stl()[:-9])
-    expect(page.locator("#message")).to_contain_text("cut.stl: is not an STL file")
-    expect(page.locator("body")).to_contain_text("Showing wedge.stl")
-    assert page.locator("#requirements").text_content() == figures
+def test_the_text_is_typed_refused_by_line_and_mended(page):
+    press(page, "tab:Text", "text")
+    lines = control(page, "text").input_value().count("\n") + 1
+    page.keyboard.press("ControlOrMeta+End")
+    page.keyboard.type('final_x = { max = "1 kg" }', delay=30)
+    page.keyboard.press("ControlOrMeta+Enter")
+    expect(page.locator("#left .fault")).to_contain_text(f"Line {lines}: sandbox.toml: bodies.car.requirements.final_x")
+    expect(page.locator("#verdict")).to_contain_text("PASSED")
+    for key in ["ArrowLeft"] * 3 + ["Backspace"] * 2 + ["m"]:
+        page.keyboard.press(key)
+    press(page, "apply")
+    expect(page.locator("#verdict")).to_contain_text("must be at most 1 m")
+    expect(page.locator(".fault")).to_have_count(0)
 
 
-def test_a_file_past_the_limit_is_refused(page, tmp_path):
-    open_tab(page, "Files")
+def test_a_refused_upload_says_so_beside_its_button(page, tmp_path):
+    press(page, "tab:Files")
+    upload(page, "files:model", {"wedge.stl": binary_stl()})
+    expect(page.locator("#left")).to_contain_text("Showing wedge.stl, 4 triangles")
     (tmp_path / "huge.stl").write_bytes(bytes(UPLOAD_LIMIT + 1))
-    page.locator("input[accept='.stl']").set_input_files(tmp_path / "huge.stl")
-    expect(page.locator("#message")).to_contain_text("huge.stl: is larger than the upload limit of 16 MB")
+    control(page, "files:model").set_input_files(tmp_path / "huge.stl")
+    expect(page.locator(".row + .fault")).to_contain_text("huge.stl: is larger than the upload limit of 16 MB")
+    upload(page, "files:model", {"empty.stl": b""})
+    expect(page.locator(".row + .fault")).to_contain_text("empty.stl: is not an STL file")
+    expect(page.locator("body")).not_to_contain_text("successfully")
 
 
 def test_the_ramp_calculator_makes_the_ceiling_check(page):
-    open_tab(page, "Ramp")
+    press(page, "tab:Ramp")
     for label, value in {"Angle β [deg]": "180", "Speed v [m/s]": "0", "Suction S / mg": "0.75"}.items():
-        field(page, label).fill(value)
+        type_in(page, f"ramp:{label}", value)
     expect(page.locator("#balance")).to_contain_text("N / mg = -0.25")
 
 
-def test_an_uploaded_scenario_runs_and_its_text_stays_text(page):
-    open_tab(page, "Files")
-    upload(page, ".toml", "nosy.toml", b'extends = "../car.toml"')
-    expect(page.locator("#message")).to_contain_text("is not a bundled example")
-    words = "<img id=planted src=x> {1 + 1} **bold**"
-    upload(page, ".toml", "mine.toml", f'extends = "drop"\ndescription = "{words}"'.encode())
-    expect(page.locator("body")).to_contain_text(words)
-    press(page, "Pause")
-    open_tab(page, "Inputs")
-    expect(control(page, "drop height [m]")).to_have_count(1)
+def test_an_uploaded_scenario_runs_with_its_file_and_its_text_stays_text(page):
+    words = "<img id=planted src=x> </textarea> **bold**"
+    text = f'extends = "drop"\ndescription = "{words}"\nbodies.car.thrust_history = "burns.csv"'
+    press(page, "tab:Files")
+    burns = b"start,end,mount,frame,Fx,Fy,Fz\n0,1,jet_fl,body,0,0,-5\n"
+    upload(page, "files:open", {"mine.toml": text.encode(), "burns.csv": burns})
+    expect(page.locator("#left")).to_contain_text(words)
+    press(page, "play", "tab:Text")
+    expect(control(page, "text")).to_have_value(text)
     expect(page.locator("#planted")).to_have_count(0)
 
 
@@ -194,13 +228,16 @@ def car_height(page):
 
 def scrub(page, seconds, arrived):
     deadline = time.monotonic() + PATIENCE
-    page.locator(".mantine-NumberInput-input").fill(str(seconds))
+    page.locator(".mantine-NumberInput-input").focus()
+    page.keyboard.press("ControlOrMeta+a")
+    page.keyboard.type(f"{seconds}\n", delay=30)
+    expect(page.locator("[aria-valuenow]")).to_have_attribute("aria-valuenow", str(seconds))
     while not arrived(height := car_height(page)):
         assert time.monotonic() < deadline, f"the car is at {height:.2f} of the picture's height"
 
 
 @pytest.mark.parametrize("source", ["a run", "arrays"])
-def test_a_replay_plays_and_scrubs_with_no_network(browser, tmp_path, source):
+def test_a_replay_plays_and_scrubs_from_a_file_with_no_network(browser, tmp_path, source):
     path, t = tmp_path / "replay.html", np.linspace(0, 3, 50)
     if source == "a run":
         write_replay(
@@ -209,12 +246,16 @@ def test_a_replay_plays_and_scrubs_with_no_network(browser, tmp_path, source):
     else:
         animate2D(t, 0 * t, np.maximum(0.6, 5.6 - 9.81 * t**2 / 2), 0 * t).save(path)
     page, addresses, errors = watched_page(browser, viewport={"width": 480, "height": 400}, offline=True)
-    page.goto(address := f"{path.as_uri()}?fixedDpr=0.5")
+    page.goto(address := f"{path.as_uri()}?fixedDpr=0.3")
     expect(page.locator("#caption")).to_contain_text("Drag to orbit")
     page.add_style_tag(content="#caption, .mantine-Notification-root { display: none }")
-    page.locator("button:has(.tabler-icon-player-pause-filled)").dispatch_event("click")
-    expect(page.locator(".tabler-icon-player-play-filled")).to_have_count(1)
-    scrub(page, 1.0, lambda height: height < 0.5)
+    page.locator("button:has(.tabler-icon-player-pause-filled)").click(force=True)
+    # The button keeps the focus, and must not be pressed by the space bar too.
+    for before, after in [("play", "pause"), ("pause", "play")] if source == "a run" else []:
+        expect(page.locator(f".tabler-icon-player-{before}-filled")).to_have_count(1)
+        page.keyboard.press("Space")
+        expect(page.locator(f".tabler-icon-player-{after}-filled")).to_have_count(1)
+    scrub(page, 1.02, lambda height: height < 0.5)
     scrub(page, 0.1, lambda height: height > 0.65)
     page.close()
     assert addresses == [address]

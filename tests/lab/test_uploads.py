@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,9 +10,16 @@ from lab_samples import TETRAHEDRON, binary_stl, text_stl
 
 import roadster
 from roadster import InputError
+from roadster.lab.draft import Draft
 from roadster.lab.history import other_thrusts, rows_of, with_rows
-from roadster.lab.uploads import file_name, read_scenario, read_stl
+from roadster.lab.shelf import Shelf
+from roadster.lab.uploads import file_name, read_stl
 from roadster.scenario.tables import ThrustRow
+
+
+def read_scenario(data, name):
+    return Draft.from_text(data.decode(), Path(name), Shelf(Path("store"))).scenario
+
 
 GOOD_MODELS = {
     "binary": binary_stl(),
@@ -84,7 +92,7 @@ def test_an_uploaded_scenario_opens_no_file(text, tmp_path, monkeypatch):
     (tmp_path / "history.csv").write_text("start,end,mount,frame,Fx,Fy,Fz\n0,1,jet_fl,body,0,0,-1\n")
     (tmp_path / "curve.csv").write_text("t,value\n0,0\n1,1\n")
     (tmp_path / "polar.csv").write_text("alpha [deg],CL,CD\n0,0,0.01\n5,0.5,0.02\n")
-    with pytest.raises(InputError, match="upload"):
+    with pytest.raises(InputError, match=r"uploaded|no such file"):
         read_scenario(text.encode(), "mine.toml")
 
 
@@ -95,16 +103,16 @@ def test_a_downloaded_scenario_opens_again():
 
 def test_rows_add_up_at_a_mount_before_its_limit():
     burn = ThrustRow(0.0, 0.1, "JET_FL", "world", (0.0, 0.0, 10e3))
-    scenario = with_rows(roadster.load("sandbox", {"height": 5}), "car", [burn, burn])
-    assert rows_of(scenario.bodies["car"]) == [replace(burn, mount="jet_fl")] * 2
+    scenario = with_rows(roadster.load("sandbox", {"height": 5}), "car", {"first": burn, "second": burn})
+    assert [*rows_of(scenario.bodies["car"]).values()] == [replace(burn, mount="jet_fl")] * 2
     assert roadster.simulate(scenario).metrics["car"]["thrust_impulse"] == pytest.approx(15e3 * 0.1)
 
 
 def test_rows_leave_commands_with_formulas_alone():
     jump = roadster.load("jump")
     row = ThrustRow(0.0, 0.1, "jet_fl", "body", (0.0, 0.0, -1.0))
-    body = with_rows(jump, "car", [row]).bodies["car"]
-    assert rows_of(body) == [row]
+    body = with_rows(jump, "car", {"row": row}).bodies["car"]
+    assert rows_of(body) == {"row": row}
     assert other_thrusts(body) == other_thrusts(jump.bodies["car"]) != []
 
 
@@ -112,12 +120,12 @@ def test_a_history_file_becomes_rows(tmp_path):
     (tmp_path / "burns.csv").write_text("start,end,mount,frame,Fx,Fy,Fz\n0,1,jet_fl,body,0,0,-5\n")
     (tmp_path / "mine.toml").write_text('extends = "car"\nbodies.car.thrust_history = "burns.csv"')
     scenario = roadster.load(tmp_path / "mine.toml")
-    (row,) = rows_of(scenario.bodies["car"])
-    longer = replace(row, end=2.0)
-    assert rows_of(with_rows(scenario, "car", [longer]).bodies["car"]) == [longer]
-    assert rows_of(with_rows(scenario, "car", []).bodies["car"]) == []
+    ((name, row),) = rows_of(scenario.bodies["car"]).items()
+    longer = {name: replace(row, end=2.0)}
+    assert rows_of(with_rows(scenario, "car", longer).bodies["car"]) == longer
+    assert rows_of(with_rows(scenario, "car", {}).bodies["car"]) == {}
 
 
 def test_a_row_with_an_unknown_mount_names_its_line():
     with pytest.raises(InputError, match=r"Line 7: .*jet_fx.* is not a thruster"):
-        with_rows(roadster.load("sandbox"), "car", [ThrustRow(0, 1, "jet_fx", "body", (0, 0, 0), line=7)])
+        with_rows(roadster.load("sandbox"), "car", {"row": ThrustRow(0, 1, "jet_fx", "body", (0, 0, 0), line=7)})

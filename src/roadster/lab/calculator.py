@@ -1,13 +1,13 @@
 """The ramp's force balance, as sliders and a sketch. It stands apart from the run."""
 
+from functools import partial
 from itertools import groupby
 
 import numpy as np
 
 from roadster.analysis.ramp_balance import needed_normal_load
-from roadster.errors import InputError
-from roadster.lab import markup
-from roadster.lab.bench import Bench
+from roadster.lab import controls, markup
+from roadster.lab.bench import Bench, Panel
 from roadster.orientation import Floats
 from roadster.present import style
 from roadster.present.style import FORCE_COLORS, tint
@@ -15,40 +15,45 @@ from roadster.results.outcomes import STANDARD_GRAVITY
 
 _DEGREES = np.arange(181.0)
 _CENTRE, _RADIUS = np.array([105.0, 135.0]), 95.0  # of the sketch, in pixels
+# Each slider's label, span and first value.
+_INPUTS = {
+    "Angle β [deg]": ((0.0, 180.0), 110.0),
+    "Speed v [m/s]": ((0.0, 25.0), 6.0),
+    "Suction S / mg": ((0.0, 3.0), 1.5),
+    "Radius R [m]": ((2.0, 30.0), 10.0),
+    "COM height h [m]": ((0.0, 1.5), 0.6),
+}
 
 
-class RampCalculator:
+class RampCalculator(Panel):
     def __init__(self, bench: Bench) -> None:
-        gui = bench.gui
-        gui.add_html(markup.note("For a point mass, N = S + m v² / (R \N{MINUS SIGN} h) + m g cos β"))
-        self._controls = [
-            gui.add_slider("Angle β [deg]", 0.0, 180.0, 1.0, 110.0),
-            gui.add_slider("Speed v [m/s]", 0.0, 25.0, 0.1, 6.0),
-            gui.add_slider("Suction S / mg", 0.0, 3.0, 0.01, 1.5),
-            gui.add_slider("Radius R [m]", 2.0, 30.0, 0.1, 10.0),
-            gui.add_slider("COM height h [m]", 0.0, 1.5, 0.01, 0.6),
-        ]
-        for control in self._controls:
-            bench.on_edit(control, lambda _: self._update())
-        self._answer = gui.add_html("")
-        self._update()
+        super().__init__(bench)
+        self._values = {label: value for label, (_, value) in _INPUTS.items()}
+        self._answer = _balance(*self._values.values())
 
-    def _update(self) -> None:
-        angle, speed, suction, radius, height = (control.value for control in self._controls)
-        angles = np.radians([angle, *_DEGREES])
-        try:
-            load, *along = needed_normal_load(1 / STANDARD_GRAVITY, radius, height, speed, angles, suction)
-        except InputError as error:
-            self._answer.content = markup.note(str(error))
-            return
-        text = "The wheels press on the ramp." if load >= 0 else "Contact cannot pull, so the car leaves the ramp."
-        lost = _DEGREES[np.less(along, 0)]
-        rest = f"It would let go from about {lost[0]:g}° on." if len(lost) else "It would hold all the way to 180°."
-        self._answer.content = (
-            markup.banner("balance", f"N / mg = {load:.2f}", text, style.PASS if load >= 0 else style.FAIL)
-            + markup.note(rest)
-            + _sketch(angles[0], load, suction, np.less(along, 0).tolist())
-        )
+    def _set(self, label: str, entry: str) -> None:
+        values = self._values | {label: controls.number(entry)}
+        self._answer, self._values = _balance(*values.values()), values
+
+    def html(self) -> str:
+        parts = [markup.note("For a point mass, N = S + m v² / (R \N{MINUS SIGN} h) + m g cos β")]
+        for label, value in self._values.items():
+            action, span = partial(self._set, label), _INPUTS[label][0]
+            parts.append(controls.slider(self.bench, f"ramp:{label}", label, controls.decimal(value), action, span))
+        return "".join(parts) + self._answer
+
+
+def _balance(angle: float, speed: float, suction: float, radius: float, height: float) -> str:
+    angles = np.radians([angle, *_DEGREES])
+    load, *along = needed_normal_load(1 / STANDARD_GRAVITY, radius, height, speed, angles, suction)
+    text = "The wheels press on the ramp." if load >= 0 else "Contact cannot pull, so the car leaves the ramp."
+    lost = _DEGREES[np.less(along, 0)]
+    rest = f"It would let go from about {lost[0]:g}° on." if len(lost) else "It would hold all the way to 180°."
+    return (
+        markup.banner("balance", f"N / mg = {load:.2f}", text, style.PASS if load >= 0 else style.FAIL)
+        + markup.note(rest)
+        + _sketch(angles[0], load, suction, np.less(along, 0).tolist())
+    )
 
 
 def _outward(angle: float) -> Floats:
@@ -88,4 +93,4 @@ def _sketch(angle: float, load: float, suction: float, lets_go: list[bool]) -> s
         _arrow(car, -out * max(load, 0) * scale, "contact", "N"),
     ]
     frame = 'viewBox="0 -20 270 305" width="100%" height="210" font-size="15" role="img"'
-    return f'<div class="lab"><svg {frame}>{"".join(parts)}</svg></div>'
+    return f"<div><svg {frame}>{''.join(parts)}</svg></div>"

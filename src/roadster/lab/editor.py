@@ -1,126 +1,101 @@
-"""The thrust history's table, with one row at a time open for editing."""
+"""The scenario's text, to edit and apply."""
 
-import math
-from dataclasses import replace
-from typing import Any
-
-import viser
+from html import escape
 
 from roadster.errors import InputError
-from roadster.lab import markup
+from roadster.lab import controls, markup
 from roadster.lab.bench import Bench, Panel
-from roadster.lab.history import other_thrusts, rows_of, with_rows
-from roadster.present.style import newtons
-from roadster.scenario import Body
-from roadster.scenario.tables import ThrustRow, parse_thrust_history, thrust_history_csv
+from roadster.lab.draft import LONGEST_TEXT
+from roadster.lab.rewriting import line_of
+from roadster.lab.starters import starters, with_starter
 
-ROWS_SHOWN = 16
-KILO = 1e3
+_PROMPT = "Choose a starting text…"
 
 
-class HistoryEditor(Panel):
+class Editor(Panel):
     def __init__(self, bench: Bench) -> None:
-        self._bench, gui = bench, bench.gui
-        self._rows: list[ThrustRow] = []
-        self._chosen = 0
-        self._about, self._table = gui.add_html(""), gui.add_html("")
-        with gui.add_folder(None) as self._form:
-            self._number = bench.on_edit(gui.add_dropdown("Row", ["1"]), lambda row: self._choose(int(row) - 1))
-            self._start = self._field(gui.add_number("Start [s]", 0.0, step=0.001), "start")
-            self._end = self._field(gui.add_number("End [s]", 1.0, step=0.001), "end")
-            self._mount = self._field(gui.add_dropdown("Mount", [""]), "mount")
-            self._frame = self._field(gui.add_dropdown("Frame", ["body", "world"]), "frame")
-            self._force = self._field(gui.add_vector3("Force [kN]", (0.0, 0.0, 0.0), step=0.001), "force")
-            bench.button("Delete row", self._delete, color="gray", icon=viser.Icon.TRASH)
-        with gui.add_folder(None) as self._tools:
-            bench.button("Add row", self._add, icon=viser.Icon.PLUS)
-            bench.upload("Import CSV (N)", ".csv,.tsv,.txt", self._import)
-            bench.download("Export CSV (N)", self._export)
-        self._edits: dict[str, Any] = {}  # to the chosen row, which the last good run lacks
-
-    @property
-    def _body(self) -> Body:
-        return self._bench.scenario.bodies[self._bench.body]
-
-    def _field(self, control: Any, field: str) -> Any:
-        def edit(value: Any) -> None:
-            if self._rows:
-                self._edits[field] = tuple(round(part * KILO, 9) for part in value) if field == "force" else value
-                rows = list(self._rows)
-                rows[self._chosen] = replace(rows[self._chosen], **self._edits)
-                self._apply(rows, self)
-
-        return self._bench.on_edit(control, edit)
-
-    def _apply(self, rows: list[ThrustRow], origin: Panel | None = None) -> None:
-        self._bench.change(with_rows(self._bench.scenario, self._bench.body, rows), origin)
-
-    def _add(self) -> None:
-        """Copy the chosen row onto the next mount, since burns mostly come in sets."""
-        mounts = list(self._body.thrusters)
-        row = ThrustRow(0.0, min(0.5, self._bench.scenario.run.duration), mounts[0], "body", (0.0, 0.0, 0.0))
-        if self._rows:
-            row = self._rows[self._chosen]
-            row = replace(row, mount=mounts[(mounts.index(row.mount) + 1) % len(mounts)])
-        self._apply([*self._rows, row])
-        self._choose(len(self._rows) - 1)
-
-    def _delete(self) -> None:
-        self._apply([row for index, row in enumerate(self._rows) if index != self._chosen])
-
-    def _import(self, data: bytes, name: str) -> None:
-        rows = list(parse_thrust_history(data, name))
-        try:
-            self._apply(rows)
-        except InputError as error:
-            raise InputError(f"{name}: {error}") from None
-
-    def _export(self) -> tuple[str, str]:
-        return f"{self._bench.scenario.name}-thrust.csv", thrust_history_csv(self._rows)
+        super().__init__(bench)
+        self.opened()
 
     def opened(self) -> None:
-        self._chosen = 0
+        self._added: tuple[str, int] = "", 0  # the text just after a part was added, and the part's line
+        self._tried = ""  # the text that was last applied
+        self._found: tuple[str, int | None] = "", None  # a message and its line
 
-    def changed(self, origin: Panel | None) -> None:
-        self._rows = rows_of(self._body)
-        self._about.content = markup.note(self._explanation())
-        self._form.visible, self._tools.visible = bool(self._rows), bool(self._body.thrusters)
-        self._choose(self._chosen, fill=origin is not self)
+    @property
+    def text(self) -> str:
+        typed = self.bench.workspace.typed
+        return typed[0] if typed else self.bench.draft.text
 
-    def _explanation(self) -> str:
-        body = self._body
-        if not body.thrusters:
-            return f"{self._bench.body} has no thrusters."
-        limits = {part.limit for part in body.thrusters.values()}
-        limit = limits.pop() if len(limits) == 1 else None
-        text = "Rows add up at each mount, which then delivers at most "
-        text += f"{newtons(limit)}. " if limit and math.isfinite(limit) else "its limit, if it has one. "
-        text += f"{len(self._rows):,} rows, in s and kN. Body z points down, so lift is negative; world z points up."
-        if others := other_thrusts(body):
-            text += f" These commands also fire, and are not in the table: {', '.join(others[:12])}"
-            text += "." if len(others) <= 12 else f" and {len(others) - 12} more."
-        return text
+    def _type(self, text: str) -> None:
+        workspace = self.bench.workspace
+        began = workspace.typed[1] if workspace.typed else workspace.draft
+        workspace.typed = None if text == began.text else (text, began)
+        if workspace.typed is None:
+            workspace.faults.pop("apply", None)
 
-    def _choose(self, index: int, fill: bool = True) -> None:
-        self._edits.clear()
-        self._chosen = index = max(0, min(index, len(self._rows) - 1))
-        first = max(0, min(index - ROWS_SHOWN // 2, len(self._rows) - ROWS_SHOWN))
-        page = list(enumerate(self._rows))[first : first + ROWS_SHOWN]
-        cells = []
-        for at, row in page:
-            forces = (f"{part / KILO:.4g}" for part in row.force)
-            cells.append((str(at + 1), f"{row.start:g}", f"{row.end:g}", row.mount, row.frame, *forces))
-        marks = [f"{'chosen' * (at == index)} {'failed' * self._too_strong(row)}" for at, row in page]
-        heading = ("Row", "Start", "End", "Mount", "Frame", "Fx", "Fy", "Fz")
-        self._table.content = markup.table("history", heading, cells, marks) if cells else ""
-        if self._rows and fill:
-            row = self._rows[index]
-            self._number.options = [str(number + 1) for number in range(len(self._rows))]
-            self._mount.options = list(self._body.thrusters)
-            self._number.value, self._mount.value, self._frame.value = str(index + 1), row.mount, row.frame
-            self._start.value, self._end.value = row.start, row.end
-            self._force.value = tuple(part / KILO for part in row.force)
+    def apply(self) -> None:
+        workspace = self.bench.workspace
+        if (typed := workspace.typed) is None:
+            return
+        if len(typed[0]) > LONGEST_TEXT:
+            raise InputError(f"The text is longer than {LONGEST_TEXT:,} characters. Upload it as a file.")
+        self._tried = typed[0]
 
-    def _too_strong(self, row: ThrustRow) -> bool:
-        limit = self._body.thrusters[row.mount].limit
-        return limit is not None and math.hypot(*row.force) > limit
+        def applied() -> None:
+            later = workspace.typed
+            workspace.typed = None if later is None or later[0] == typed[0] else (later[0], workspace.draft)
+            for key in [key for key in workspace.faults if key.startswith(("parameter:", "row:"))]:
+                del workspace.faults[key]
+
+        self.bench.change(lambda draft: draft.with_text_begun_at(*typed), "apply", entry="", then=applied)
+
+    def _discard(self) -> None:
+        self.bench.workspace.typed = None
+        self.bench.workspace.faults.pop("apply", None)
+
+    def _write_out(self) -> None:
+        self.bench.change(lambda draft: draft.with_text(draft.in_full()))
+
+    def _add(self, title: str) -> None:
+        if title != _PROMPT:
+            line = self.text.rstrip().count("\n") + 3
+            self._type(with_starter(self.text, title, self.bench.scenario, self.bench.body))
+            self._added = self.text, line
+
+    def _fault(self, text: str) -> tuple[str, int | None]:
+        """The message of the last try, and its line while the text is still that which was tried."""
+        if (fault := self.bench.workspace.faults.get("apply")) is None:
+            return "", None
+        if self._found[0] != fault.message + self._tried:
+            self._found = fault.message + self._tried, line_of(fault.message, self._tried)
+        line, same = self._found[1], text == self._tried
+        opening = ("" if same else "At the last try. ") + (f"Line {line}: " if line else "")
+        return f'<div class="fault" role="alert">{escape(opening + fault.message)}</div>', line if same else None
+
+    def html(self) -> str:
+        bench, text, typed = self.bench, self.text, self.bench.workspace.typed is not None
+        if len(text) > LONGEST_TEXT and not typed:
+            return markup.note(f"The text has {len(text):,} characters, and the lab edits {LONGEST_TEXT:,}.")
+        message, line = self._fault(text)
+        mark = "#ffdcb8" if line else "#dcebfa"
+        line = line or (self._added[1] if self._added[0] == text else None)
+        listed = controls.options([_PROMPT]) + controls.grouped({group: list(own) for group, own in starters().items()})
+        attributes = (
+            f'id="source" aria-label="The scenario\'s text" spellcheck="false" wrap="off" data-line="{line or ""}" '
+            f'style="--mark: {mark}; --line-number: {line or 0}" {controls.key_of(bench, "text", self._type)}'
+        )
+        tools = markup.row(
+            controls.button(bench, "apply", "Apply", self.apply, "main"),
+            controls.button(bench, "discard", "Discard", self._discard, enabled=typed),
+            controls.button(bench, "in-full", "Write out in full", self._write_out, enabled=not typed),
+            controls.download(bench, "save", "Save", lambda: (f"{bench.scenario.name}.toml", self.text)),
+            markup.note("Not applied yet. Ctrl+Enter applies." if typed else "This is what runs."),
+        )
+        return (
+            controls.choice(bench, "starter", "Add a part", listed, _PROMPT, self._add, brief=True)
+            + '<div class="editor"><pre data-slot></pre>'
+            + f'<textarea {attributes} data-value="{escape(text)}"></textarea></div>'
+            + f"<div>{message}{controls.fault(bench, 'in-full', 'save', 'text')}</div>"
+            + tools
+        )

@@ -1,119 +1,165 @@
-"""Choosing a scenario, and the sliders of its parameters."""
+"""Choosing a scenario, undoing its changes, and the sliders of its parameters."""
 
 import math
-import tomllib
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from html import escape
 
-import viser
-
-from roadster.lab import markup
+from roadster.errors import InputError
+from roadster.lab import controls, markup
 from roadster.lab.bench import Bench, Panel
+from roadster.lab.draft import Draft, stated_parameters
+from roadster.lab.shelf import Shelf
+from roadster.lab.starters import BLANK
 from roadster.lab.trial import obstacle_names
-from roadster.present.scene.camera import round_step
-from roadster.scenario import Parameter, Scenario, load
-from roadster.scenario.examples import example_files, summary
+from roadster.scenario import Parameter
+from roadster.scenario.examples import examples_by_subject, summary
+from roadster.scenario.writing import in_unit
 
 MOST_SLIDERS = 200
-_OWN = "(your scenario)"
+_IN_SIGHT = 22  # sliders that fit a screen 900 pixels high
 
 
 class Chooser(Panel):
-    """The list of examples."""
+    """The examples and the user's own scenarios, each of which keeps its edits."""
 
     def __init__(self, bench: Bench) -> None:
-        self._bench, self._files = bench, example_files()
-        self._list = bench.on_edit(bench.gui.add_dropdown("Scenario", [*self._files]), self._pick)
-        self._about = bench.gui.add_html("")
-        self._own: Scenario | None = None  # the last one opened that is no example
+        super().__init__(bench)
+        self._subjects = examples_by_subject()
+        self._examples = {name: path for group in self._subjects.values() for name, path in group.items()}
+        self._summaries = {name: summary(path) for name, path in self._examples.items()}
 
-    def _pick(self, name: str) -> None:
-        if name in self._files:
-            self._bench.open(load(self._files[name]))
-        elif self._own is not None:
-            self._bench.open(self._own)
+    def _pick(self, title: str) -> None:
+        store = self.bench.draft.shelf.store
+        self.bench.open(title, lambda: Draft.from_file(self._examples[title], {}, store))
 
-    def opened(self) -> None:
-        scenario = self._bench.scenario
-        file = self._files.get(scenario.name)
-        bundled = file is not None and load(file) == scenario
-        self._own = self._own if bundled else scenario
-        self._list.options = [*self._files] if self._own is None else [_OWN, *self._files]
-        self._list.value = scenario.name if bundled else _OWN
-        about = summary(file) if file and bundled else f"{scenario.name}. {scenario.description}"
-        self._about.content = markup.note(about[:500])
+    def _new(self) -> None:
+        store = self.bench.draft.shelf.store
+        self.bench.open(self.bench.free_title("new"), lambda: Draft.from_text(BLANK, store / "new.toml", Shelf(store)))
+        self.bench.tabs["left"] = "Text"
+
+    def _travel(self, steps: int) -> None:
+        workspace = self.bench.workspace
+        unsettled = workspace.faults or any(change.place is None for change in workspace.pending.values())
+        workspace.faults.clear()
+        if unsettled:  # The last thing done was an entry that is refused or still running.
+            self.bench.stop()
+        if (place := workspace.destination(steps)) is not None and not (unsettled and steps < 0):
+            self._return_to(workspace.drafts[place], place)
+
+    def _reset(self) -> None:
+        self.bench.workspace.faults.clear()
+        self.bench.stop()
+        self._return_to(self.bench.workspace.drafts[0])
+
+    def _return_to(self, draft: Draft, place: int | None = None) -> None:
+        self.bench.change(lambda _: draft, "undo", place=place)
+
+    def html(self) -> str:
+        bench, workspace = self.bench, self.bench.workspace
+        marks = {title: " (edited)" for title, other in bench.workspaces.items() if other.edited}
+        own = [
+            title
+            for title in dict.fromkeys([*bench.workspaces, bench.opening])
+            if title and title not in self._examples
+        ]
+        groups = {"Yours": own, **self._subjects}
+        listed = controls.grouped(
+            {subject: {n: n + marks.get(n, "") for n in names} for subject, names in groups.items()}
+        )
+        chosen = controls.choice(
+            bench, "scenario", "Scenario", listed, bench.opening or workspace.title, self._pick, True
+        )
+        about = bench.scenario.description or self._summaries.get(workspace.title, "")
+        can_undo = bool(workspace.faults or workspace.pending) or workspace.destination(-1) is not None
+        tools = [
+            controls.button(bench, "undo", "Undo", partial(self._travel, -1), enabled=can_undo),
+            controls.button(
+                bench, "redo", "Redo", partial(self._travel, 1), enabled=workspace.destination(1) is not None
+            ),
+            controls.button(bench, "reset", "Reset", self._reset),
+        ]
+        if len(bodies := bench.scenario.bodies) > 1:
+            tools.append(
+                controls.choice(bench, "body", "Body", controls.options(list(bodies)), bench.body, self._focus, True)
+            )
+        top = markup.row(chosen, controls.button(bench, "new", "New", self._new))
+        return top + markup.note(about[:300]) + markup.row(*tools) + controls.fault(bench, "undo", "new", "lab")
+
+    def _focus(self, body: str) -> None:
+        self.bench.body = body
+        self.bench.announce()
 
 
-def _leading_parameters(scenario: Scenario) -> set[str]:
-    """Those to put first: the ones to design, and those that an example states and does not just inherit."""
-    file = example_files().get(scenario.name)
-    stated = tomllib.loads(file.read_text(encoding="utf-8")).get("parameters", {}) if file else {}
-    return {*stated, *(scenario.design.vary if scenario.design else ())}
+def written(parameter: Parameter, value: float) -> str:
+    """A value in the parameter's unit, with all the digits that it has."""
+    return in_unit(value, parameter.unit) or controls.decimal(value / parameter.scale)
 
 
-def _shown(parameter: Parameter, value: float) -> float:
-    return float(f"{value / parameter.scale:.12g}")
+def with_unit(parameter: Parameter, entry: str) -> str | float:
+    """A bare number is in the unit beside its box. Anything else is read as in a scenario."""
+    with suppress(InputError):
+        value = controls.number(entry)
+        return f"{controls.decimal(value)} {parameter.unit}" if parameter.unit else value
+    if not entry.startswith("="):
+        controls.number(entry.partition(" ")[0])
+    return entry
 
 
 class Sliders(Panel):
     """A slider for each parameter with a range, a box for one without, and a readout for one that is a formula."""
 
     def __init__(self, bench: Bench) -> None:
-        self._bench = bench
-        self._folder = bench.gui.add_folder(None)
-        self._controls: dict[str, Any] = {}
-        self._extras: list[Any] = []
-        self._wanted: dict[str, float] = {}  # what the controls show and the last good run lacks, in SI
-        self._obstacles = bench.on_edit(bench.gui.add_checkbox("Obstacles", True), self._switch_obstacles)
-        bench.button(
-            "Reset", lambda: bench.change(self._original, obstacles=True), color="gray", icon=viser.Icon.RESTORE
-        )
+        super().__init__(bench)
+        self._stated: tuple[str, set[str]] = "", set()  # a text, and the parameters that it states
 
-    def opened(self) -> None:
-        self._original: Scenario = self._bench.scenario
-        for control in (*self._controls.values(), *self._extras):
-            control.remove()
-        parameters = self._original.parameters
-        leading = _leading_parameters(self._original)
-        names = sorted(parameters, key=lambda name: (name not in leading, name in self._original.scatter))
-        with self._folder:
-            self._controls = {name: self._control(name, parameters[name]) for name in names[:MOST_SLIDERS]}
-            remark = "This scenario has no [parameters] to change." if not names else ""
-            if len(names) > MOST_SLIDERS:
-                remark = f"The lab shows {MOST_SLIDERS} of the {len(names):,} parameters."
-            self._extras = [self._bench.gui.add_html(markup.note(remark))]
-        self._obstacles.visible = bool(obstacle_names(self._original))
-
-    def _control(self, name: str, parameter: Parameter) -> Any:
-        gui, value = self._bench.gui, _shown(parameter, parameter.value)
-        label = name.replace("_", " ") + (f" [{parameter.unit.replace('*', '·')}]" if parameter.unit else "")
-        control: Any
-        if parameter.formula:
-            return gui.add_number(label, value, step=_step(abs(value)), disabled=True, hint=parameter.formula)
-        if parameter.min is None or parameter.max is None or not 0 < parameter.max - parameter.min < math.inf:
-            control = gui.add_number(label, value, step=_step(abs(value)))
-        else:
-            low, high = min(value, _shown(parameter, parameter.min)), max(value, _shown(parameter, parameter.max))
-            control = gui.add_slider(label, low, high, _step(high - low), value)
-        return self._bench.on_edit(control, partial(self._set, self._original, name))
-
-    def _set(self, opened: Scenario, name: str, value: float) -> None:
-        if opened is self._original:  # and not a late word from the last scenario's slider
-            self._wanted[name] = value * opened.parameters[name].scale
-            self._bench.change(self._bench.scenario.with_parameters(self._wanted), self)
+    def _set(self, name: str, parameter: Parameter, entry: str) -> None:
+        value = with_unit(parameter, entry)
+        self.bench.edit(lambda scenario: scenario.with_parameters({name: value}), entry=entry)
 
     def _switch_obstacles(self, wanted: bool) -> None:
-        self._bench.change(self._bench.scenario, obstacles=wanted)
+        self.bench.change(lambda draft: replace(draft, obstacles=wanted), entry="on" * wanted)
 
-    def changed(self, origin: Panel | None) -> None:
-        self._wanted.clear()
-        self._obstacles.value = self._bench.obstacles
-        for name, control in self._controls.items():
-            if origin is not self or control.disabled:
-                parameter = self._bench.scenario.parameters[name]
-                control.value = _shown(parameter, parameter.value)
+    def _groups(self) -> dict[str, list[str]]:
+        scenario, text = self.bench.scenario, self.bench.draft.written
+        if self._stated[0] != text:
+            self._stated = text, stated_parameters(text)
+        varied = scenario.design.vary if scenario.design else {}
+        groups: dict[str, list[str]] = {"Main": [], "Varied by Design": [], "Inherited": [], "Worked out": []}
+        for name, parameter in list(scenario.parameters.items())[:MOST_SLIDERS]:
+            own = "Main" if name in self._stated[1] else "Inherited"
+            groups["Worked out" if parameter.formula else "Varied by Design" if name in varied else own].append(name)
+        return {title: names for title, names in groups.items() if names}
 
+    def _control(self, name: str) -> str:
+        parameter, key = self.bench.scenario.parameters[name], f"parameter:{name}"
+        label = name.replace("_", " ") + (f" [{parameter.unit.replace('*', '·')}]" if parameter.unit else "")
+        action, span = partial(self._set, name, parameter), None
+        if parameter.formula:
+            extra = f'disabled title="{escape(parameter.formula)}"'
+            return controls.slider(
+                self.bench, key, label, f"{parameter.value / parameter.scale:.6g}", action, extra=extra
+            )
+        if parameter.min is not None and parameter.max is not None and 0 < parameter.max - parameter.min < math.inf:
+            span = parameter.min / parameter.scale, parameter.max / parameter.scale
+        return controls.slider(self.bench, key, label, written(parameter, parameter.value), action, span)
 
-def _step(span: float) -> float:
-    """A power of ten that cuts the span into 300 to 3000 steps."""
-    return float(10.0 ** math.floor(math.log10(round_step(max(span, 1e-9) / 600 if span else 1e-3))))
+    def html(self) -> str:
+        bench, parts, shown = self.bench, [], 0
+        if obstacle_names(bench.scenario):
+            held = bench.workspace.pending.get("obstacles")
+            ticked = bool(held.entry) if held else bench.draft.obstacles
+            parts.append(controls.checkbox(bench, "obstacles", "Obstacles", ticked, self._switch_obstacles))
+            parts.append(controls.fault(bench, "obstacles"))
+        for title, names in self._groups().items():
+            state = " open" * (not shown or shown + len(names) <= _IN_SIGHT)
+            shown += len(names)
+            identity = escape(f"{bench.workspace.title}: {title}")  # so that each scenario's groups open afresh
+            fields = "".join(map(self._control, names))
+            parts.append(f'<details id="{identity}"{state}><summary>{title} ({len(names)})</summary>{fields}</details>')
+        if not (count := len(bench.scenario.parameters)):
+            parts.append(markup.note("This scenario has no [parameters] to change. The Text tab can add one."))
+        if count > MOST_SLIDERS:
+            parts.append(markup.note(f"The lab shows {MOST_SLIDERS} of the {count:,} parameters."))
+        return "".join(parts)

@@ -1,8 +1,10 @@
 """The state of one body at the frame shown, and the motion of a point fixed in it; and the state of the joints."""
 
+from functools import partial
+
 import numpy as np
 
-from roadster.lab import markup
+from roadster.lab import controls, markup
 from roadster.lab.bench import Bench, Panel
 from roadster.orientation import Floats
 from roadster.present.render3d.viser_scene import ViserScene
@@ -12,12 +14,12 @@ from roadster.results.outcomes import STANDARD_GRAVITY
 from roadster.results.verdict import shown
 from roadster.scenario import Body
 
-_OWN = "(as typed)"
+_CENTRE, _OWN = "centre of mass", "(as typed)"
 _PEAKS = {"peak_g": "Peak specific force", "max_penetration": "Largest penetration", "thrust_impulse": "Thrust impulse"}
 
 
 def named_points(body: Body, jointed: bool = False) -> dict[str, tuple[float, ...]]:
-    points: dict[str, tuple[float, ...]] = {"centre of mass": tuple(body.mass_properties()[1])}
+    points: dict[str, tuple[float, ...]] = {_CENTRE: tuple(body.mass_properties()[1])}
     if body.size is not None:
         length, _, height = body.size
         faces = [(length / 2, 0, 0), (-length / 2, 0, 0), (0, 0, -height / 2), (0, 0, height / 2)]
@@ -33,7 +35,7 @@ def _figure(value: float) -> str:
 
 
 def _joint_rows(result: Result, frame: int) -> list[tuple[str, ...]]:
-    """Each joint's coordinate, its rate, and the size of the force that it exerts."""
+    """Each joint's coordinate, its rate, and the sizes of the force and the moment that it exerts."""
     rows = []
     for name, joint in result.scenario.joints.items():
         cells = ["", ""]
@@ -43,85 +45,82 @@ def _joint_rows(result: Result, frame: int) -> list[tuple[str, ...]]:
             cells = [f"{round(value, 3) + 0.0:.4g}{unit}{per}" for value, per in zip(values, ("", "/s"), strict=True)]
         elif joint.has_length:
             cells[0] = f"{result[f'{name}_length'][frame]:.4g} m"
-        force = np.linalg.norm([result[f"{name}_f{axis}"][frame] for axis in "xyz"])
-        rows.append((f"{name} ({joint.kind})", *cells, newtons(round(float(force), 6))))
+        force, moment = (
+            newtons(round(float(np.linalg.norm([result[f"{name}_{kind}{axis}"][frame] for axis in "xyz"])), 6))
+            for kind in "fm"
+        )
+        rows.append((name, *cells, force, f"{moment}·m"))
     return rows
-
-
-class JointList(Panel):
-    def __init__(self, bench: Bench) -> None:
-        self._bench, self._table = bench, bench.gui.add_html("")
-
-    def moved(self, frame: int) -> None:
-        rows = _joint_rows(self._bench.trial.result, frame)
-        self._table.content = markup.table("joints", ("Joint", "Position", "Velocity", "Force"), rows) * bool(rows)
-
-
-class BodyChooser(Panel):
-    """Which body the inspector, the thrust history and an STL model apply to."""
-
-    def __init__(self, bench: Bench) -> None:
-        self._bench = bench
-        self._list = bench.on_edit(bench.gui.add_dropdown("Body", [bench.body]), self._pick)
-
-    def _pick(self, name: str) -> None:
-        if name in self._bench.scenario.bodies:
-            self._bench.body = name
-            self._bench.announce()
-
-    def opened(self) -> None:
-        self._list.options = names = list(self._bench.scenario.bodies)
-        self._list.value, self._list.visible = self._bench.body, len(names) > 1
 
 
 class Inspector(Panel):
     def __init__(self, bench: Bench, view3d: ViserScene) -> None:
-        self._bench, self._view3d, gui = bench, view3d, bench.gui
-        self._state = gui.add_html("")
-        self._point = bench.on_edit(gui.add_dropdown("Point P", [_OWN]), lambda _: self._refresh())
-        hint = "Forward, right and down, measured like a part's `at`."
-        self._at = bench.on_edit(gui.add_vector3("P at [m]", (0.0, 0.0, 0.0), step=0.001, hint=hint), self._typed)
-        self._mark = bench.on_edit(gui.add_checkbox("Show v of P", False), lambda _: self._refresh())
-        self._trace = bench.on_edit(gui.add_checkbox("Trace P", False), lambda _: self._refresh())
-        self._vectors, self._totals = gui.add_html(""), gui.add_html("")
+        super().__init__(bench)
+        self._view3d = view3d
+        self._point, self._at = _CENTRE, (0.0, 0.0, 0.0)
+        self._switches = {"Show v of P": False, "Trace P": False}
 
-    def _typed(self, at: tuple[float, ...]) -> None:
-        self._point.value = _OWN
-        self._refresh()
+    def _choose(self, point: str) -> None:
+        self._point = point
+        self.changed()
 
-    def _refresh(self) -> None:
-        self.changed(None)
-        self._bench.move(self._bench.frame)
+    def _type(self, axis: int, entry: str) -> None:
+        x, y, z = (controls.number(entry) if index == axis else part for index, part in enumerate(self._at))
+        self._at = x, y, z
+        self._choose(_OWN)
+
+    def _switch(self, label: str, wanted: bool) -> None:
+        self._switches[label] = wanted
+        self.changed()
 
     def opened(self) -> None:
-        self._point.options = ["centre of mass"]
+        self._point = _CENTRE
 
-    def changed(self, origin: Panel | None) -> None:
-        name, result = self._bench.body, self._bench.trial.result
+    def changed(self) -> None:
+        name, result = self.bench.body, self.bench.trial.result
         body = result.scenario.bodies[name]
-        points = named_points(body, bool(result.scenario.joints))
-        if (options := (*points, _OWN)) != self._point.options:
-            self._point.options = options
-        if self._point.value in points:
-            self._at.value = tuple(map(float, points[self._point.value]))
-        position, velocity, acceleration = result.point(name, self._at.value)
-        self._view3d.probe = (position, velocity) if self._mark.value else None
-        self._view3d.traced = position if self._trace.value else None
+        self._points = named_points(body, bool(result.scenario.joints))
+        if self._point != _OWN:
+            self._point = self._point if self._point in self._points else _CENTRE
+            x, y, z = self._points[self._point]
+            self._at = x, y, z
+        position, velocity, acceleration = result.point(name, self._at)
+        marked, traced = (wanted and not self.bench.film for wanted in self._switches.values())
+        self._view3d.probe = (position, velocity) if marked else None
+        self._view3d.traced = position if traced else None
         self._rows: dict[str, Floats] = {
             "r of P [m]": position,
             "v of P [m/s]": velocity,
             "a of P [m/s²]": acceleration,
-            "Body rates [rad/s]": result.vector(f"{name}_", "p q r"),
+            "Body rates [deg/s]": np.degrees(result.vector(f"{name}_", "p q r")),
             "Roll, pitch, yaw [deg]": np.degrees(result.vector(f"{name}_", "roll pitch yaw")),
         }
         loads = [f"{name}_{part}_normal" for part in body.contacts] + [f"{name}_hull_load"]
         self._load = sum((result[column] for column in loads if column in result), np.zeros(len(position)))
         self._heavy = body.mass_properties()[0] >= 100
         self._scalars = result.vector(f"{name}_", "z speed specific_force")
-        totals = [(label, shown(metric, result.metrics[name][metric])) for metric, label in _PEAKS.items()]
-        self._totals.content = markup.table("totals", ("Whole run", ""), [*totals, ("Steps", f"{result.steps:,}")])
 
-    def moved(self, frame: int) -> None:
+    def html(self) -> str:
+        bench, result = self.bench, self.bench.trial.result
+        points = controls.options([*self._points, _OWN])
+        switches = (
+            controls.checkbox(bench, f"point:{label}", label, wanted, partial(self._switch, label))
+            for label, wanted in self._switches.items()
+        )
+        totals = [(label, shown(metric, result.metrics[bench.body][metric])) for metric, label in _PEAKS.items()]
+        return "".join(
+            [
+                markup.slot("readings"),
+                controls.choice(bench, "point", "Point P", points, self._point, self._choose),
+                controls.vector(bench, "point:at", "P at [m]", [f"{part + 0.0:.12g}" for part in self._at], self._type),
+                markup.row(*switches),
+                markup.slot("motion"),
+                markup.table("totals", ("Whole run", ""), [*totals, ("Steps", f"{result.steps:,}")]),
+            ]
+        )
+
+    def live(self) -> dict[str, str]:
+        frame, result = 0 if self.bench.film else self.bench.frame, self.bench.trial.result
         height, speed, specific_force = self._scalars[frame]
         load = self._load[frame]
         state = [
@@ -130,6 +129,12 @@ class Inspector(Panel):
             ("COM specific force", f"{_figure(specific_force / STANDARD_GRAVITY)} g"),
             ("Total normal load", f"{_figure(load / 1e3)} kN" if self._heavy else f"{_figure(load)} N"),
         ]
-        self._state.content = markup.table("state", (f"At {self._bench.trial.frames.t[frame]:g} s", ""), state)
+        joints = markup.table(
+            "joints", ("Joint", "Position", "Velocity", "Force", "Moment"), _joint_rows(result, frame)
+        )
+        title = f"{self.bench.body} at {self.bench.trial.frames.t[frame]:g} s"
         rows = [(label, *map(_figure, values[frame])) for label, values in self._rows.items()]
-        self._vectors.content = markup.table("vectors", ("", "x", "y", "z"), rows)
+        return {
+            "readings": joints + markup.table("state", (title, ""), state),
+            "motion": markup.table("vectors", ("", "x", "y", "z"), rows),
+        }

@@ -1,135 +1,172 @@
 """Designs and studies, which run beside the playback and report their progress."""
 
-import threading
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
-import viser
-
+from roadster.analysis.wording import percent
 from roadster.errors import InputError
-from roadster.lab import markup
+from roadster.lab import controls, markup
 from roadster.lab.bench import Bench, Panel
+from roadster.lab.draft import Draft
+from roadster.lab.inputs import with_unit, written
+from roadster.lab.runner import Task, Watch
 from roadster.present import style
+from roadster.results import simulate
 from roadster.scenario import Scenario
 
 MOST_RUNS = 1_000_000
 _CAUSES_SHOWN = 8
+_FIGURES = (5, 7, 10, 13)  # to round a design to
 
 
-class _Cancelled(Exception):
-    pass
+class Report(NamedTuple):
+    subject: Scenario  # the one that it is true of
+    title: str
+    text: str
+    color: style.Color
+    details: str
+
+
+def rounded(found: Any) -> dict[str, str | float]:
+    """A design's values in their units, with the fewest figures at which a feasible one still passes."""
+    parameters = found.scenario.parameters
+    for figures in _FIGURES:
+        values = {
+            name: with_unit(parameters[name], f"{value / parameters[name].scale:.{figures}g}")
+            for name, value in found.parameters.items()
+        }
+        if not found.feasible or simulate(found.scenario.with_parameters(values)).passed:
+            return values
+    return dict(found.parameters)
 
 
 class Jobs(Panel):
     def __init__(self, bench: Bench) -> None:
-        self._bench, gui = bench, bench.gui
-        self._cancelled: threading.Event | None = None  # of the job under way
-        self._subject: Scenario | None = None  # what the report is about
-        self._design = bench.button("Design", self._start_design, icon=viser.Icon.TARGET_ARROW)
-        self._design_note = gui.add_html("")
-        self._study = bench.button("Study", self._start_study, icon=viser.Icon.DICE_5)
-        self._study_note = gui.add_html("")
-        self._runs = gui.add_number("Study runs", 1000, step=1)
-        self._seed = gui.add_number("Seed", 0, step=1)
-        self._bar: Any = gui.add_progress_bar(0.0, visible=False, animated=True)
-        self._cancel = bench.button("Cancel", self.cancel, color="red", visible=False)
-        self._report, self._stale = gui.add_html(""), gui.add_html("")
+        super().__init__(bench)
+        self.task: Task | None = None
+        self._kind = ""  # of the job under way
+        self._count: Callable[[], str] = str
+        self._numbers = {"Study runs": 1000, "Seed": 0}
+        self._reports: dict[tuple[str, str], Report] = {}  # by workspace and kind
 
-    def _start_design(self) -> None:
-        from roadster.analysis.design import design
+    def _set(self, label: str, least: int, most: int, entry: str) -> None:
+        if not (value := controls.number(entry)).is_integer() or not least <= value <= most:
+            raise InputError(f"Give a whole number from {least} to {most:,}.")
+        self._numbers[label] = int(value)
 
-        self._start(partial(design, seed=self._seed.value), self._show_design)
+    def _start(self, kind: str, work: Callable[[Watch], Any], show: Callable[[Any], None]) -> None:
+        def finish(task: Task) -> None:
+            if not task.cancelled:
+                self.task = None
+                if isinstance(task.outcome, Exception):
+                    self.bench.refuse(kind, task.outcome)
+                else:
+                    show(task.outcome)
 
-    def _start_study(self) -> None:
-        from roadster.analysis.study import study
-
-        if not 1 <= (runs := self._runs.value) <= MOST_RUNS:
-            raise InputError(f"Study runs is {runs:,}. Give 1 to {MOST_RUNS:,}, or use `roadster study`.")
-        self._start(partial(study, runs=runs, seed=self._seed.value), self._show_study)
-
-    def _start(self, job: Callable[..., Any], show: Callable[[Any], None]) -> None:
-        if self._cancelled is not None:
-            return
-        bench, scenario = self._bench, self._bench.trial.scenario
-        self._cancelled = cancelled = threading.Event()
-
-        def progress(fraction: float) -> None:
-            if cancelled.is_set():
-                raise _Cancelled
-            self._bar.value = round(100.0 * min(max(fraction, 0.0), 1.0), 0)
-
-        def finish(outcome: Any) -> None:
-            if not cancelled.is_set():
-                self._cancelled = None
-                self._enable()
-                if isinstance(outcome, Exception):
-                    raise outcome
-                self._subject = scenario
-                show(outcome)
-                self._enable()
-
-        def work() -> None:
-            try:
-                outcome = job(scenario, progress=progress)
-            except Exception as error:  # reported on the bench's thread
-                outcome = error
-            bench.post(object(), partial(finish, outcome))
-
-        self._bar.value, self._report.content, self._subject = 0.0, "", None
-        self._enable()
-        threading.Thread(target=work, daemon=True).start()
+        if self.bench.workspace.pending:  # It starts from what the boxes show, once that has run.
+            raise InputError("A change is still running. Wait for it, or stop it.")
+        self.cancel()
+        self._kind, self.task = kind, Task(work, lambda task: self.bench.post(partial(finish, task)))
 
     def cancel(self) -> None:
-        if self._cancelled is not None:
-            self._cancelled.set()
-            self._cancelled = None
-            self._enable()
-
-    def _show_design(self, found: Any) -> None:
-        """Move the sliders to the design, or to the nearest miss."""
-        bench, subject = self._bench, self._subject
-        assert subject is not None
-        text, rows = f"After {found.runs:,} runs.", []
-        for name, value in found.parameters.items():
-            old = subject.parameters[name]
-            bound = f" (at its {found.blocking[name]})" if name in found.blocking else ""
-            rows.append((name + bound, *(f"{figure / old.scale:.4g} {old.unit}" for figure in (old.value, value))))
-        untouched = bench.trial.scenario is subject
-        bench.change(bench.scenario.with_parameters(found.parameters))
-        self._subject = bench.trial.scenario if untouched else subject
-        heading, color = ("Design found", style.PASS) if found.feasible else ("Nearest miss", style.FAIL)
-        self._report.content = markup.banner("report", heading, text, color)
-        self._report.content += markup.table("design", ("Parameter", "Before", "Found"), rows)
-
-    def _show_study(self, study: Any) -> None:
-        low, high = study.interval
-        text = f"{study.passes:,} of {len(study):,} runs; 95 % interval {100 * low:.1f} to {100 * high:.1f} %."
-        parts = [markup.banner("report", f"{100 * study.pass_rate:.1f} % pass", text, style.TRAIL)]
-        if causes := [(cause, f"{runs:,}") for cause, runs in study.causes.items()]:
-            parts.append(markup.table("causes", ("Cause of failure", "Runs"), causes[:_CAUSES_SHOWN]))
-        self._report.content = "".join(parts + [markup.note(f"Warning: {warning}") for warning in study.warnings])
+        if self.task:
+            self.task.cancelled, self.task = True, None
 
     def opened(self) -> None:
         self.cancel()
-        self._report.content, self._subject = "", None
-        scenario = self._bench.scenario
+
+    def _start_design(self) -> None:
+        scenario, seed = self.bench.trial.scenario, self._numbers["Seed"]
+
+        def work(watch: Watch) -> Any:
+            from roadster.analysis.design import prepare
+
+            designer, robust = prepare(scenario, seed, None, 1, watch)
+            self._count = lambda: f"{designer.trials.runs:,} runs"
+            found = designer.design(robust)
+            return found, rounded(found)
+
+        self._count = lambda: "0 runs"
+        self._start("design", work, lambda outcome: self._show_design(scenario, *outcome))
+
+    def _show_design(self, start: Scenario, found: Any, values: dict[str, str | float]) -> None:
+        """Move the sliders to the design, or to the nearest miss."""
+        designed, rows = start.with_parameters(values), []
+        for name in values:
+            bound = f" (at its {found.blocking[name]})" if name in found.blocking else ""
+            both = (scenario.parameters[name] for scenario in (start, designed))
+            rows.append((name + bound, *(f"{written(own, own.value)} {own.unit}" for own in both)))
+            self.bench.workspace.faults.pop(f"parameter:{name}", None)
+        title, color = ("Design found", style.PASS) if found.feasible else ("Nearest miss", style.FAIL)
+        table = markup.table("design", ("Parameter", "Before", "Found"), rows)
+        self._keep("design", Report(designed, title, f"After {found.runs:,} runs.", color, table))
+
+        def make(draft: Draft) -> Draft:
+            return draft.changed(draft.scenario.with_parameters(values))
+
+        self.bench.change(make, "design")
+
+    def _start_study(self) -> None:
+        scenario, runs, seed = self.bench.trial.scenario, self._numbers["Study runs"], self._numbers["Seed"]
+
+        def work(watch: Watch) -> Any:
+            from roadster.analysis.study import study
+
+            return study(scenario, runs, seed, progress=watch)
+
+        self._count = lambda: f"{round(self.task.fraction * runs) if self.task else 0:,} of {runs:,} runs"
+        self._start("study", work, partial(self._show_study, scenario))
+
+    def _show_study(self, subject: Scenario, study: Any) -> None:
+        low, high = study.interval
+        text = f"{study.passes:,} of {len(study):,} runs; 95 % interval {100 * low:.1f} to {100 * high:.1f} %."
+        causes = [(cause, f"{runs:,}") for cause, runs in study.causes.items()]
+        details = markup.table("causes", ("Cause of failure", "Runs"), causes[:_CAUSES_SHOWN])
+        details += "".join(markup.note(f"Warning: {warning}") for warning in study.warnings)
+        self._keep("study", Report(subject, f"{percent(study.pass_rate)} pass", text, style.TRAIL, details))
+
+    def _keep(self, kind: str, report: Report) -> None:
+        self._reports[self.bench.workspace.title, kind] = report
+
+    def _section(self, kind: str, start: Callable[[], None], possible: bool, about: str) -> str:
+        bench, running = self.bench, self.task is not None and self._kind == kind
+        tools = [controls.button(bench, kind, kind.title(), start, "main", possible and self.task is None)]
+        tools += [controls.button(bench, "cancel", "Cancel", self.cancel)] * running
+        parts = [markup.note(about), markup.row(*tools), controls.fault(bench, kind), markup.slot("progress") * running]
+        if (report := self._reports.get((bench.workspace.title, kind))) and kind not in bench.workspace.pending:
+            if report.subject != bench.trial.scenario:
+                text = f"The inputs have changed since. Then: {report.title.lower().replace('design ', '')}."
+                report = report._replace(title=f"Earlier {kind}", text=f"{text} {report.text}", color=style.MUTED)
+            parts += [markup.banner(f"{kind}-report", report.title, report.text, report.color), report.details]
+        return "".join(parts)
+
+    def html(self) -> str:
+        scenario = self.bench.scenario
         varied = ", ".join(list(scenario.design.vary)[:20]) if scenario.design else ""
         scattered = ", ".join(list(scenario.scatter)[:20])
-        self._design_note.content = markup.note(
-            f"Varies {varied} until every requirement holds." if varied else "The scenario has no [design.vary] table."
-        )
-        self._study_note.content = markup.note(
-            f"Counts the runs that pass with scatter in {scattered}." if scattered else "The scenario has no [scatter]."
+        design = f"Varies {varied} until every requirement holds." if varied else "The scenario has no [design.vary]."
+        study = f"Counts the runs that pass with scatter in {scattered}." if scattered else "It has no [scatter]."
+        boxes = [
+            controls.slider(
+                self.bench, f"jobs:{label}", label, str(self._numbers[label]), partial(self._set, label, *span)
+            )
+            for label, span in {"Study runs": (1, MOST_RUNS), "Seed": (0, 10**15)}.items()
+        ]
+        return "".join(
+            [
+                self._section("design", self._start_design, bool(varied), design),
+                self._section("study", self._start_study, bool(scattered), study),
+                *boxes,
+            ]
         )
 
-    def changed(self, origin: Panel | None) -> None:
-        self._enable()
-
-    def _enable(self) -> None:
-        scenario, busy = self._bench.trial.scenario, self._cancelled is not None
-        self._design.disabled = busy or not (scenario.design and scenario.design.vary)
-        self._study.disabled = busy or not scenario.scatter
-        self._bar.visible = self._cancel.visible = busy
-        stale = self._subject is not None and self._subject is not scenario
-        self._stale.content = markup.note("The inputs have changed since this was worked out." if stale else "")
+    def live(self) -> dict[str, str]:
+        if (task := self.task) is None:
+            return {}
+        text = f"{self._count()} in {task.seconds:.0f} s"
+        if self._kind == "design":
+            text += ". A search cannot tell how long it has left, and mostly needs under a minute."
+        elif left := task.seconds_left:
+            text += f", about {left:.0f} s left"
+        return {"progress": f'<progress value="{task.fraction:.2f}"></progress>{markup.note(text)}'}

@@ -1,163 +1,163 @@
-"""Playing the run: the verdict, the clock, and the 3D view with its switches."""
+"""Playing the run: the clock, and the 3D view with its switches."""
 
 import time
 from functools import partial
-from typing import Any
 
 import numpy as np
 import viser
 
-from roadster.lab import markup
+from roadster.errors import InputError
+from roadster.lab import controls, markup
 from roadster.lab.bench import Bench, Panel
+from roadster.lab.files import in_body_axes
 from roadster.present.render3d.replay import legend_html
-from roadster.present.render3d.viser_scene import ViserScene
+from roadster.present.render3d.viser_scene import FIELD_OF_VIEW, ViserScene
 from roadster.present.scene.camera import FRAMES_PER_SECOND, playback
 
+ASPECT = (5, 6)  # of the 3D view, between the panels on a screen of 1440 by 900
 TICK = 1 / 40  # seconds between frames
 REST = 0.8  # seconds on the last frame before playing again
 SPEEDS = {f"{speed:g}x": speed for speed in (0.02, 0.05, 0.1, 0.25, 0.5, 1, 2, 5, 10, 20, 50, 100)}
-
-
-class Verdict(Panel):
-    def __init__(self, bench: Bench) -> None:
-        self._bench, self._card = bench, bench.gui.add_html("")
-
-    def changed(self, origin: Panel | None) -> None:
-        self._card.content = markup.verdict(self._bench.trial.result)
+_LAYERS = {"arrows": "Force arrows", "trail": "Trail", "axes": "Body axes", "hull": "Hull", "ghost": "Ghost"}
 
 
 class Player(Panel):
     """Play, pause, scrub and speed. A changed run carries on from the same moment."""
 
     def __init__(self, bench: Bench) -> None:
-        self._bench, gui = bench, bench.gui
-        self._time, self._ticked, self._playing = 0.0, time.monotonic(), True
-        self._slider = bench.on_edit(gui.add_slider("Time [s]", 0.0, 1.0, 0.001, 0.0, marks=()), self._scrub)
-        self._speed: Any = gui.add_dropdown("Playback", list(SPEEDS), initial_value="1x")
-        self._toggle = bench.button("Pause", lambda: self._play(not self._playing), icon=viser.Icon.PLAYER_PAUSE)
+        super().__init__(bench)
+        self._time, self._ticked, self._playing, self._speed = 0.0, time.monotonic(), True, "1x"
 
-    def _play(self, playing: bool) -> None:
-        self._playing = playing
-        self._toggle.label = "Pause" if playing else "Play"
-        self._toggle.icon = viser.Icon.PLAYER_PAUSE if playing else viser.Icon.PLAYER_PLAY
+    def seek(self, moment: float) -> None:
+        self._time, self._playing = moment, False
+        self.changed()
 
-    def _scrub(self, moment: float) -> None:
-        if self._playing:
-            self._play(False)
-            self._slider.value = moment  # after the last frames played, which are still on their way
-        self._time = moment
-        self._bench.move(self._frame())
+    def _typed(self, entry: str) -> None:
+        moment, end = controls.number(entry), float(self.bench.frames.t[-1])
+        if not 0 <= moment <= end * (1 + 1e-9):
+            raise InputError(f"The run lasts from 0 to {end:g} s.")
+        self.seek(moment)
 
-    def _frame(self) -> int:
-        return int(np.abs(self._bench.trial.frames.t - self._time).argmin())
+    def _toggle(self) -> None:
+        self._playing = not self._playing
+        self.bench.workspace.faults.pop("time", None)
+
+    def _set_speed(self, name: str) -> None:
+        self._speed = name if name in SPEEDS else self._speed
 
     def opened(self) -> None:
-        t = self._bench.trial.frames.t
+        t = self.bench.frames.t
         pace = t[-1] / (len(playback(t)[0]) / FRAMES_PER_SECOND)
-        self._speed.value = min(SPEEDS, key=lambda name: abs(np.log(SPEEDS[name] / pace)))
-        self._time = 0.0
-        self._play(True)
+        self._speed = min(SPEEDS, key=lambda name: abs(np.log(SPEEDS[name] / pace)))
+        self._time, self._playing = 0.0, True
 
-    def changed(self, origin: Panel | None) -> None:
-        t = self._bench.trial.frames.t
-        self._slider.max, self._slider.step = float(t[-1]), float(t[1])
-        self._slider.precision = max(0, -int(np.floor(np.log10(t[1]))))
-        self._time = min(self._time, float(t[-1]))
-        self._bench.frame = self._frame()
-        self._slider.value = float(t[self._bench.frame])
+    def changed(self) -> None:
+        self.bench.frame = int(np.abs(self.bench.frames.t - self._time).argmin())
 
     def until_tick(self) -> float:
         return max(0.0, self._ticked + TICK - time.monotonic())
 
-    def tick(self) -> None:
-        """Advance by the wall clock, so that a slow computer skips frames and keeps the pace."""
+    def tick(self) -> bool:
+        """Advance by the wall clock, so that a slow computer skips frames and keeps the pace. Says if one was due."""
         if self.until_tick() > 0:
-            return
+            return False
         before, self._ticked = self._ticked, time.monotonic()
-        if self._playing and self._bench.server.get_clients():
-            speed, t = SPEEDS.get(self._speed.value, 1.0), self._bench.trial.frames.t
+        if self._playing and self.bench.page.watched:
+            speed, t = SPEEDS[self._speed], self.bench.frames.t
             self._time = (self._time + min(self._ticked - before, 0.25) * speed) % (t[-1] + REST * speed)
-            if (frame := self._frame()) != self._bench.frame:
-                self._slider.value = float(t[frame])
-                self._bench.move(frame)
+            self.changed()
+        return True
+
+    def html(self) -> str:
+        bench, speeds = self.bench, controls.options(list(SPEEDS))
+        toggle = controls.button(bench, "play", "Pause" if self._playing else "Play", self._toggle, "main")
+        return (
+            toggle
+            + markup.slot("clock")
+            + controls.choice(bench, "speed", "Playback", speeds, self._speed, self._set_speed, True)
+        )
+
+    def live(self) -> dict[str, str]:
+        t = self.bench.frames.t
+        now, span = f"{t[self.bench.frame]:.10g}", (0.0, float(t[-1]))
+        return {"clock": controls.slider(self.bench, "time", "Time [s]", now, self._typed, span, t[1], "data-live")}
 
 
 class Viewer(Panel):
-    """The 3D view, its switches and the baseline."""
+    """The 3D view and its switches."""
 
-    def __init__(self, bench: Bench, view3d: ViserScene, legend: viser.GuiHtmlHandle) -> None:
-        self._bench, self._view3d, gui = bench, view3d, bench.gui
+    def __init__(self, bench: Bench, view3d: ViserScene) -> None:
+        super().__init__(bench)
+        self._view3d = view3d
         self._distance = 0.0  # of the camera, when the lab last placed it
-        self._legend = legend
-        layers = {"arrows": "Force arrows", "trail": "Trail", "axes": "Body axes", "hull": "Hull", "ghost": "Ghost"}
-        for layer, label in layers.items():
-            bench.on_edit(gui.add_checkbox(label, layer not in view3d.hidden), partial(self._switch, layer))
-        bench.on_edit(gui.add_checkbox("See through", view3d.see_through), self._see_through)
-        self._following = bench.on_edit(gui.add_checkbox("Follow", view3d.follow), self._follow)
-        bench.button("Reset the camera", self._point_cameras, color="gray", icon=viser.Icon.FOCUS_CENTERED)
+        self._close, self.legend = False, ""
+
+        async def fit(camera: viser.CameraHandle) -> None:
+            """In a view narrower than planned, keep the width that the motion needs."""
+            narrowing = max(1.0, ASPECT[0] / ASPECT[1] / max(camera.aspect, 0.3))
+            if abs(camera.fov - (fov := 2 * np.arctan(narrowing * np.tan(FIELD_OF_VIEW / 2)))) > 0.01:
+                camera.fov = fov
+
+        async def arrived(client: viser.ClientHandle) -> None:
+            client.camera.on_update(fit)
+            await fit(client.camera)
+
+        bench.server.on_client_connect(arrived)
 
     def _switch(self, layer: str, shown: bool) -> None:
         (self._view3d.hidden.discard if shown else self._view3d.hidden.add)(layer)
-        self.moved(self._bench.frame)
+        if layer == "ghost":  # The camera makes room for it.
+            self.bench.announce()
 
-    def _see_through(self, wanted: bool) -> None:
-        self._view3d.see_through = wanted
-        self._bench.announce()
+    def _set(self, setting: str, wanted: bool) -> None:
+        setattr(self._view3d, setting, wanted)
+        self.bench.announce()
 
-    def _follow(self, wanted: bool) -> None:
-        self._view3d.follow = wanted
-        self.moved(self._bench.frame)
+    def _close_up(self, wanted: bool) -> None:
+        self._close = wanted
+        self.bench.announce()
 
     def _point_cameras(self) -> None:
-        server = self._bench.server
+        server = self.bench.server
         for camera in (server.initial_camera, *(client.camera for client in server.get_clients().values())):
             self._view3d.point(camera)
-        self._distance = float(np.linalg.norm(self._view3d.eye))
+        self._distance = self._view3d.distance
 
     def opened(self) -> None:
-        self._distance = 0.0
-        self._following.value = self._view3d.follow = True
+        self._distance, self._view3d.follow, self._close = 0.0, True, False
 
-    def changed(self, origin: Panel | None) -> None:
-        frames, baseline, view3d = self._bench.trial.frames, self._bench.baseline, self._view3d
+    def changed(self) -> None:
+        bench, view3d = self.bench, self._view3d
+        frames, baseline = bench.frames, None if bench.film or "ghost" in view3d.hidden else bench.workspace.baseline
+        view3d.skins = {body: in_body_axes(model) for body, model in bench.workspace.models.items()}
+        view3d.close_up = bench.body if self._close else None
         view3d.stage(frames, baseline.frames.at(frames.t) if baseline else None)
-        self._legend.content = f'<div class="lab">{legend_html(view3d.frames)}</div>{markup.note(view3d.frames.note)}'
-        distance = float(np.linalg.norm(view3d.eye))
+        legend = legend_html(view3d.frames) + markup.note(view3d.caption)
+        self.legend = f"<div>{legend}</div>" * bool(legend)
+        distance = view3d.distance
         if not self._distance:
             self._point_cameras()
         elif not 0.7 < (growth := distance / self._distance) < 1.15:
             # The motion has outgrown the picture, or shrunk in it. Keep the direction that each viewer chose.
             self._distance = distance
-            view3d.point(self._bench.server.initial_camera)
-            for client in self._bench.server.get_clients().values():
+            view3d.point(bench.server.initial_camera)
+            for client in bench.server.get_clients().values():
                 look_at, position = client.camera.look_at.copy(), client.camera.position
                 client.camera.position, client.camera.look_at = look_at + (position - look_at) * growth, look_at
+                client.camera.near, client.camera.far = bench.server.initial_camera.near, view3d.far
+        view3d.show(bench.frame)
 
-    def moved(self, frame: int) -> None:
-        self._view3d.show(frame)
-
-
-class Baseline(Panel):
-    """Keeps a run as a ghost."""
-
-    def __init__(self, bench: Bench) -> None:
-        self._bench = bench
-        self._button = bench.button("Keep as baseline", self._toggle, color="gray", icon=viser.Icon.GHOST)
-
-    def _toggle(self) -> None:
-        self._bench.baseline = None if self._bench.baseline else self._bench.trial
-        self._bench.announce()
-
-    def changed(self, origin: Panel | None) -> None:
-        self._button.label = "Drop the baseline" if self._bench.baseline else "Keep as baseline"
-
-
-class Comparison(Panel):
-    def __init__(self, bench: Bench) -> None:
-        self._bench, self._table = bench, bench.gui.add_html("")
-
-    def changed(self, origin: Panel | None) -> None:
-        if (baseline := self._bench.baseline) is None:
-            self._table.content = markup.note("Keep a run as the baseline, then change something.")
-        else:
-            self._table.content = markup.comparison(baseline.result, self._bench.trial.result)
+    def html(self) -> str:
+        bench, view3d = self.bench, self._view3d
+        parts = [
+            controls.checkbox(bench, f"view:{layer}", label, layer not in view3d.hidden, partial(self._switch, layer))
+            for layer, label in _LAYERS.items()
+        ]
+        parts += [
+            controls.checkbox(bench, f"view:{name}", label, getattr(view3d, name), partial(self._set, name))
+            for name, label in {"see_through": "See through", "follow": "Follow"}.items()
+        ]
+        parts.append(controls.checkbox(bench, "view:close", f"Close up on {bench.body}", self._close, self._close_up))
+        return "".join(parts) + markup.row(
+            controls.button(bench, "view:camera", "Reset the camera", self._point_cameras)
+        )

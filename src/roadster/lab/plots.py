@@ -1,80 +1,110 @@
 """Plots against time that share the playback's cursor and the mouse's."""
 
+from collections.abc import Callable
+from html import escape
 from typing import Any
 
 import numpy as np
 
+from roadster.lab import controls, markup
 from roadster.lab.bench import Bench, Panel
+from roadster.lab.charts import WIDTH, Curve, chart, value_range
 from roadster.lab.trial import Trial
 from roadster.orientation import Floats
 from roadster.present.scene import TimePlot, scaled
+from roadster.present.scene.side_plots import headline_signals
 from roadster.present.style import SERIES_COLORS, tint
 
-HEIGHT = 112  # pixels
 _NONE = "(none)"
-_SETTINGS: dict[str, Any] = {
-    "scales": {"x": {"time": False}},
-    "axes": ({"size": 26, "gap": 0, "font": "11px sans-serif"}, {"size": 48, "space": 22, "font": "11px sans-serif"}),
-    # No zooming: the playback's cursor is placed as a share of the width.
-    "cursor": {"sync": {"key": "lab"}, "y": False, "drag": {"x": False, "y": False}},
-    "padding": (6, 12, 0, 0),
-    "height": HEIGHT,
-}
 
 
 class Plots(Panel):
     """The run's headline signals, and any one column. The baseline's curves are dashed."""
 
-    def __init__(self, bench: Bench) -> None:
-        self._bench, gui = bench, bench.gui
-        self._cursor = gui.add_html("")
-        self._plots = [gui.add_uplot((np.zeros(2),) * 2, ({}, {}), visible=False, **_SETTINGS) for _ in range(4)]
-        self._column = bench.on_edit(gui.add_dropdown("Also plot", [_NONE]), lambda _: self.changed(None))
+    def __init__(self, bench: Bench, seek: Callable[[float], None]) -> None:
+        super().__init__(bench)
+        self._seek, self._column, self._enlarged = seek, _NONE, False
+        self._pointed: float | None = None  # the share of the run at which the mouse is
+        self._drawn: tuple[str, list[list[tuple[str, Curve]]]] | None = None  # the figures, and their named curves
 
     def opened(self) -> None:
-        self._column.value = _NONE
+        self._column = _NONE
+
+    def changed(self) -> None:
+        self._drawn = None
+
+    def _choose(self, column: str) -> None:
+        self._column, self._drawn = column, None
+
+    def _point(self, place: Any) -> None:
+        """At a share of the width, with the button down or not. None is for leaving the plot."""
+        self._pointed = min(max(float(place[0]), 0.0), 1.0) if place else None
+        if self._pointed is not None and place[1] and not self.bench.film:
+            self._seek(self._pointed * float(self.bench.trial.frames.t[-1]))
 
     def _signals(self, trial: Trial) -> list[TimePlot]:
-        signals, column = list(trial.frames.signals), self._column.value
-        if column != _NONE and column in trial.result:
+        signals, column = list(headline_signals(trial.result, past_crash=True)), self._column
+        if column in trial.result:
             signals.append(scaled(column, trial.result.unit(column), {column: trial.result[column]}))
         return signals
 
-    def changed(self, origin: Panel | None) -> None:
-        trial, baseline = self._bench.trial, self._bench.baseline
-        if (options := (_NONE, *trial.result.columns[1:])) != self._column.options:
-            self._column.options = options
-        signals, t = self._signals(trial), trial.frames.t
+    def _draw(self) -> tuple[str, list[list[tuple[str, Curve]]]]:
+        trial, baseline = self.bench.trial, self.bench.workspace.baseline
         earlier = {signal.label: signal for signal in self._signals(baseline)} if baseline else {}
-        for plot, signal in zip(self._plots, signals, strict=False):
-            data, series = [t], list[Any]([{"label": "t [s]"}])
+        t, figures, named = trial.frames.t, [], []
+        for number, signal in enumerate(self._signals(trial)):
+            curves = []
             for index, (name, values) in enumerate(signal.series.items()):
-                color = tint(signal.colors.get(name, SERIES_COLORS[index % len(SERIES_COLORS)]))
-                data.append(values)
-                series.append({"label": name, "stroke": color, "width": 1.8})
+                color = signal.colors.get(name, SERIES_COLORS[index % len(SERIES_COLORS)])
+                curves.append((name, Curve(values, color)))
                 if baseline and (old := earlier.get(signal.label)) and name in old.series:
                     then = old.series[name] * _prefix(old.unit, signal.unit) / _prefix(signal.unit, old.unit)
-                    data.append(np.interp(t, baseline.frames.t, then, right=np.nan))
-                    series.append({"label": "baseline", "stroke": color, "width": 1.2, "dash": (4, 4)})
-            plot.data = tuple(np.asarray(values, dtype=np.float64) for values in data)
-            plot.scales = _scales(t, data[1:])
-            plot.series, plot.title = tuple(series), signal.heading
-        for index, plot in enumerate(self._plots):
-            plot.visible = index < len(signals)
+                    curves.append(("was", Curve(np.interp(t, baseline.frames.t, then, right=np.nan), color, True)))
+            lines = [curve for _, curve in curves]
+            low, high, peak = value_range(lines, spiky=signal.unit.lstrip("kM").startswith(("N", "m/s²", "m/s^2")))
+            remark = markup.note("" if peak is None else f"a spike of {peak:.4g} is off the scale")
+            picture = chart(t, lines, low, high, controls.key_of(self.bench, "plot", self._point))
+            readout = f'<div id="readout-{number}" class="readout" data-slot></div>'
+            figures.append(
+                f"<figure><figcaption>{escape(signal.heading)}{remark}</figcaption>{picture}{readout}</figure>"
+            )
+            named.append(curves)
+        columns = trial.result.columns[1:]
+        listed = controls.options((_NONE, *columns))
+        column = self._column if self._column in columns else _NONE
+        tools = markup.row(
+            controls.choice(self.bench, "plot:column", "Also plot", listed, column, self._choose, brief=True),
+            controls.checkbox(self.bench, "plot:enlarge", "Enlarge", self._enlarged, self._enlarge),
+        )
+        kind = "enlarged" * self._enlarged
+        return f'{tools}<div id="plots" class="{kind}">{"".join(figures)}{markup.slot("cursor")}</div>', named
 
-    def moved(self, frame: int) -> None:
-        t = self._bench.trial.frames.t
-        self._cursor.content = f"<style>.u-over {{ --now: {t[frame] / t[-1]:.2%} }}</style>"
+    def _enlarge(self, wanted: bool) -> None:
+        self._enlarged, self._drawn = wanted, None
+
+    def html(self) -> str:
+        self._drawn = self._drawn or self._draw()
+        return markup.slot("figures")
+
+    def live(self) -> dict[str, str]:
+        if self._drawn is None:
+            return {}
+        t = self.bench.trial.frames.t
+        frame = 0 if self.bench.film else self.bench.frame
+        frame = frame if self._pointed is None else int(np.abs(t - self._pointed * t[-1]).argmin())
+        place = f"<style>#plots {{ --now: {WIDTH * t[frame] / t[-1]:.1f}px }}</style>"
+        slots = {"figures": self._drawn[0], "cursor": place + markup.note(f"Values at t = {t[frame]:.6g} s")}
+        for number, curves in enumerate(self._drawn[1]):
+            slots[f"readout-{number}"] = "".join(
+                f'<span><b style="color:{tint(curve.color)}">{"┅" if curve.dashed else "━"}</b> {escape(name)} '
+                f"{_reading(curve.values, frame)}</span>"
+                for name, curve in curves
+            )
+        return slots
 
 
-def _scales(t: Floats, curves: list[Floats]) -> Any:
-    """A curve that is flat but for rounding gets a range of its own, or the plot would magnify the rounding."""
-    low, high = float(np.nanmin(curves)), float(np.nanmax(curves))
-    flat = high - low < 1e-7 * max(1e-2, abs(high))
-    # Left alone, the time axis would keep the span of the first run that it showed.
-    return {"x": {"time": False, "range": (0.0, float(t[-1]))}} | (
-        {"y": {"range": (round(low) - 1.0, round(high) + 1.0)}} if flat else {}
-    )
+def _reading(values: Floats, frame: int) -> str:
+    return f"{round(float(values[frame]), 9) + 0.0:.4g}" if np.isfinite(values[frame]) else "none"
 
 
 def _prefix(unit: str, other: str) -> float:

@@ -1,13 +1,14 @@
 """A viser server that only this computer's own lab page can use.
 
-viser has no settings for these guards, so they reach into its internals; pyproject.toml pins its minor version.
+viser has no settings for these guards or for a page's own script, so they reach into its internals. pyproject.toml
+pins its version.
 """
 
 import contextlib
 import io
 import os
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -15,7 +16,6 @@ import viser
 from viser import _messages as messages
 
 from roadster.errors import InputError
-from roadster.lab.uploads import UPLOAD_LIMIT, too_large
 
 HOST = "127.0.0.1"
 
@@ -76,19 +76,13 @@ def _refuse_other_sites(server: viser.ViserServer) -> None:
     sockets.on_client_connect(check)
 
 
-def limit_uploads(server: viser.ViserServer, refuse: Callable[[str], None]) -> None:
-    """Turn a large file away as it is announced. viser drops the parts of a transfer that it never saw start."""
-    sockets, accept = server._websock_server, server.gui._handle_file_transfer_start
+def listen(server: viser.ViserServer, hear: Callable[[int, Mapping[str, Any]], None]) -> None:
+    """Take over the message in which viser's controls report. The lab has none of those, and page.js sends it."""
+    sockets = server._websock_server
+    sockets.unregister_handler(messages.GuiUpdateMessage)
+    sockets.register_handler(messages.GuiUpdateMessage, lambda client, message: hear(client, message.updates))
 
-    def start(client: Any, upload: messages.FileTransferStartUpload) -> None:
-        if upload.size_bytes <= UPLOAD_LIMIT:
-            accept(client, upload)
-            return
-        size = upload.size_bytes
-        sockets.queue_message(
-            messages.FileTransferPartAck(upload.source_component_uuid, upload.transfer_uuid, size, size)
-        )
-        refuse(too_large(upload.filename))
 
-    sockets.unregister_handler(messages.FileTransferStartUpload)
-    sockets.register_handler(messages.FileTransferStartUpload, start)
+def run_script(client: viser.ClientHandle, source: str) -> None:
+    client._websock_connection.queue_message(messages.RunJavascriptMessage(source))
+    client.flush()

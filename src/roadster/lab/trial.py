@@ -1,6 +1,6 @@
 """One run, as the lab shows it."""
 
-import time
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from roadster.errors import InputError
@@ -12,7 +12,6 @@ from roadster.scenario import Scenario
 
 MOST_FRAMES = 2000
 MOST_BODIES = 50
-PATIENCE = 10.0  # seconds of simulating, during which the page answers nothing else
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,23 +21,12 @@ class Trial:
     frames: Scene
 
 
-def run_trial(scenario: Scenario) -> Trial:
+def run_trial(scenario: Scenario, watch: Callable[[float], object] | None = None) -> Trial:
     """Simulate, sampling only the frames to show. Events and metrics do not depend on the sampling."""
     if len(scenario.bodies) > MOST_BODIES:
         raise InputError(
             f"{scenario.name}: has {len(scenario.bodies)} bodies, and the lab shows {MOST_BODIES}. Use `roadster run`."
         )
-    began: list[float] = []
-
-    def watch(fraction: float) -> None:
-        # The clock starts at the first report, which comes after any compiling.
-        began[:] = began or [time.monotonic()]
-        if time.monotonic() - began[0] > PATIENCE:
-            raise InputError(
-                f"{scenario.name}: only {fraction:.0%} was simulated in {PATIENCE:g} s, which is the lab's limit. "
-                "Shorten the run, raise its step, or use `roadster run`."
-            )
-
     run = scenario.run.model_copy(update={"sample": round_step(scenario.run.duration / MOST_FRAMES)})
     result = simulate(scenario.model_copy(update={"run": run}), watch)
     return Trial(scenario, result, scene_from_result(result))

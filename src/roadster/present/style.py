@@ -27,6 +27,7 @@ ROAD: Color = (205, 210, 217)
 STRUCTURE: Color = (150, 163, 181)
 PASS: Color = (24, 134, 75)
 FAIL: Color = (204, 32, 44)
+TARGET: Color = (214, 60, 150)
 TRAIL: Color = (70, 100, 150)
 
 AXIS_COLORS: tuple[Color, ...] = ((222, 45, 38), (30, 160, 70), (37, 99, 235))

@@ -65,9 +65,9 @@ def as_toml(table: Mapping[str, Any], heading: str = "") -> str:
         if isinstance(value, dict) and (below or not heading or _needs_heading(value)):
             below.append(as_toml(value, f"{heading}.{_key(key)}".removeprefix(".")))
             continue
-        line = f"{_key(key)} = {_inline(value)}"
+        line = f"{_key(key)} = {inline(value)}"
         if len(line) > _LINE_LENGTH and isinstance(value, list):
-            line = f"{_key(key)} = [\n" + "".join(f"    {_inline(item)},\n" for item in value) + "]"
+            line = f"{_key(key)} = [\n" + "".join(f"    {inline(item)},\n" for item in value) + "]"
         lines.append(line + "\n")
     title = f"\n[{heading}]\n" if heading and (lines or not below) else ""
     return title + "".join(lines + below)
@@ -84,13 +84,13 @@ def _key(key: str) -> str:
     return tomli_w.dumps({key: 0}).removesuffix(" = 0\n")
 
 
-def _inline(value: Any) -> str:
+def inline(value: Any) -> str:
     if isinstance(value, float):
         return repr(value)
     if isinstance(value, Packed):
         return f"'{value}'"  # In single quotes, megabytes are read back at once.
     if isinstance(value, dict):
-        return "{ " + ", ".join(f"{_key(key)} = {_inline(item)}" for key, item in value.items()) + " }"
+        return "{ " + ", ".join(f"{_key(key)} = {inline(item)}" for key, item in value.items()) + " }"
     if isinstance(value, list):
-        return "[" + ", ".join(map(_inline, value)) + "]"
+        return "[" + ", ".join(map(inline, value)) + "]"
     return tomli_w.dumps({"v": value}).removeprefix("v = ").removesuffix("\n")

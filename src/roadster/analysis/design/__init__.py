@@ -30,11 +30,19 @@ def design(
     `robust` (by default `design.robust`) seeks the best pass rate under `[scatter]` in place of the objective.
     `effort` multiplies the work after which the search gives up. `progress` is told the fraction done.
     """
-    scenario = as_scenario(scenario).nominal()
+    designer, robust = prepare(as_scenario(scenario), seed, robust, effort, progress or (lambda fraction: None))
+    return designer.design(robust)
+
+
+def prepare(
+    scenario: Scenario, seed: int, robust: bool | None, effort: int, progress: Callable[[float], object]
+) -> tuple[Designer, bool]:
+    """The search, which counts its runs as it goes, and whether it is to be robust."""
+    scenario = scenario.nominal()
     seed, effort = whole_number("seed", seed, 0, LARGEST_SEED), whole_number("effort", effort, 1, MOST_EFFORT)
     robust = bool(scenario.design and scenario.design.robust) if robust is None else robust
     _require_designable(scenario, robust)
-    return Designer(scenario, seed, effort, progress or (lambda fraction: None)).design(robust)
+    return Designer(scenario, seed, effort, progress), robust
 
 
 def _require_designable(scenario: Scenario, robust: bool) -> None:

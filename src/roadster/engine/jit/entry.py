@@ -53,6 +53,11 @@ def compile_everything() -> None:
             _unit(".".join(source.relative_to(_ENGINE.parents[1]).with_suffix("").parts))
 
 
+def is_compiling() -> bool:
+    """Whether some thread is compiling a unit, or loading one."""
+    return _lock.locked()
+
+
 def stop_compiling_at(event: threading.Event) -> None:
     """Only the main thread hears Ctrl-C. Any other gives up a compilation once this event is set."""
     _thread.stop = event

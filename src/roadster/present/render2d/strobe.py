@@ -14,7 +14,7 @@ from roadster.present import style
 from roadster.present.render2d.projection import Stage, View, best_view, oblique_view, square_view
 from roadster.present.render2d.viewport import ROAD_LINES, plane_grid, plane_sections
 from roadster.present.scene import Scene
-from roadster.present.scene.camera import dropped, enlarged, ground, recent, round_step
+from roadster.present.scene.camera import dropped, enlarged, ground, recent, round_step, target_mark
 from roadster.present.scene.meshes import all_vertices
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ def view_limits(stage: Stage, samples: Sequence[int]) -> Floats:
         if (floor := ground(scene)) is not None:
             feet = project(dropped(actor.position, floor))
             points += [feet] if np.abs(feet - path).max() < max(25 * radius, np.ptp(path)) else []
-    # The spike of a landing may run off the picture.
+    # The spike of a landing is cut short at the edge.
     arrows = [(tail, tip) for sample in samples for _, tail, tip in stage.arrows(sample)]
     points += [tip[None] for tail, tip in arrows if np.linalg.norm(tip - tail) < 2.5 * radius]
     if scene.crash is not None:
@@ -106,22 +106,36 @@ def _draw_ground(axes: Axes, stage: Stage, limits: Floats) -> None:
             axes.add_collection(LineCollection(flat, colors=style.tint(ROAD_LINES), linewidths=0.6, zorder=1))
 
 
-def _draw_arrows(axes: Axes, stage: Stage, samples: Sequence[int], shortest: float) -> None:
+def _within(tail: Floats, tip: Floats, limits: Floats) -> float:
+    """The share of an arrow that lies before the edge of the picture."""
+    margin = 0.02 * np.ptp(limits, axis=0).min()
+    room = np.where(tip > tail, limits[1] - margin - tail, tail - limits[0] - margin)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return float(np.clip(np.nanmin(room / np.abs(tip - tail)), 0, 1))
+
+
+def _draw_arrows(axes: Axes, stage: Stage, samples: Sequence[int], limits: Floats) -> None:
+    """One that would leave the picture ends at its edge, with a double head."""
     from matplotlib.patches import FancyArrowPatch
 
+    shortest = 0.004 * float(np.ptp(limits, axis=0).max())
     for sample in samples:
-        for kind, tail, tip in stage.arrows(sample):
+        for kind, tail, whole in stage.arrows(sample):
+            share = _within(tail, whole, limits) if (whole != tail).any() else 0.0
+            tip = tail + share * (whole - tail)
             if (length := np.linalg.norm(tip - tail)) > shortest:
                 color = style.tint(style.FORCE_COLORS[kind])
                 neck = tip - (tip - tail) * min(0.5, shortest / length)
                 axes.plot(*np.array([tail, neck]).T, "--" if kind == "resultant" else "-", color=color, zorder=4)
-                head = FancyArrowPatch(tuple(neck), tuple(tip), arrowstyle="-|>", shrinkA=0, shrinkB=0, color=color)
-                head.set(mutation_scale=11, zorder=4, in_layout=False)
-                axes.add_artist(head)
+                for setback in (0, 6) if share < 0.9 else (0,):
+                    head = FancyArrowPatch(tuple(tail if setback else neck), tuple(tip), arrowstyle="-|>", color=color)
+                    head.set(mutation_scale=11, zorder=4, in_layout=False, gid="cut" if setback else None)
+                    head.shrinkA, head.shrinkB = 0, setback
+                    axes.add_artist(head)
 
 
 def draw_poses(axes: Axes, stage: Stage, samples: Sequence[int], limits: Floats, trail: slice = slice(None)) -> None:
-    from matplotlib.collections import PolyCollection
+    from matplotlib.collections import LineCollection, PolyCollection
 
     axes.set(xlim=limits[:, 0], ylim=limits[:, 1], aspect="equal")
     _draw_ground(axes, stage, limits)
@@ -135,7 +149,10 @@ def draw_poses(axes: Axes, stage: Stage, samples: Sequence[int], limits: Floats,
         axes.plot(*stage.view.project(path).T, color=style.tint(style.TRAIL), linewidth=0.9, zorder=3)
     if stage.scene.track is not None:
         axes.plot(*stage.view.project(stage.scene.track).T, color=style.tint(style.MUTED), linewidth=3, zorder=1.5)
-    _draw_arrows(axes, stage, samples, 0.004 * float(np.ptp(limits, axis=0).max()))
+    for place in stage.scene.targets:
+        mark = stage.view.project(target_mark(stage.scene, place))
+        axes.add_collection(LineCollection(list(mark), colors=style.tint(style.TARGET), zorder=1.6), autolim=False)
+    _draw_arrows(axes, stage, samples, limits)
     if (crash := stage.scene.crash) is not None and stage.scene.t[trail][-1] >= crash.t:
         place = stage.view.project(np.array(crash.position))
         axes.plot(*place, "X", color=style.tint(style.FAIL), markeredgecolor="white", markersize=13, zorder=5)
@@ -151,12 +168,15 @@ def _draw_key(figure: Figure, scene: Scene) -> None:
     for kind, color in style.FORCE_COLORS.items():
         if any(arrow.kind == kind for arrow in scene.arrows):
             entries[kind] = Line2D([], [], color=style.tint(color), linestyle="--" if kind == "resultant" else "-")
+    if scene.targets:
+        entries["target"] = Line2D([], [], color=style.tint(style.TARGET))
     if scene.crash is not None:
         entries["crash"] = Line2D([], [], color=style.tint(style.FAIL), marker="X", linestyle="")
     scale, length = "", round_step(0.25 * scene.radius)
     if scene.force_scale:
         scale = f"{length:g} m of arrow is {style.newtons(length / scene.force_scale)}"
-    caption = "; ".join(filter(None, [style.plain(scene.note), scale]))
+    cut = any(patch.get_gid() == "cut" for axes in figure.axes for patch in axes.patches)
+    caption = "; ".join(filter(None, [style.plain(scene.note), scale, "an arrow with two heads is cut short" * cut]))
     figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=9, title=caption or None)
 
 

@@ -10,7 +10,16 @@ from roadster.present import style
 from roadster.present.render2d.canvas import Canvas, font
 from roadster.present.render2d.projection import OVERHEAD, Stage, best_view, square_view
 from roadster.present.scene import Scene
-from roadster.present.scene.camera import aim, dropped, enlarged, ground, outruns_camera, recent, round_step
+from roadster.present.scene.camera import (
+    aim,
+    dropped,
+    enlarged,
+    ground,
+    outruns_camera,
+    recent,
+    round_step,
+    target_mark,
+)
 from roadster.present.scene.meshes import basis, face_normal
 from roadster.present.style import Color
 
@@ -82,6 +91,8 @@ class Viewport:
             self._oblique_ground(canvas, frame)
         for patches in self._stage.scenery([frame], np.array([canvas.low, canvas.high])):
             canvas.patches(patches)
+        for segment in (line for place in self.frames.targets for line in target_mark(self.frames, place)):
+            canvas.line(self.view.project(segment), style.TARGET, 2)
         layers = self._stage.layers([frame])
         behind = len(self._stage.backdrop) + sum(actor.hollow for actor in self.frames.actors)
         behind = len(layers) if self.frames.linkage else behind  # A traced point is often inside the mechanism.

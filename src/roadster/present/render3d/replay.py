@@ -21,6 +21,32 @@ _CARD = (
     "position:fixed;right:10px;top:10px;z-index:5;max-width:min(290px,60vw);padding:8px 12px;border-radius:6px;"
     f"pointer-events:none;background:#ffffffd9;color:{style.tint(style.INK)};font:13px/1.5 system-ui,sans-serif"
 )
+# The player pauses on the space bar, but so does its button once that has the focus, and the two cancel. Its time
+# box seeks at each keystroke and rounds what was typed so far, so it is told only of the finished entry.
+_KEYS = """<script>
+const isTime = (event) => event.target.matches(".mantine-NumberInput-input");
+let typing = false;
+function seek(event) {
+  if (!isTime(event) || !typing) return;
+  typing = false;
+  event.target.dispatchEvent(new Event("input", { bubbles: true }));
+}
+const on = (kind, listener) => window.addEventListener(kind, listener, true);
+on("keydown", (event) => {
+  if (event.code === "Space") event.preventDefault();
+  if (event.code === "Space" || (event.key === "Enter" && isTime(event))) document.activeElement.blur();
+});
+on("focusin", (event) => {
+  if (!isTime(event)) return;
+  document.querySelector("button:has(.tabler-icon-player-pause-filled)")?.click();
+});
+on("input", (event) => {
+  if (!isTime(event) || !event.isTrusted) return;
+  typing = true;
+  event.stopPropagation();
+});
+on("blur", seek);
+</script>"""
 
 
 def legend_html(scene: Scene) -> str:
@@ -38,8 +64,8 @@ def legend_html(scene: Scene) -> str:
     return " &nbsp;".join(entries)
 
 
-def _card(scene: Scene, pace: str) -> str:
-    lines = [f'<b style="font-size:17px">{escape(style.plain(scene.title))}</b>', escape(scene.note)]
+def _card(scene: Scene, caption: str, pace: str) -> str:
+    lines = [f'<b style="font-size:17px">{escape(style.plain(scene.title))}</b>', escape(caption)]
     if scene.crash is not None:
         lines.append(f'<b style="color:{style.tint(style.FAIL)}">{escape(scene.crash.text)}</b>')
     hint = f"{scene.t[0]:g} to {scene.t[-1]:g} s, {pace}. Drag to orbit, scroll to zoom, space to pause."
@@ -74,5 +100,5 @@ def write_replay(scene: Scene, path: str | os.PathLike[str]) -> Path:
     page = recorder.tape.as_html().replace("<head>", head, 1)
     page = page.replace("<title>Viser</title>", f"<title>{escape(style.plain(scene.title))}</title>", 1)
     before, end, after = page.rpartition("</body>")
-    write_text(path, before + _card(view3d.frames, pace) + end + after)
+    write_text(path, before + _card(view3d.frames, view3d.caption, pace) + _KEYS + end + after)
     return Path(path)

@@ -4,6 +4,7 @@ The camera follows by sliding the world under it, so the viewer keeps their own 
 that every body has about the same drawn size, which keeps shadows and clipping right for a die and an airplane.
 """
 
+import zlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from itertools import product
@@ -15,8 +16,9 @@ from viser import SceneApi
 from roadster.orientation import Floats, quat_from_matrix
 from roadster.present import style
 from roadster.present.render2d.projection import View, oblique_view
+from roadster.present.render3d.references import level, specks
 from roadster.present.scene import Actor, Arrow, Prop, Scene, Wheel, cords
-from roadster.present.scene.camera import aim, enlarged, outruns_camera, round_step
+from roadster.present.scene.camera import Camera, aim, enlarged, outruns_camera, round_step, target_mark
 from roadster.present.scene.meshes import Mesh, all_vertices, basis, face_normal
 from roadster.present.style import Color
 
@@ -77,6 +79,7 @@ class ViserScene:
         self.api, self._aspect = api, aspect  # the width and height of the picture, in proportion
         self.hidden = {"hull"}  # of arrows, trail, axes, hull and ghost
         self.follow = True
+        self.close_up: str | None = None  # a body that is to fill the picture
         self.clock = False  # whether to write the time above the body
         self.see_through = True  # so that arrows show where they start inside a body
         self.skins: dict[str, Floats] = {}  # body -> triangles (T, 3, 3) in its axes, drawn in place of its meshes
@@ -92,22 +95,29 @@ class ViserScene:
 
     def stage(self, frames: Scene, ghost: Scene | None = None) -> None:
         """Prepare a motion whose samples are the frames to show. A ghost has the same samples."""
-        whole_path = outruns_camera(frames)
-        self.frames = frames = enlarged(frames) if whole_path else frames
-        self.ghost = enlarged(ghost) if ghost and whole_path else ghost
+        too_fast = outruns_camera(frames)
+        self.frames = frames = enlarged(frames) if too_fast else frames
+        self.ghost = enlarged(ghost) if ghost and too_fast else ghost
+        # An enlarged body can be followed in open air, but close up it would seem to pass through any scenery.
+        whole_path = too_fast if frames.props else outruns_camera(frames)
         self.zoom = BODY_RADIUS / frames.radius
         # Nearly from the side for a planar motion, unless the outside of a ramp would then hide the body.
         sideways = frames.planar and all(prop.kind != "ramp" for prop in frames.props)
         azimuth, elevation = frames.face
         view = View.from_angles(azimuth + 12, min(elevation + 11, 60)) if sideways else oblique_view(frames)
-        camera = aim(frames, view, self._aspect, whole_path)
+        both = replace(frames, actors=frames.actors + self.ghost.actors) if self.ghost else frames
+        camera = aim(both, view, self._aspect, whole_path)
+        for actor in (actor for actor in frames.actors if actor.name == self.close_up):
+            camera = Camera(actor.position, min(self._aspect) / (5 * actor.radius))
         self.targets = camera.target * self.zoom
-        distance = 1.1 * self.zoom * self._aspect[1] / 2 / camera.scale / np.tan(FIELD_OF_VIEW / 2)
-        self.eye: Floats = view.axes[2] * distance  # where the camera starts; it looks at the origin
+        margin = 0.95 if any(actor.hollow for actor in frames.actors) else 1.1  # Contents matter more than corners.
+        self.distance: float = margin * self.zoom * self._aspect[1] / 2 / camera.scale / np.tan(FIELD_OF_VIEW / 2)
+        self.eye: Floats = view.axes[2] * self.distance  # where the camera starts; it looks at the origin
         self._wanted.clear()
         self._layers: list[tuple[str, Any]] = []
         for index, prop in enumerate(frames.props):
             self._prop(f"/world/props/{index}", prop)
+        self._references(both, camera.target)
         if frames.track is not None:
             self._lines("/world/track", _segments(frames.track) * self.zoom, style.MUTED, 4)
         self._wheels: list[tuple[Any, Wheel]] = []
@@ -124,7 +134,7 @@ class ViserScene:
 
     def point(self, camera: Any) -> None:
         """Give one of viser's cameras the opening view."""
-        camera.fov, camera.near, camera.far = FIELD_OF_VIEW, 0.5, 40 * float(np.linalg.norm(self.eye))
+        camera.fov, camera.near, camera.far = FIELD_OF_VIEW, min(0.5, 0.1 * self.distance), self.far
         camera.position, camera.look_at = self.eye, (0.0, 0.0, 0.0)
 
     def show(self, frame: int) -> None:
@@ -159,7 +169,9 @@ class ViserScene:
             opaque = solid.opacity == 1
             paint = {"color": solid.color, "opacity": None if opaque else solid.opacity, "cast_shadow": opaque}
             shape = solid.vertices * self.zoom, solid.triangles
-            self._keep(self.api.add_mesh_simple, f"{name}/{index}", *shape, flat_shading=True, **paint | settings)
+            # The browser can fail to draw a mesh that takes over another's node, so each shape has its own.
+            own = f"{name}/{index}-{zlib.crc32(np.round(shape[0], 4).tobytes()):x}"
+            self._keep(self.api.add_mesh_simple, own, *shape, flat_shading=True, **paint | settings)
 
     def _lines(self, name: str, segments: Floats, color: Color, pixels: float) -> Any:
         add = self.api.add_line_segments
@@ -188,24 +200,49 @@ class ViserScene:
         # Coarse steps keep the grid's lines at round places, and spare sending the plane again after a small change.
         reach = round_step(max(HORIZON / self.zoom, float(np.ptp(corners, axis=0).max())))
         middle = np.append(np.round(corners[:, :2].mean(axis=0) / reach * 5) * reach / 5, corners[0, 2]) @ frame
-        square = reach * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) @ frame[:2] + middle
-        self._solids(name, solids([Mesh((square - frame[2] * 0.02 / self.zoom,), GROUND, 0.45)]))
-        cell, side = round_step(0.8 / self.zoom) * self.zoom, 2 * reach * self.zoom
+        paint = {"plane_color": GROUND, "plane_opacity": 0.55, "shadow_opacity": 0.25}
+        self._grid(f"{name}/grid", middle, frame, reach, round_step(0.8 / self.zoom), **paint)
+
+    def _grid(self, name: str, middle: Floats, axes: Floats, reach: float, cell: float, **settings: Any) -> None:
+        side, cell = 2 * reach * self.zoom, cell * self.zoom
+        paint = {"cell_color": GRID, "section_color": style.STRUCTURE, "fade_distance": self._sight(cell)}
         self._keep(
-            self.api.add_grid, f"{name}/grid", width=side, height=side, cell_size=cell, section_size=5 * cell,
-            cell_color=GRID, section_color=style.STRUCTURE, shadow_opacity=0.25, fade_distance=160.0,
-            position=tuple(middle * self.zoom), wxyz=tuple(quat_from_matrix(frame.T)),
+            self.api.add_grid, name, width=side, height=side, cell_size=cell, section_size=5 * cell,
+            position=tuple(middle * self.zoom), wxyz=tuple(quat_from_matrix(axes.T)), **paint | settings,
         )  # fmt: skip
+
+    def _sight(self, cell: float) -> float:
+        """How far off a grid fades away."""
+        return round_step(max(160.0, 80 * cell, 2.5 * self.distance))
+
+    def _references(self, scene: Scene, targets: Floats) -> None:
+        """Fixed things to judge the motion by."""
+        self.far, notes = max(40 * self.distance, 2 * HORIZON), []
+        if grid := level(scene):
+            faint = {"cell_color": style.FAINT, "section_color": GRID, "shadow_opacity": 0.0}
+            self._grid("/world/level", grid.middle, np.eye(3), grid.reach, grid.cell, **faint)
+            self.far = max(self.far, 2 * self._sight(grid.cell * self.zoom))
+            notes.append(f"the grid is no surface, and has squares of {grid.cell:,g} m")
+        if len(points := specks(scene, targets)):
+            paint = {"colors": style.STRUCTURE, "point_size": 0.07, "point_shape": "circle", "precision": "float32"}
+            self._keep(self.api.add_point_cloud, "/world/specks", points * self.zoom, **paint)
+            notes.append("the specks stand still")
+        self.caption = "; ".join(filter(None, [scene.note, *notes]))
+        for index, place in enumerate(scene.targets):
+            self._lines(f"/world/targets/{index}", target_mark(scene, place) * self.zoom, style.TARGET, 3)
+            label = {"text": "target", "anchor": "top-center", "position": tuple(np.multiply(place, self.zoom))}
+            self._keep(self.api.add_label, f"/world/targets/{index}/label", **label)
 
     def _body(self, name: str, actor: Actor) -> Any:
         node = self._keep(self.api.add_frame, name, show_axes=False)
         skin = self.skins.get(actor.name)
         parts = solids(actor.meshes) if skin is None else [_fitted(skin, actor)]
-        veil = (
-            {"opacity": VEIL} if self.see_through and self.frames.arrows and not (actor.hollow or actor.jointed) else {}
-        )
+        # A veil and axes would hide a body that is small in the picture.
+        small = actor.radius * self.zoom < 0.03 * self.distance
+        seen_through = self.see_through and self.frames.arrows and not (actor.hollow or actor.jointed or small)
+        veil = {"opacity": VEIL} if seen_through else {}
         self._solids(name, parts, side="front" if skin is None else "double", **veil)
-        if len(self.frames.actors) <= 8 and not actor.jointed:
+        if len(self.frames.actors) <= 8 and not (actor.jointed or (small and len(self.frames.actors) > 1)):
             extent = np.abs(all_vertices(actor.meshes)).max(axis=0)
             tips = np.diag(0.25 * actor.radius + (0.0 if actor.hollow else 1.0) * extent) * self.zoom
             radius = 0.55 * self._gauge(actor)

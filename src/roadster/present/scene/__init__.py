@@ -158,6 +158,7 @@ class Scene:
     cues: tuple[Cue, ...] = ()
     signals: tuple[TimePlot, ...] = ()
     track: Floats | None = None  # (M, 3), a polyline in the world
+    targets: tuple[Floats, ...] = ()  # the points to land on
     planar: bool = False  # all motion is in one plane
     face: tuple[float, float] = FROM_THE_SIDE  # the direction that looks squarely at that plane
     linkage: Linkage | None = None

@@ -82,12 +82,12 @@ def _limbs(body: Body, core: Mesh | None, color: Color, wheels_drawn: bool) -> l
         root = np.zeros(3) if core is None else 0.8 * np.clip(at, core.vertices.min(axis=0), core.vertices.max(axis=0))
         sticks_out = np.linalg.norm(at - root / 0.8) > 0.02 * reach
         if sticks_out:
-            meshes.append(rod(root, at, (0.05 if core is None else 0.025) * reach, INK))
+            meshes.append(rod(root, at, (0.07 if core is None else 0.025) * reach, INK))
         if radius > 0:
             meshes += sphere(at, radius, (color, WHITE), 8 if len(tips) <= 2 else 4)
         elif sticks_out and core is None and at not in hubs:
             # The ball ends at the tip, so that it never seems to enter a wall.
-            meshes += sphere(0.87 * np.array(at), 0.13 * float(np.linalg.norm(at)), (INK if index == 0 else color,), 4)
+            meshes += sphere(0.78 * np.array(at), 0.22 * float(np.linalg.norm(at)), (INK if index == 0 else color,), 4)
     return meshes
 
 

@@ -76,6 +76,14 @@ def dropped(points: Floats, floor: tuple[Floats, Floats]) -> Floats:
     return np.asarray(points - ((points - origin) @ normal / normal[2])[..., None] * [0, 0, 1])
 
 
+def target_mark(scene: Scene, place: Floats) -> Floats:
+    """(segments, 2, 3): a ring about a landing target, a cross, and a short post that shows from the side."""
+    angles = np.linspace(0, 2 * np.pi, 33)
+    ring = np.column_stack([np.cos(angles), np.sin(angles), np.full(len(angles), 0.02)])
+    cross = [ring[[0, 16]] * 1.25, ring[[8, 24]] * 1.25, [(0, 0, 0), (0, 0, 0.4)]]
+    return np.asarray(place + 0.8 * scene.radius * np.concatenate([np.stack([ring[:-1], ring[1:]], axis=1), cross]))
+
+
 @dataclass(frozen=True, eq=False)
 class Camera:
     target: Floats  # (frames, 3), the world point at the middle of the picture
@@ -100,11 +108,13 @@ def aim(frames: Scene, view: View, size: tuple[int, int], whole_path: bool) -> C
         points = np.concatenate([points, np.broadcast_to(corners, (len(points), *corners.shape))], axis=1)
         reach += [0.0] * len(corners)
     low, high = points.min(axis=(0, 1)), points.max(axis=(0, 1))
-    roomy = max(6 * radius, 1.3 * float(np.ptp(points, axis=1).max()))
-    still = whole_path | (high - low <= [roomy, roomy, max(roomy, 12 * radius)])
+    # In the open there is nothing to come to or to land on, so the camera stays close.
+    room = radius * (1.0 if frames.props or frames.linkage else 0.25)
+    roomy = max(6 * room, 1.3 * float(np.ptp(points, axis=1).max()))
+    still = whole_path | (high - low <= [roomy, roomy, max(roomy, 12 * room)])
     target = np.where(still, (low + high) / 2, (points.min(axis=1) + points.max(axis=1)) / 2)
     offsets, margins = view.project(points - target[:, None]), np.array(reach)[:, None]
     first, last = (offsets - margins).min(axis=(0, 1)), (offsets + margins).max(axis=(0, 1))
     # A body on the move needs room to show what it is coming to.
-    span = np.maximum(1.08 * (last - first), [0 if still[:2].all() else 7 * radius, 0])
+    span = np.maximum(1.08 * (last - first), [0 if still[:2].all() else max(7 * room, 3.5 * radius), 0])
     return Camera(target + (first + last) / 2 @ view.axes[:2], float((size / span).min()))

@@ -15,6 +15,7 @@ from roadster.errors import InputError
 from roadster.orientation import Floats
 from roadster.present.scene import Actor, Arrow, Cue, Scene, Wheel
 from roadster.present.scene.body_meshes import body_meshes, car_size, hull_mesh, look_of
+from roadster.present.scene.camera import dropped, ground
 from roadster.present.scene.mechanism import Mechanism
 from roadster.present.scene.meshes import Mesh, all_vertices
 from roadster.present.scene.side_plots import headline_signals
@@ -50,10 +51,12 @@ def scene_from_result(result: Result) -> Scene:
         note=f"not drawn, as unreadable: {', '.join(dict.fromkeys(Path(file).name for file in unread))}" * bool(unread),
     )
     if scenario.joints:
-        fitted, ground, linkage = mechanism.fit(actors)
+        fitted, fittings, linkage = mechanism.fit(actors)
         planar, face = mechanism.normal is not None, mechanism.face
-        scene = replace(scene, actors=fitted, props=ground, linkage=linkage, planar=planar, face=face)
+        scene = replace(scene, actors=fitted, props=fittings, linkage=linkage, planar=planar, face=face)
     scene = replace(scene, props=(*world_props(scenario, scene), *scene.props))
+    places = np.array([(*body.target, 0.0) for body in scenario.bodies.values() if body.target]).reshape(-1, 3)
+    scene = replace(scene, targets=tuple(dropped(places, floor) if (floor := ground(scene)) else places))
     if scenario.joints and len(scenario.bodies) > MOST_ARROWED:
         return scene
     forces = [*(arrow for actor in scene.actors for arrow in body_arrows(result, actor)), *mechanism.arrows()]

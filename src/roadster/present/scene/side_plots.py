@@ -35,8 +35,8 @@ def _of_joints(result: Result) -> tuple[TimePlot, ...]:
     return (*plots, energy)[:3]
 
 
-def headline_signals(result: Result) -> tuple[TimePlot, ...]:
-    """Height, rotation, and the forces or the energy that explain them."""
+def headline_signals(result: Result, past_crash: bool = False) -> tuple[TimePlot, ...]:
+    """Height, rotation, and the forces or the energy that explain them. Forces end at a crash, unless asked past it."""
     bodies = result.scenario.bodies
     if signals_of_driving := driving_signals(result):
         return signals_of_driving
@@ -63,7 +63,7 @@ def headline_signals(result: Result) -> tuple[TimePlot, ...]:
         if f"{name}_{kind}_x" in columns and (force := result.vector(f"{name}_{kind}_", "x y z")).any():
             forces[kind] = np.linalg.norm(force, axis=1)
     if forces.keys() - {"aero"}:
-        if result.crash is not None:
+        if result.crash is not None and not past_crash:
             # The blow would flatten everything that led to it.
             forces = {kind: np.where(result["t"] < result.crash.t, size, np.nan) for kind, size in forces.items()}
         return (*signals, replace(scaled("Force", "N", forces), colors=FORCE_COLORS))
