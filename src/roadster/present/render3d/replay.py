@@ -24,16 +24,18 @@ _CARD = (
 # The player pauses on the space bar, but so does its button once that has the focus, and the two cancel. Its time
 # box seeks at each keystroke and rounds what was typed so far, so it is told only of the finished entry.
 _KEYS = """<script>
-const isTime = (event) => event.target.matches(".mantine-NumberInput-input");
+const isTime = (event) => event.target.matches?.(".mantine-NumberInput-input");
 let typing = false;
 function seek(event) {
-  if (!isTime(event) || !typing) return;
+  if (!isTime(event)) return;
+  event.stopPropagation();  // On losing the focus, it would go to the time as rounded.
+  if (typing) event.target.dispatchEvent(new Event("input", { bubbles: true }));
   typing = false;
-  event.target.dispatchEvent(new Event("input", { bubbles: true }));
 }
 const on = (kind, listener) => window.addEventListener(kind, listener, true);
 on("keydown", (event) => {
   if (event.code === "Space") event.preventDefault();
+  if (event.key === "Enter") seek(event);
   if (event.code === "Space" || (event.key === "Enter" && isTime(event))) document.activeElement.blur();
 });
 on("focusin", (event) => {
@@ -45,7 +47,7 @@ on("input", (event) => {
   typing = true;
   event.stopPropagation();
 });
-on("blur", seek);
+on("focusout", seek);
 </script>"""
 
 
