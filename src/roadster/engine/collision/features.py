@@ -13,6 +13,7 @@ apart.
 """
 
 from roadster.engine.codes import AXIS, BENT, CAP, CORNER, FACE, FAR, HYSTERESIS, QUARTER, RIM, SHEET
+from roadster.engine.collision.rims import FOLD, find_on_rim, firmness, rim_margin
 from roadster.engine.collision.solids import (
     cone,
     drawn_in,
@@ -42,7 +43,6 @@ from roadster.engine.jit.lanes import (
     most,
     norm,
     sign,
-    sqrt,
     unit,
     vec,
     where,
@@ -59,44 +59,7 @@ ALIKE = 0.7
 
 _PARALLEL = 1e-4  # sine of the angle under which two edges do not cross, and their ends take over
 _LOOSE = 0.7  # A sunk corner still bears while its solid dips this much further, times the corner's sharpness.
-_RIM_STEPS = 30
 _LAP, _WALL_LAP = 0.25, 10.0  # times its depth: how far a point stays with a face past its edge, and past a wall's foot
-
-
-@compiled
-def _slide(rim: Feature, radial: Vec3, other: Feature, sense: float) -> None:
-    """Newton's method for the point of a rim that is nearest to a line or another rim; or, by `sense`, furthest."""
-    going, stride, radius = mask(True), 0.7, rim.length
-    for _ in range(_RIM_STEPS):
-        put_on_rim(rim, radial)
-        follow(other, rim.point)
-        if not anywhere(going):
-            break
-        apart, along = rim.point - other.point, dot(rim.tangent, other.tangent)
-        slope = sense * dot(apart, rim.tangent)
-        bend = sense * (radius * (1.0 - along * along / (1.0 - dot(apart, other.curving))) - dot(apart, radial))
-        level = (abs(bend) < 1e-12 * radius) & (abs(slope) < 1e-12 * radius)
-        turn = where(level, 0.0, clip(where(bend > 0.0, -slope / bend, -sign(slope)), -stride, stride))
-        radial = where(going, unit(radial + rim.tangent * turn), radial)
-        going, stride = going & (abs(turn) > 1e-8), 0.85 * stride
-
-
-@compiled
-def _find_crossing(rim: Feature, other: Feature) -> None:
-    """A rim can cross a line or a rim twice. The search starts where one of those crossings is, seen along its axis."""
-    toward = across(other.start - rim.start, rim.direction)
-    if other.kind == RIM:
-        apart = norm(toward)
-        cosine = (rim.length * rim.length + apart * apart - other.length * other.length) / (2.0 * rim.length * apart)
-        spoke = radial_toward(rim, toward)
-        aside = cross(rim.direction, spoke)
-    else:
-        slanted = norm(across(other.direction, rim.direction)) > _PARALLEL
-        aside = where(slanted, radial_toward(rim, other.direction), cross(rim.direction, radial_toward(rim, toward)))
-        spoke = cross(aside, rim.direction)
-        cosine = where(slanted, dot(toward, spoke) / rim.length, 1.0)
-    cosine = clip(cosine, -1.0, 1.0)
-    _slide(rim, spoke * cosine + aside * (sqrt(1.0 - cosine * cosine) * (1 - 2 * (rim.index % 2))), other, 1.0)
 
 
 @compiled
@@ -106,14 +69,16 @@ def _on_face(pair: Pair, probe: Feature, face: Feature) -> tuple[Lanes, Vec3]:
     if face.kind == BENT:
         follow(face, probe.start)
         if probe.kind == QUARTER:
-            _slide(probe, radial_toward(probe, probe.start - face.point) * (1 - probe.index % 4), face, -1.0)
+            find_on_rim(probe, face)
         return face.solid.surface.radius - norm(face.point - probe.point), unit(face.point - probe.point)
     if probe.kind == QUARTER:
         pinned, radial = dot(pair.pin, pair.pin) > 0.0, radial_toward(probe, -normal)
         for _ in range(probe.index % 4):
             radial = cross(probe.direction, radial)
         put_on_rim(probe, where(pinned, probe.solid.axes @ pair.pin, radial))
-        probe.tangent = where(pinned | (probe.index % 2 == 1), 0.0, probe.tangent)
+        beside = mask(probe.index % 2 == 1)  # Until they are pinned these two are as high as the centre, so act there.
+        probe.point = where(beside & ~pinned, probe.start, probe.point)
+        probe.tangent = where(~(pinned | beside), probe.tangent, 0.0)
     height = dot(probe.point - face.start, normal)
     face.point = probe.point - normal * height
     return height, normal
@@ -131,9 +96,9 @@ def _between(own: Feature, far: Feature) -> tuple[Lanes, Vec3]:
         follow(own, far.start)
         follow(far, own.start)
     elif own.kind == RIM:
-        _find_crossing(own, far)
+        find_on_rim(own, far)
     elif far.kind == RIM:
-        _find_crossing(far, own)
+        find_on_rim(far, own)
     else:
         common = cross(own.direction, far.direction)
         along = dot(cross(far.start - own.start, far.direction), common) / most(dot(common, common), 1e-300)
@@ -260,17 +225,21 @@ def bound_features(engine: Engine, pair: Pair) -> None:
         margin = least(_within(own, far.point - nudge), _leeway(far, pair.normal) * size_of(pair))
     else:
         margin = _margin_between(pair, nudge)
-    pair.inside = margin + OVERLAP / engine.sharpness
+    if (far.kind == BENT and own.kind == QUARTER) or (own.kind == RIM and far.kind != CORNER):
+        margin = least(rim_margin(own, far), margin)
+    elif far.kind == RIM and own.kind != CORNER:
+        margin = least(rim_margin(far, own), margin)
     if can_lie_flat(pair):
         steep = tilt_of(pair) * tilt_of(pair) * (1.0 / LYING_FLAT**2)
         steep = where(dot(pair.pin, pair.pin) > 0.0, 4.0 - steep, steep - 1.0)
         pair.flat_guard.value = where(pair.near, 10.0 * steep + HYSTERESIS, FAR)
+    pair.inside = margin + OVERLAP / engine.sharpness
 
 
 @compiled
 def pin_or_free(pair: Pair, chosen: Mask) -> None:
     rim = pair.own if pair.own.kind == QUARTER else pair.far
-    spoke = rim.solid.axes.T @ ((rim.point - rim.start) / rim.length)
+    spoke = rim.solid.axes.T @ (rim.curving * -rim.length)
     pair.pin = where(chosen, where(dot(pair.pin, pair.pin) > 0.0, zero(), spoke), pair.pin)
 
 
@@ -299,7 +268,8 @@ def follow_features(pair: Pair) -> tuple[Vec3, Vec3]:
     own_bend, far_bend = dot(normal, own.curving), dot(normal, far.curving)
     own_give, far_give = 1.0 + distance * own_bend, 1.0 - distance * far_bend
     own_drive, far_drive = -dot(drift, own.tangent) - distance * own_tip, dot(drift, far.tangent) + distance * far_tip
-    inverse = 1.0 / (own_give * far_give - mixed * mixed)
+    firm, straight = firmness(own, far)
+    inverse = sign(firm) / most(abs(firm), 0.3 * FOLD * straight)  # Where two places merge, they move without bound.
     own_speed = (far_give * own_drive + mixed * far_drive) * inverse
     far_speed = (own_give * far_drive + mixed * own_drive) * inverse
     own_dip, far_dip = -own_tip - own_bend * own_speed, -far_tip - far_bend * far_speed

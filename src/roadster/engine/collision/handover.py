@@ -8,6 +8,7 @@ are twins. They share one spring and one grip, and their coming and going is no 
 from roadster.engine.codes import (
     BUMP_STOP,
     CLASSROOM,
+    CLOSED,
     CORNER,
     CYLINDER,
     DISC,
@@ -21,7 +22,7 @@ from roadster.engine.codes import (
 )
 from roadster.engine.collision.features import ALIKE, loss, pin_or_free, size_of
 from roadster.engine.collision.pairs import relative_velocity
-from roadster.engine.collision.solids import is_face, radius_of
+from roadster.engine.collision.solids import is_face
 from roadster.engine.collision.surfaces import SEAM, TOP_PREFERENCE, is_buried, surface_gap
 from roadster.engine.collision.watchlist import furnish
 from roadster.engine.jit.compiler import compiled, inlined, separate
@@ -30,7 +31,7 @@ from roadster.engine.model import Engine, Pair
 
 _SLACK = 1e-3  # of a solid's size: a feature that arrives from the side this deep has only just been missed
 _OPPOSED = -0.5  # the cosine between the normals of two faces of a thin plate
-_SAME_PLACE = 0.4  # of a rim's radius
+_SAME_PLACE, _SAME_DEPTH = 0.4, 0.3  # of a rim's radius, and of the greater depth
 
 
 @inlined
@@ -64,12 +65,22 @@ def _are_twins(pair: Pair, other: Pair) -> Mask:
     if pair.key == other.key or not _same_solid(pair, other):
         return mask(False)
     alike, within = dot(pair.normal, other.normal) > ALIKE, 1e-7 * size_of(pair)
+    depth = -least(pair.gap, other.gap)
+    alike &= abs(pair.gap - pair.relief - other.gap + other.relief) < _SAME_DEPTH * most(depth, 0.0) + 1e-5 * size_of(
+        pair
+    )
     if _same_probe(pair, other):
         return alike
     for solid in (pair.own.solid, pair.far.solid):
         if solid.form in (DISC, CYLINDER) and not (is_face(pair.far.kind) and is_face(other.far.kind)):
             within = most(_SAME_PLACE * least(solid.scale.x, size_of(pair)), within)
     return alike & (norm(pair.own.point - other.own.point) < within)
+
+
+@inlined
+def _share_a_spring(pair: Pair, other: Pair) -> Mask:
+    """Sprung twins stay so for as long as both touch."""
+    return (pair.road == other.road) & (pair.key != other.key and other.law != RIGID)
 
 
 @inlined
@@ -133,7 +144,7 @@ def _is_admitted(engine: Engine, pair: Pair, place: int) -> Mask:
                 opposed |= (
                     other.touching & (cosine < _OPPOSED) & (pair.far.solid.form != SHEET or _same_probe(pair, other))
                 )
-    allowed = sunk + radius_of(pair.own) + radius_of(pair.far) + 3.0 * pair.own.solid.inset + _SLACK * size_of(pair)
+    allowed = sunk + pair.own.solid.radius + pair.far.solid.radius + 3.0 * pair.own.solid.inset + _SLACK * size_of(pair)
     if engine.method.kind == CLASSROOM:
         allowed += 2.0 * engine.method.step * most(-dot(relative_velocity(pair), pair.normal), 0.0)
     admitted = -pair.gap < allowed
@@ -152,6 +163,15 @@ def _deposit(pair: Pair, chosen: Mask) -> None:
             crushed[feature.place] = where(
                 chosen, most(loss(pair, feature), crushed[feature.place]), crushed[feature.place]
             )
+
+
+@compiled
+def _allow_for_depth(pair: Pair, open_: Mask) -> Mask:
+    """A rigid pair that comes in from the side, a little deep, may be on its way out. It next strikes there."""
+    deep, clear = open_ & (pair.inside > 0.0) & (pair.gap + pair.preload < -CLOSED), open_ & (pair.gap > CLOSED)
+    clear &= pair.preload > 0.0
+    pair.preload = where(deep, CLOSED - pair.gap, where(clear, 0.0, pair.preload))
+    return deep | clear
 
 
 @separate
@@ -175,6 +195,8 @@ def review_features(engine: Engine) -> Mask:
         pair.gap_guard.value = where(freed, FAR, pair.gap_guard.value)
         _deposit(pair, busy & pair.touching)
         changed |= flipped | freed | arrived
+        if pair.law == RIGID:
+            changed |= _allow_for_depth(pair, busy & ~pair.touching & ~pair.spent)
     return changed
 
 
@@ -187,9 +209,12 @@ def take_from_twin(engine: Engine, pair: Pair, entering: Mask) -> None:
             feature.lost = where(entering, lost, feature.lost)
     if pair.law == BUMP_STOP:  # It starts from no force, since its skin may be used up already.
         pair.relief = where(entering & ~engine.fresh, most(-pair.gap, 0.0), pair.relief)
+    engine.roads += 1.0
+    pair.road = where(entering, engine.roads, pair.road)
     for twin in engine.pairs:
         if _is_kin(pair, twin) and anywhere(entering & twin.touching):
             taken = entering & twin.touching & _are_twins(pair, twin)
+            pair.road = where(taken, twin.road, pair.road)
             pair.pushing, pair.relief = where(taken, twin.pushing, pair.pushing), where(taken, twin.relief, pair.relief)
             pair.slipping = where(taken, twin.slipping, pair.slipping)
             pair.skidding = where(taken, twin.skidding, pair.skidding)
@@ -213,7 +238,7 @@ def share_among_twins(engine: Engine) -> Mask:
             twin = engine.pairs[index]
             twinned = counts & _counts(engine, twin)
             if anywhere(twinned):
-                twinned &= _are_twins(pair, twin)
+                twinned &= _are_twins(pair, twin) if pair.law == RIGID else _share_a_spring(pair, twin)
                 number += where(twinned & (pair.law != RIGID), 1.0, 0.0)
                 smaller = twinned & (twin.surface.area < area)
                 area, friction = (
@@ -267,5 +292,5 @@ def has_heir(engine: Engine, pair: Pair) -> Mask:
     found = mask(False)
     for twin in engine.pairs:
         if _is_kin(pair, twin) and anywhere(twin.touching):
-            found |= twin.touching & _are_twins(pair, twin)
+            found |= twin.touching & _share_a_spring(pair, twin)
     return found

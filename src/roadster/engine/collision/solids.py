@@ -112,7 +112,7 @@ def cone(feature: Feature, outward: Vec3) -> tuple[Lanes, Vec3]:
             way = unit(across(vertex(solid, solid.edges[place]) - feature.start, feature.direction))
             rise, inward = most(dot(way, outward), rise), inward + way * 0.5
     elif kind in (RIM, QUARTER):
-        way = (feature.start - feature.point) / feature.length
+        way = feature.curving * feature.length
         other = way if kind == QUARTER and solid.form == DISC else -feature.direction
         rise, inward = most(dot(way, outward), dot(other, outward)), (way + other) * 0.5
     return rise, inward

@@ -42,7 +42,7 @@ def _aim(pair: Pair) -> Vec3:
     row, body, axes = pair.twist, pair.body, axes_about(pair.normal)
     for rim in (pair.own, pair.far):
         if pair.pairing == FEATURES and rim.kind in (QUARTER, RIM):
-            axle = unit(cross(pair.normal, cross(rim.direction, rim.point - rim.start)))
+            axle = unit(cross(pair.normal, cross(rim.direction, rim.curving)))
             axes = columns(pair.normal, axle, zero())
     row.count, row.rolls, row.axes, row.roughness, row.length = 0, False, axes, lanes(0.0), body.turn.length
     row.heft = body.shift.heft * row.length * row.length
