@@ -40,12 +40,12 @@ def test_a_car_drives_over_a_flat_mesh_as_over_a_plane(radius, yaw):
 @pytest.mark.parametrize("radius", [0, 0.3])
 def test_a_car_rides_rolling_ground_as_its_curvature_says(radius):
     start = CRUISE | {f"bodies.car.contacts.{name}.radius": radius for name in car(1).bodies["car"].contacts}
-    start |= {"bodies.car.position": [-18, 0.1, 0.56 + radius], "bodies.car.hull": {"points": CAR_HULL}}
+    start |= {"bodies.car.position": [-18, 0.1, 1], "bodies.car.settled": True, "bodies.car.hull": {"points": CAR_HULL}}
     hollow = terrain(lambda x, y: np.maximum(x + 10, 0) ** 2 / 400, (200, 10))
     result = simulate(on(hollow, start))
-    load = sum(result[f"car_{name}_normal"][150:] for name in result.scenario.bodies["car"].contacts)
+    load = sum(result[f"car_{name}_normal"][1500:] for name in result.scenario.bodies["car"].contacts)
     mass = result.scenario.bodies["car"].mass
-    assert load.mean() / mass == approx(G + result["car_vx"][150:].mean() ** 2 / 200, rel=0.015)
+    assert load.mean() / mass == approx(G + result["car_vx"][1500:].mean() ** 2 / 200, rel=0.015)
     assert result.metrics["car"]["peak_g"] < 1.25
     assert not events(result, "lift")
     assert residual(result) < 1e-5

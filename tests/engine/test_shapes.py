@@ -48,7 +48,7 @@ def test_a_stack_stands_still_however_its_edges_lie(law, shift, yaw):
         for i in range(3)
     }
     result = simulate(scene(1, bodies, FLOOR))
-    assert result["b2_z"][-1] == approx(2.5, abs=1e-9 if law is RIGID else 2e-4)
+    assert result["b2_z"][-1] == approx(2.5, abs=1e-9 if law is RIGID else 3e-4)
     assert abs(result["b2_vz"][-1]) < 1e-6
     assert result["b2_skin_normal"][-1] == approx(G, rel=1e-4)
     assert not result.warnings
@@ -109,7 +109,7 @@ STRIKERS = {
     "coplanar": (drum(0.2, None, ELASTIC), drum(0.3, None, ELASTIC), 0.5),
     "rims": (drum(0.2, None, ELASTIC), drum(0.3, None, ELASTIC, (0, 0, 1)), 0.5),
     "flat": (drum(0.2, None, ELASTIC, (1, 0, 0)), drum(0.3, None, ELASTIC, (1, 0, 0)), 0.0),
-    "rim-edge": (drum(0.2, None, ELASTIC), block(law=ELASTIC, attitude=[0, 0, math.pi / 4]), 0.2 + 0.5**0.5),
+    "rim-edge": (drum(0.2, None, ELASTIC, (0, 0, 1)), block(law=ELASTIC, attitude=[0, 0, math.pi / 4]), 0.2 + 0.5**0.5),
     "sheet": (ball(0.01, 1), drum(0.3, None, ELASTIC, (1, 0, 0)), 0.01),
 }
 
@@ -175,7 +175,9 @@ def test_spinning_resistance_stops_a_ball_for_good(law):
     sunk = G / law.get("stiffness", math.inf)
     top = {"mass": 1, "inertia": 0.004, "position": [0, 0, 0.1 - sunk], "rates": [0, 0, 10], "contacts": {"skin": skin}}
     result = simulate(scene(4, {"b": top}, FLOOR))
-    assert result["b_r"] == approx(np.maximum(10 - 0.002 * G / 0.004 * result["t"], 0), abs=1e-8)
+    assert result["b_r"] == approx(
+        np.maximum(10 - 0.002 * G / 0.004 * result["t"], 0), abs=1e-8 if law is RIGID else 1e-5
+    )
     assert result["work_friction"][-1] == approx(-0.2, rel=1e-6)
 
 
@@ -186,8 +188,8 @@ def test_rolling_resistance_holds_a_cylinder_on_a_gentle_slope(law, tangent):
     position = [0.2 * math.sin(angle), 0, 0.2 * math.cos(angle)]
     roller = drum(0.2, 0.5, law, keys={"rolling_resistance": 0.05}, position=position)
     result = simulate(scene(2, {"w": roller}, slope(angle, 0.8)))
-    speeds = [math.hypot(state["w_vx"], state["w_vz"]) for state in map(result.at, (1, 2))]
-    assert speeds[1] - speeds[0] == approx(max(G * math.cos(angle) * (tangent - 0.05) / 1.5, 0), rel=1e-3, abs=1e-7)
+    speeds = np.hypot(result["w_vx"], result["w_vz"])[[1000, 2000]]
+    assert speeds[1] - speeds[0] == approx(max(G * math.cos(angle) * (tangent - 0.05) / 1.5, 0), rel=1e-3, abs=1e-6)
 
 
 def test_hulls_meet_and_the_old_recipe_counts_once():

@@ -143,6 +143,10 @@ def _pack_passing(engine: Record, scenario: Scenario) -> None:
     ]:
         passed[places[name]].append(places[other])
         passed[places[other]].append(places[name])
+    for joint in scenario.joints.values():
+        fixed = joint.kind == "weld" and not any(command.release for command in joint.commands.values())
+        if fixed and joint.to is None:  # A robot's base may be let into the floor.
+            passed[places[joint.body]].append(-1)
     for place, others in passed.items():
         engine.records("bodies")[place].add_values("adjoining", others)
 

@@ -228,6 +228,8 @@ def _choose_pairs(engine: Engine, budget: float) -> None:
     for body in engine.bodies:
         _allow(engine, body)
     for body in engine.bodies:
+        if not may_touch(body, engine.world):
+            continue
         _watch_solids(engine, body, engine.world)
         if engine.has_solids:
             watch_features(engine, body, engine.world)

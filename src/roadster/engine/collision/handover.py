@@ -6,6 +6,7 @@ are twins. They share one spring and one grip, and their coming and going is no 
 """
 
 from roadster.engine.codes import (
+    BENT,
     BUMP_STOP,
     CLASSROOM,
     CLOSED,
@@ -60,9 +61,17 @@ def _same_probe(pair: Pair, other: Pair) -> bool:
     return _same_solid(pair, other) and pair.own.place == other.own.place and pair.own.kind in (CORNER, QUARTER)
 
 
+@inlined
+def _round_one_rim(pair: Pair, other: Pair) -> bool:
+    own, far = pair.own.kind == other.own.kind == QUARTER, pair.far.kind == other.far.kind == QUARTER
+    return (own and pair.own.place != other.own.place and pair.far.kind != BENT) or (
+        far and pair.far.place != other.far.place
+    )
+
+
 @compiled
 def _are_twins(pair: Pair, other: Pair) -> Mask:
-    if pair.key == other.key or not _same_solid(pair, other):
+    if pair.key == other.key or not _same_solid(pair, other) or _round_one_rim(pair, other):
         return mask(False)
     alike, within = dot(pair.normal, other.normal) > ALIKE, 1e-7 * size_of(pair)
     depth = -least(pair.gap, other.gap)
@@ -239,7 +248,7 @@ def share_among_twins(engine: Engine) -> Mask:
             twinned = counts & _counts(engine, twin)
             if anywhere(twinned):
                 twinned &= _are_twins(pair, twin) if pair.law == RIGID else _share_a_spring(pair, twin)
-                number += where(twinned & (pair.law != RIGID), 1.0, 0.0)
+                number += where(twinned & twin.touching & pair.touching, 1.0, 0.0)
                 smaller = twinned & (twin.surface.area < area)
                 area, friction = (
                     where(smaller, twin.surface.area, area),

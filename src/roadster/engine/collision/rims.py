@@ -96,8 +96,8 @@ def rim_margin(rim: Feature, other: Feature) -> Lanes:
     only_one = abs(dot(toward, major)) + narrowing * abs(dot(toward, cross(line, major)))
     only_one -= radius * (1.0 - narrowing * narrowing)
     own_half = dot(rim.point - rim.start, _first_guess(rim, other)[1])
+    if other.kind == BENT:  # The place that vanishes is never the one that touches.
+        return most(own_half, only_one)
     firm, straight = firmness(rim, other)
     firm = radius * least(abs(firm) / most(straight, 1e-300) - FOLD, 1.0)
-    if other.kind == BENT:  # One of the two must stay as they merge.
-        return most(own_half, only_one) if rim.index % 4 == 0 else least(most(own_half, only_one), firm)
     return most(least(own_half, firm), only_one)

@@ -146,6 +146,10 @@ def _entry(engine: Engine, body: Body, other: Body, surface: Surface, open_: Mas
         middle = 0.5 * (low + high)
         inside = _gap(engine, body, other, surface, middle) + leeway < 0.0
         low, high = where(inside, low, middle), where(inside, middle, high)
+    if surface.shape == MESH and anywhere(found):  # Round its border a body can get behind a sheet without crossing it.
+        found &= (engine.time + high == 0.0) | (
+            (high > 0.0) & (_gap(engine, body, other, surface, low) < _PATH_ERROR * travel)
+        )
     return where(found, engine.time + high * engine.step, FAR)
 
 

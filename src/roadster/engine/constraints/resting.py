@@ -50,10 +50,12 @@ def _enlist_pair(engine: Engine, pair: Pair) -> None:
             vec(0.0, where(pair.skidding, slip.y, 0.0), 0.0),
             vec(0.0, 0.0, where(pair.slipping, slip.z, 0.0)),
         )
-        locked = pair.contact.brake >= pair.friction * dot(pair.warm, pair.normal)  # so it slides as a whole
+        locked = pair.contact.brake >= pair.twins * pair.friction * dot(
+            pair.warm, pair.normal
+        )  # so it slides as a whole
         row.slip = where(locked, slip_bias(engine, ahead + aside), slip_bias(engine, ahead) + slip_bias(engine, aside))
-        row.drive = pair.contact.drive * norm(rolling_direction(pair))
-        row.brake, row.drag = row.brake + pair.contact.brake, pair.contact.drag
+        row.drive = pair.contact.drive * norm(rolling_direction(pair)) / pair.twins
+        row.brake, row.drag = row.brake + pair.contact.brake / pair.twins, pair.contact.drag
     else:
         row.slip = slip_bias(engine, where(pair.slipping, vec(0.0, slip.y, slip.z), 0.0))
     row.force = where(pair.touching, row.axes.T @ pair.warm, 0.0)

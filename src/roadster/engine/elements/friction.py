@@ -92,11 +92,12 @@ def delivered_drive(force: Vec3, forward: Vec3, drive: Lanes, brake: Lanes) -> L
 def wheel_grip(pair: Pair, demand: Vec3, load: Lanes, limit: Lanes, pushing: Mask) -> tuple[Vec3, Vec3, Lanes]:
     """A wheel's force from its tangential spring and from its drive, and the size of their demand for friction."""
     wheel, forward = pair.contact, rolling_direction(pair)
-    demand += forward * wheel.drive
-    turning, along, brake = pair.skidding | ~wheel.braking, wheel.drive, wheel.brake + wheel.drag * load
+    drive, brake = wheel.drive / pair.twins, wheel.brake / pair.twins + wheel.drag * load
+    demand += forward * drive
+    turning, along = pair.skidding | ~wheel.braking, drive
     pair.brake_guard.value = lanes(FAR)
     if anywhere(wheel.braking):
-        needed = brake_demand(demand, forward, wheel.drive, limit)
+        needed = brake_demand(demand, forward, drive, limit)
         spare = where(pair.skidding, abs(needed) - brake, brake - abs(needed))
         pair.brake_guard.value = where(pushing & wheel.braking, spare * pair.sharpness + HYSTERESIS, FAR)
         along += brake * sign(needed)
@@ -105,5 +106,5 @@ def wheel_grip(pair: Pair, demand: Vec3, load: Lanes, limit: Lanes, pushing: Mas
     if anywhere(pushing & pair.slipping):
         locked = demand * slip_scale(size, limit, pair.slipping)
         force = where(turning & pair.slipping, turning_within(demand, forward, most(limit, 0.0)), locked)
-    driving = where(pushing, forward * delivered_drive(force, forward, wheel.drive, brake), 0.0)
+    driving = where(pushing, forward * delivered_drive(force, forward, drive, brake), 0.0)
     return force - driving, driving, size
