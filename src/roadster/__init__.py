@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from roadster.analysis.derive import derive as derive
     from roadster.analysis.design import design as design
     from roadster.analysis.fit import fit as fit
+    from roadster.analysis.modes import linearize as linearize
     from roadster.analysis.ramp_balance import needed_normal_load as needed_normal_load
     from roadster.analysis.study import open_study as open_study
     from roadster.analysis.study import study as study
@@ -66,6 +67,7 @@ _EXPORTS = {
     "roadster.analysis.ramp_balance": "needed_normal_load",
     "roadster.analysis.derive": "derive",
     "roadster.analysis.fit": "fit",
+    "roadster.analysis.modes": "linearize",
     "roadster.analysis.trim": "trim",
     "roadster.analysis.verify": "verify",
     "roadster.analysis.compare": "compare",

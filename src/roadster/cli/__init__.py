@@ -22,6 +22,7 @@ COMMANDS = [
     "report",
     "fit",
     "derive",
+    "modes",
     "view",
     "lab",
     "schema",

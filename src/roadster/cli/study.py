@@ -55,7 +55,7 @@ def study(
         _replay(Path(scenario), replay, out, data_only)
         return
     loaded = load_scenario(scenario, settings)
-    axes = _parse_grid(loaded, grid or [])
+    axes = parse_grid(loaded, grid or [])
     if is_stored:
         plan, rows, python_forces = read_stored(Path(scenario))
         if python_forces:
@@ -98,7 +98,7 @@ def _replay(source: Path, run: int, out: Path | None, data_only: bool) -> None:
     run_into(row, output_folder(out or source / f"run-{run}", row.name), data_only)
 
 
-def _parse_grid(scenario: "Scenario", options: Sequence[str]) -> "Grid":
+def parse_grid(scenario: "Scenario", options: Sequence[str]) -> "Grid":
     from roadster.analysis.study.plan import MOST_CELLS, grid_values
 
     axes: dict[str, Sequence[float]] = {}

@@ -53,6 +53,7 @@ class Site:
         self.integrals: list[Record] = []  # and those that they do not
         self.guards: list[Record] = []
         self.gauges: list[Record] = []
+        self.state_columns: list[str] = []  # the columns by which a linear model names its states
         self.state_words: list[int] = []  # what commands may read besides tracks, as it is known before any force
         self.kept: list[int] = []  # words to copy out when a run ends
 

@@ -89,6 +89,7 @@ class Tanks(Element):
             site.guards.append(record.start(empty=0)["guard"])
             site.kept.append(record.word("burnt.start"))
             site.state_words.append(record.word("left"))
+        site.state_columns += [f"{site.name}_{name}_propellant" for name in site.parts]
         motion = own.words("position") + own.words("velocity")
         site.kept += motion
         site.state_words += (*motion, site.owner.word("mass"), *site.owner.words("offset_B"))

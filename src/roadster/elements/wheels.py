@@ -92,6 +92,7 @@ class Wheels(Element):
             if spins or trails:
                 site.states.append(wheel["state"].start(start=ZERO).set(unit=1.0, relative=0.01))
             if spins:
+                site.state_columns += [f"{site.name}_{name}_{key}" for key in ("spin", "axle_angle")[: 1 + steers]]
                 wheel.set(inertia=keys.spin_inertia, spin_stated=keys.spin is not None)
                 site.guards.append(wheel.set(first_spin=or_else(keys.spin, 0.0))["guard"])
                 site.state_words += wheel.word("freedom"), contacts[name].word("radius")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -43,8 +43,12 @@ def write_matlab(path: Path, result: Result) -> None:
     }
     variables = dict(zip(_legal(result.columns), (result[name] for name in result.columns), strict=True))
     records = {"metrics": dict(zip(_legal(result.metrics), metrics, strict=True)), "events": events}
+    write_variables(path, variables | records | {"passed": result.passed})
+
+
+def write_variables(path: Path, variables: Mapping[str, object]) -> None:
     with path.open("wb") as file:
-        savemat(file, variables | records | {"passed": result.passed}, long_field_names=True, oned_as="column")
+        savemat(file, variables, long_field_names=True, oned_as="column")
         # SciPy puts the date here, which would make two equal runs differ.
         file.seek(0)
         file.write(_DESCRIPTION.ljust(_DESCRIPTION_BYTES))

@@ -2,6 +2,7 @@
 
 import math
 
+from roadster.engine.angles import take_bearings
 from roadster.engine.codes import (
     ADVANCE,
     CHATTER,
@@ -13,6 +14,7 @@ from roadster.engine.codes import (
     EVENT_DRAIN,
     GOING,
     NEEDS_SYSTEMS,
+    OBSERVE,
     OVERFLOW,
     PLAY,
     RESTART,
@@ -54,6 +56,7 @@ from roadster.engine.jit.layout import LANES
 from roadster.engine.jit.records import record_at
 from roadster.engine.laws.vetting import vet
 from roadster.engine.model import Engine
+from roadster.engine.observation import observe_all
 from roadster.engine.rigid_body import place
 
 HUGE = 1e100
@@ -266,8 +269,11 @@ def enter(address: int, operation: int, passes: int) -> int:
     """Take up to a number of steps and say whether the runs are done, or serve an outside integrator."""
     engine = record_at(address)
     engine.spent = 0
-    if operation == EVALUATE:
+    if operation in (EVALUATE, OBSERVE):
         evaluate(engine, engine.probe_time, True)
+        if operation == OBSERVE:
+            take_bearings(engine)
+            observe_all(engine)
         return engine.halt
     if operation == PLAY:
         play(engine)
