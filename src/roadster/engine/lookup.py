@@ -1,7 +1,7 @@
 """Interpolation: the search in a sorted table, a graph's value, and the smooth step."""
 
 from roadster.engine.jit.compiler import compiled, inlined
-from roadster.engine.jit.lanes import Lanes, lanes, only, where
+from roadster.engine.jit.lanes import Lanes, clip, only, where
 from roadster.engine.jit.layout import LANES, Table
 from roadster.engine.model import Graph
 
@@ -21,12 +21,14 @@ def segment_at(rows: Table[float], origin: float, value: float) -> int:
 
 @compiled
 def _between_points(graph: Graph, place: Lanes) -> Lanes:
-    places, values, found = graph.places, graph.values, lanes(0.0)
+    places, values, start, end, first, last = graph.places, graph.values, place, place, place, place
     for lane in range(LANES):
-        row = segment_at(places, 0.0, place[lane])
-        share = min(max((place[lane] - places[row]) / (places[row + 1] - places[row]), 0.0), 1.0)
-        found = where(only(lane), values[row] + share * (values[row + 1] - values[row]), found)
-    return found
+        row, here = graph.rows[lane], only(lane)
+        if not places[row] <= place[lane] < places[row + 1]:
+            graph.rows[lane] = row = segment_at(places, 0.0, place[lane])
+        start, end = where(here, places[row], start), where(here, places[row + 1], end)
+        first, last = where(here, values[row], first), where(here, values[row + 1], last)
+    return first + clip((place - start) / (end - start), 0.0, 1.0) * (last - first)
 
 
 @inlined

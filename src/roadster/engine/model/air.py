@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from roadster.engine.jit.layout import Struct, Table
+from roadster.engine.jit.layout import LANES, Struct, Table, inline
 from roadster.engine.model.signals import Peak
 
 if TYPE_CHECKING:
@@ -18,7 +18,9 @@ class Graph(Struct):
     places: Table[float]
     values: Table[float]
 
-    scratch = ("places", "values")
+    rows: Table[int] = inline(LANES)  # where each lane last looked, which only saves a search
+
+    scratch = ("places", "values", "rows")
 
 
 class Air(Struct):
