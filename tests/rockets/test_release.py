@@ -96,6 +96,17 @@ def test_a_body_lands_on_its_own_once_it_is_dropped_and_runs_do_not_mix():
     )
 
 
+def test_a_released_body_meets_the_one_that_held_it():
+    bodies = {"table": {"mass": 9, "size": [2, 2, 0.2], "surfaces": {"top": {"shape": "box", "size": [2, 2, 0.2]}}}}
+    bodies["ball"] = {"mass": 1, "position": [0, 0, 1], "contacts": {"c": {"at": [0, 0, 0], "restitution": 0}}}
+    joints = {"mount": {"kind": "weld", "body": "table"}, "hook": {"kind": "weld", "body": "ball", "to": "table"}}
+    joints["hook"] |= at(0.5)
+    metrics = roadster.simulate(scenario(bodies, joints)).metrics["ball"]
+    assert (metrics["touchdown_time"], metrics["final_z"]) == pytest.approx((0.5 + math.sqrt(1.8 / G), 0.1))
+    bare = {"table": {"mass": 9, "size": [2, 2, 0.2]}, "ball": {"mass": 1, "size": [0.2] * 3, "position": [0, 0, 1]}}
+    assert "pass through each other" in roadster.simulate(scenario(bare, joints)).warnings[0]
+
+
 @pytest.mark.parametrize(
     ("command", "words"),
     [

@@ -47,6 +47,28 @@ def test_the_rocket_equation(shape, speed):
     assert "b.fuel is empty at t = 6.000 s" in result.warnings[0]
 
 
+@pytest.mark.parametrize(
+    ("run", "close"),
+    [
+        ({"method": "implicit"}, 1e-5),
+        ({"method": "rk4", "step": 0.01}, 1e-6),
+        ({"method": "classroom", "step": 1e-3}, 0.1),
+    ],
+)
+def test_every_method_burns_a_tank_dry(run, close):
+    jet = {"at": [0, 0, 1], "tank": "fuel", "exhaust_speed": 100}
+    body = {
+        "mass": 2,
+        "size": [1, 1, 2],
+        "tanks": {"fuel": {"mass": 2.001, "at": [0, 0, 0.5]}},
+        "thrusters": {"jet": jet},
+    }
+    body |= {"commands": {"burn": {"thrust": [0, 0, -200]}}}
+    result = roadster.simulate(scenario(body, gravity=0).changed({f"run.{key}": value for key, value in run.items()}))
+    assert result.metrics["b"]["final_speed"] == pytest.approx(100 * math.log(4.001 / 2), abs=close)
+    assert result["b_mass"][-1] == pytest.approx(2, abs=1e-12)
+
+
 def test_jet_damping_slows_a_tumble_by_the_nozzles_arm():
     result = fly(venting({"mass": 6, "at": [0, 0, 0]}, [-1.5, 0, 0], 2, mass=10, inertia=8, rates=[0, 1, 0]), gravity=0)
     assert result["b_q"] == pytest.approx(np.exp(-2 * result["t"] * 1.5**2 / 8), abs=1e-9)

@@ -75,6 +75,12 @@ def length_in(scenario: Scenario, name: str) -> float:
     return reach if reach and not body.size and not np.any(body.mass_properties()[2]) else body_length(body)
 
 
+def is_mechanism(scenario: Scenario) -> bool:
+    """Whether its joints do more than launch its bodies, as a rail or the bolts between two stages do."""
+    launchers = ("slider", "cylinder", "weld", "spring")
+    return any(not joint.releases or joint.kind not in launchers for joint in scenario.joints.values())
+
+
 def joints_on(scenario: Scenario, name: str) -> dict[str, Joint]:
     return {label: joint for label, joint in scenario.joints.items() if name in (joint.body, joint.to)}
 

@@ -102,8 +102,7 @@ def _pack_coordinate(site: Site, record: Record, joint: Joint, geometry: Geometr
     record.start(stiffness=joint.stiffness, damping=joint.damping)  # A release takes them away.
     record.set(rest=geometry.length if joint.has_length else joint.rest)
     rubs, driven = np.any(joint.friction > 0), any(command.speed is not None for command in joint.commands.values())
-    pushed = any(not command.release for command in joint.commands.values())
-    record.set(springs=pushed or np.any(joint.stiffness + joint.damping + joint.friction > 0))
+    record.set(springs=joint.is_driven or np.any(joint.stiffness + joint.damping + joint.friction > 0))
     for clutch, present in ((record["friction"].start(limit=joint.friction), rubs), (record["motor"], driven)):
         if present:
             site.guards.append(clutch.start(slipping=0)["guard"])

@@ -138,9 +138,8 @@ def _pack_passing(engine: Record, scenario: Scenario) -> None:
     """List for each body those that it never meets."""
     places, passed = {name: place for place, name in enumerate(scenario.bodies)}, defaultdict(list)
     pairs = [(name, other) for name, body in scenario.bodies.items() for other in body.passes_through]
-    for name, other in pairs + [
-        (joint.body, joint.to) for joint in scenario.joints.values() if joint.kind in _GUIDED and joint.to
-    ]:
+    guided = (joint for joint in scenario.joints.values() if joint.kind in _GUIDED and not joint.releases)
+    for name, other in pairs + [(joint.body, joint.to) for joint in guided if joint.to]:
         passed[places[name]].append(places[other])
         passed[places[other]].append(places[name])
     for joint in scenario.joints.values():

@@ -39,6 +39,7 @@ _HALVINGS = 24  # that find the moment of entry
 def may_overlap(body: Body, other: Body) -> bool:
     """Whether two bulks may overlap without a warning: they are one assembly or never meet, or one may be hollow."""
     assembled = body.jointed and other.jointed and body.root.index == other.root.index
+    assembled &= body.group[0] == other.group[0]  # Only a single run is checked, and it fills every lane.
     return assembled or not may_touch(body, other) or len(body.surfaces) > 0 or len(other.surfaces) > 0
 
 

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from roadster.analysis.motion import release_times
 from roadster.orientation import Floats
 from roadster.present.scene import TimePlot, scaled
 from roadster.results import Result
@@ -36,18 +37,18 @@ def is_hinged(scenario: Scenario) -> bool:
     """Whether the angles of its hinges say how its bodies turn, and so better than roll, pitch and yaw."""
     joints = scenario.joints.values()
     grounded = any(joint.to is None for joint in joints)
-    return grounded and all(joint.has_coordinate or joint.kind == "weld" for joint in joints)
+    return grounded and all((joint.has_coordinate or joint.kind == "weld") and not joint.releases for joint in joints)
 
 
 def _panels(result: Result, rows: Iterable[tuple[str, str, tuple[str, ...], str]]) -> list[TimePlot]:
     plots = []
     for label, unit, kinds, ending in rows:
         joints = result.scenario.joints.items()
-        names = [name for name, joint in joints if joint.kind in kinds and (ending != "effort" or joint.commands)]
+        names = [name for name, joint in joints if joint.kind in kinds and (ending != "effort" or joint.is_driven)]
         curves = {name: _curve(result, name, ending) for name in spread(names)}
         label += f", {MOST_CURVES} of {len(names):,}" * (len(names) > MOST_CURVES)
         if ending == "length":  # A rope that stays taut has nothing to show.
-            curves = {name: values for name, values in curves.items() if np.ptp(values) > 1e-7}
+            curves = {name: values for name, values in curves.items() if np.nanmax(values) - np.nanmin(values) > 1e-7}
         elif ending not in ("position", "velocity"):
             curves = {name: values for name, values in curves.items() if np.abs(values).max() > 1e-9}
         groups = _by_turns(result, curves) if unit.startswith("rad") else [list(curves)]
@@ -65,7 +66,10 @@ def _by_turns(result: Result, hinges: Collection[str]) -> list[list[str]]:
 def _curve(result: Result, joint: str, ending: str) -> Floats:
     if ending in ("f", "m"):
         return np.asarray(np.linalg.norm(result.vector(f"{joint}_{ending}", "x y z"), axis=1))
-    return result[f"{joint}_{ending}"]
+    values = result[f"{joint}_{ending}"]
+    if ending in ("position", "velocity", "length") and result.scenario.joints[joint].releases:
+        return np.where(result["t"] <= release_times(result).get(joint, np.inf), values, np.nan)
+    return values
 
 
 def coordinates(result: Result) -> list[TimePlot]:

@@ -1,6 +1,7 @@
 """Slide-ready figures of a run, chosen from what its scenario contains."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -8,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.spatial import ConvexHull
 
+from roadster.analysis.motion import release_times
 from roadster.present import style
 from roadster.present.plots import charts
 from roadster.present.plots.histories import Histories
@@ -39,6 +41,7 @@ HISTORIES: dict[str, tuple[str, Callable[[Histories], list[TimePlot]]]] = {
     "air": ("air data", Histories.air),
     "energy": ("energy ledger", Histories.energy),
 }
+_FEWEST_SAMPLES = 5  # that a figure is cut down to
 _ABOUT_TURNING = ("attitude", "rates", "momentum")
 _EVENT_MARKERS = {"takeoff": "^", "touchdown": "v", "release": "D", "crash": "X"}
 
@@ -65,12 +68,31 @@ def figures(result: Result, scene: Scene | None = None) -> dict[str, Callable[[]
         if name not in idle and (signals := panels(histories)):
             if shown < count and name not in ("joints", "reactions", "energy"):
                 subject += f", for {shown} of {count:,} bodies"
-            chosen[name] = partial(charts.history_figure, f"{scene.title}: {subject}", scene.t, signals, scene.cues)
+            chosen[name] = partial(_history_figure, scene, subject, signals, _last_change(result, name))
     if (climb := first_climb(result)) is not None:
         chosen["ramp-balance"] = partial(balance_figure, climb)
     if any(event.kind == "impact" for event in result.events):
         chosen["impacts"] = partial(impact_figure, result)
     return chosen
+
+
+def _last_change(result: Result, figure: str) -> float:
+    """The time after which a figure has nothing to show: the end of the last burn, or the last joint's release."""
+    t, scenario = result["t"], result.scenario
+    if figure == "propellant":
+        flows = [result[f"{name}_{tank}_flow"] for name, body in scenario.bodies.items() for tank in body.tanks]
+        return float(t[np.any(flows, axis=0)].max(initial=0.0))
+    if figure in ("joints", "reactions") and len(released := release_times(result)) == len(scenario.joints):
+        return max(released.values())
+    return float(t[-1])
+
+
+def _history_figure(scene: Scene, subject: str, signals: list[TimePlot], last: float) -> Figure:
+    count = int(np.searchsorted(scene.t, 1.3 * last, side="right"))
+    count = count if count > _FEWEST_SAMPLES else len(scene.t)
+    cut = [replace(plot, series={name: values[:count] for name, values in plot.series.items()}) for plot in signals]
+    cues = [cue for cue in scene.cues if cue.t <= scene.t[count - 1] or count == len(scene.t)]
+    return charts.history_figure(f"{scene.title}: {subject}", scene.t[:count], cut, cues)
 
 
 def _moves_sideways(scene: Scene) -> bool:

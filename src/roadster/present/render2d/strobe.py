@@ -29,6 +29,7 @@ FILMSTRIP = (2, 4)  # rows and columns
 def during_manoeuvre(scene: Scene) -> Scene:
     """The scene, evenly sampled, less any long straight run before the first event or after the last."""
     start, end = scene.t[0], scene.t[-1]
+    end = min(end, *(actor.leaves for actor in scene.actors))
     times = [cue.t for cue in scene.cues]
     if len(scene.actors) == 1 and {"takeoff", "touchdown"} <= {cue.kind for cue in scene.cues}:
         margin = 0.15 * (max(times) - min(times))

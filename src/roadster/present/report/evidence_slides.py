@@ -140,7 +140,8 @@ def _study_rows(studies: Sequence[tuple[Chapter, Study]]) -> Iterator[list[str]]
     commonest = (next(iter(runs.causes.items()), None) for _, runs in studies)
     yield ["commonest failure", *(f"{style.plain(top[0], 26)} ({top[1]:,})" if top else "none" for top in commonest)]
     chapter = studies[-1][0]
-    for metric in [name for name, bounds in chapter.body.requirements.items() if bounds.min is None][:4]:
+    named = chapter.scenario._metrics(chapter.subject)
+    for metric in [named[name] for name, bounds in chapter.body.requirements.items() if bounds.min is None][:4]:
         marks = (metric_marks(runs, own.subject, metric)["p95"] for own, runs in studies)
         limit = chapter.body.requirements[metric].max
         yield [f"{facts.metric_name(metric)}, 95th percentile", *(shown(metric, mark, limit) for mark in marks)]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roadster.analysis.motion import turning_axis
+from roadster.analysis.motion import is_mechanism, turning_axis
 from roadster.analysis.wording import kilo, three
 from roadster.orientation import Floats, quat_to_matrix
 from roadster.present.report import joint_slides
@@ -42,7 +42,7 @@ def results_table(chapter: Chapter) -> Table:
         name = chapter.whose(check.body) + metric_name(check.metric)
         rows.append((name, value_text(check).replace("*", "·"), _bounds(check) + ("" if check.passed else " MISSED")))
     required, others = chapter.body.requirements, _FLIGHT if flies(chapter) else _ANY_RUN
-    if chapter.scenario.joints:
+    if is_mechanism(chapter.scenario):
         rows, others = rows + [(*peak, "") for peak in joint_slides.peaks(chapter)], "peak_normal_load peak_g"
     for metric in others.split():
         if metric not in required and rounded(chapter.value(metric)) and len(rows) < 9:

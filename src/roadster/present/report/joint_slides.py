@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 from matplotlib.figure import Figure
 
+from roadster.analysis.motion import release_times
 from roadster.analysis.wording import kilo, three
 from roadster.orientation import Floats
 from roadster.present import style
@@ -43,6 +44,7 @@ def assumptions(scenarios: Sequence[Scenario]) -> Iterator[str]:
     laws = {
         "a rope pulls but never pushes or stretches": any(joint.kind == "rope" for joint in joints),
         "springs are linear": any(joint.stiffness for joint in joints),
+        "a release gives no impulse": any(joint.releases for joint in joints),
         "limits are rigid stops": any(joint.limits for joint in joints),
         "geared joints keep their ratio exactly": any(joint.follows for joint in joints),
     }
@@ -134,7 +136,7 @@ def ranges(chapter: Chapter) -> Iterator[str]:
     for name in _main(chapter)[:3]:
         hinge = chapter.scenario.joints[name].kind == "hinge"
         values, unit = (chapter.result[f"{name}_position"] * (180 / np.pi if hinge else 1), "deg" if hinge else "m")
-        values = np.round(values, 7) + 0.0
+        values = np.round(values[chapter.result["t"] <= release_times(chapter.result).get(name, np.inf)], 7) + 0.0
         if hinge and abs(values[-1] - values[0]) > 720:
             yield f"The joint {style.plain(name, 24)} makes {three(abs(values[-1] - values[0]) / 360)} turns."
         else:
@@ -145,7 +147,7 @@ def ranges(chapter: Chapter) -> Iterator[str]:
 def peaks(chapter: Chapter) -> Iterator[tuple[str, str]]:
     """The largest effort of each driven joint, and the largest force in any joint, among the samples."""
     result, joints = chapter.result, chapter.scenario.joints
-    for name in [name for name, joint in joints.items() if joint.commands][:2]:
+    for name in [name for name, joint in joints.items() if joint.is_driven][:2]:
         noun, unit = ("torque", "N·m") if joints[name].kind == "hinge" else ("force", "N")
         yield f"peak driving {noun} at {style.plain(name, 16)}", kilo(np.abs(result[f"{name}_effort"]).max(), unit)
     forces = {name: np.linalg.norm(result.vector(f"{name}_", "fx fy fz"), axis=1).max() for name in joints}

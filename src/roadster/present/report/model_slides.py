@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from roadster.analysis.derive import derive
+from roadster.analysis.motion import is_mechanism
 from roadster.analysis.wording import kilo, three
 from roadster.errors import InputError
 from roadster.present import style
@@ -45,7 +46,8 @@ def _assumptions(chapters: Sequence[Chapter]) -> Iterator[str]:
         yield from joint_slides.assumptions(jointed)
     else:
         yield f"Bodies are rigid, and {freedom if any(planar) else 'have six degrees of freedom'}."
-    air = "the air acts by the stated drag and lift" if any(body.aero for body in bodies) else "there is no air drag"
+    winded = any(body.aero or body.airframe or body.parachutes for body in bodies)
+    air = "the air acts by the stated drag and lift" if winded else "there is no air drag"
     yield f"Gravity is {_either(scenario.world.gravity for scenario in scenarios)} m/s², and {air}."
     if springs := [contact for contact in contacts if contact.stiffness is not None]:
         stiffness = _span([spring.stiffness or 0 for spring in springs], "N/m")
@@ -74,6 +76,8 @@ def _assumptions(chapters: Sequence[Chapter]) -> Iterator[str]:
     if thrusters := [thruster for body in bodies for thruster in body.thrusters.values()]:
         limits = [thruster.limit for thruster in thrusters if thruster.limit is not None]
         yield "Each nozzle is a force at a fixed point" + (f", of at most {_span(limits, 'N')}." if limits else ".")
+    if any(body.tanks for body in bodies):
+        yield "Mass, centre of mass and inertia follow the propellant, which gives jet damping and does not slosh."
     if any(body.fans for body in bodies):
         yield "Suction acts only while a skirt is near a surface and faces it."
     run = scenarios[0].run
@@ -91,6 +95,8 @@ def _properties(chapter: Chapter) -> Table:
         body = chapter.scenario.bodies[name]
         mass, com, inertia = body.mass_properties()
         own = {"mass": f"{mass:,.5g} kg"}
+        if body.tanks:
+            own["propellant"] = f"{mass - body.dry_properties()[0]:,.5g} kg of that, at the start"
         if body.size:
             own["size"] = ", ".join(map(three, body.size)) + " m"
         own["Ixx, Iyy, Izz"] = "; ".join(f"{value:,.5g}" for value in np.diag(inertia)) + " kg·m²"
@@ -120,7 +126,8 @@ def _geometry(chapter: Chapter) -> Slide:
 
 def _free_body(chapters: Sequence[Chapter]) -> Slide:
     scenes = {
-        chapter: joint_slides.cut_free(chapter) if chapter.scenario.joints else chapter.scene for chapter in chapters
+        chapter: joint_slides.cut_free(chapter) if is_mechanism(chapter.scenario) else chapter.scene
+        for chapter in chapters
     }
     moments = {chapter: diagrams.busiest_moment(scene) for chapter, scene in scenes.items()}
     chapter = max(moments, key=lambda chapter: len(moments[chapter][0]))
@@ -154,7 +161,7 @@ def _equations(chapters: Sequence[Chapter]) -> Iterator[Slide]:
             continue
         chapter = max(alike, key=lambda chapter: bool(chapter.value("thrust_impulse")))
         space = "the plane" if planar else "three dimensions"
-        space = "of the mechanism" if chapter.scenario.joints else f"in {space}"
+        space = "of the mechanism" if is_mechanism(chapter.scenario) else f"in {space}"
         heading = f"Equations of motion {space}"
         try:
             equations = [pair for pair in derive(chapter.scenario).key_equations() if pair[1] not in seen]
@@ -186,6 +193,6 @@ def model_slides(chapters: Sequence[Chapter]) -> Iterator[Slide]:
         script = [lines[0], lines[-1].partition(":")[0] + ".", *lines[2:-1][:2]]
         yield Slide(f"Assumptions{whose}", [Bullets(lines)], script=script)
         fullest = max(group, key=lambda chapter: len(chapter.body.fans) + len(chapter.body.thrusters))
-        yield from joint_slides.layout_slides(fullest) if fullest.scenario.joints else [_geometry(fullest)]
+        yield from joint_slides.layout_slides(fullest) if is_mechanism(fullest.scenario) else [_geometry(fullest)]
         yield _free_body(group)
         yield from _equations(group)

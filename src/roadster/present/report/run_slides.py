@@ -7,6 +7,7 @@ import numpy as np
 
 from roadster.analysis.advice import advice
 from roadster.analysis.compare.variants import changed_settings
+from roadster.analysis.motion import is_mechanism
 from roadster.analysis.wording import kilo, parameter_text, three
 from roadster.present import style
 from roadster.present.plots.charts import history_figure
@@ -22,6 +23,7 @@ from roadster.present.scene import TimePlot
 
 _BORROWED = {
     "track": "the track from above",
+    "propellant": "propellant and mass",
     "impacts": "every impact",
     "ramp-balance": "the force balance on the ramp",
     "path": "path of the centre of mass",
@@ -73,6 +75,8 @@ def _borrowed(chapter: Chapter, wanted: Sequence[str]) -> Iterator[Slide]:
             caption = f"Its speed lies between {speeds.min():.1f} and {speeds.max():.1f} m/s."
         elif key == "path":
             caption = f"It lands {three(chapter.value('landing_error') or 0)} m from its target."
+        elif key == "propellant":
+            caption = f"It burns {three(chapter.value('propellant_used') or 0)} kg of propellant."
         picture = chapter.figure(key, _BORROWED[key].capitalize(), available[key])
         picture.roomy = key == "ramp-balance"
         yield Slide(f"{chapter.heading}: {_BORROWED[key]}", [picture], caption, [caption])
@@ -86,18 +90,21 @@ def _details(chapter: Chapter) -> Iterator[Slide]:
         yield _sheet(
             chapter, "tyres", "steering, slip and spin", slide_plots.merged(signals), peak_slips(chapter.result)
         )
-    if signals := histories.joints():
+    jointed = is_mechanism(chapter.scenario)
+    if jointed and (signals := histories.joints()):
         yield _sheet(chapter, "joints", "joint coordinates", signals, joint_slides.ranges(chapter))
-    if signals := histories.reactions():
+    if jointed and (signals := histories.reactions()):
         peaks = (f"The {name} is {value}." for name, value in joint_slides.peaks(chapter))
         yield _sheet(chapter, "reactions", "efforts and reactions", signals, peaks)
     if signals := histories.ramp():
         yield _sheet(chapter, "ramp", "seal, suction and release", signals, facts.seal(chapter))
     yield from _borrowed(chapter, ["impacts"])
-    if chapter.body.aero and chapter.body.aero.wings:
+    if chapter.body.tanks:
+        yield from _borrowed(chapter, ["propellant"])
+    if chapter.body.airframe or (chapter.body.aero and chapter.body.aero.wings):
         speeds = chapter.result[f"{chapter.subject}_airspeed"]
         line = f"The airspeed stays between {three(speeds.min())} and {three(speeds.max())} m/s."
-        yield _sheet(chapter, "air", "lift and drag", histories.air(), [line])
+        yield _sheet(chapter, "air", "air data" if chapter.body.airframe else "lift and drag", histories.air(), [line])
     if chapter.turns and not is_hinged(chapter.scenario):
         subject = "rotation and angular momentum"
         yield _sheet(chapter, "rotation", subject, slide_plots.rotation(chapter), facts.rotation(chapter))

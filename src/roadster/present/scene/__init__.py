@@ -47,6 +47,7 @@ class Actor:
     hollow: bool = False  # other bodies move inside it, so its walls face inwards
     jointed: bool = False
     wheels: tuple[Wheel, ...] = ()
+    leaves: float = np.inf  # when it is well clear of a mechanism that has let it go, and so no longer framed
 
     @cached_property
     def radius(self) -> float:
@@ -186,7 +187,8 @@ class Scene:
         clouds = [cords.ends.reshape(len(self.t), -1, 3) for cords in (self.linkage.cords if self.linkage else ())]
         for actor in self.actors:
             corners = actor.corners[np.unique((actor.corners @ directions.T).argmax(axis=0))]
-            clouds.append(actor.position[:, None] + corners @ actor.rotation.swapaxes(1, 2))
+            shown = np.minimum(np.arange(len(self.t)), max(int(np.searchsorted(self.t, actor.leaves)) - 1, 0))
+            clouds.append((actor.position[:, None] + corners @ actor.rotation.swapaxes(1, 2))[shown])
         return np.concatenate(clouds, axis=1)
 
     def reach(self, actor: Actor) -> float:

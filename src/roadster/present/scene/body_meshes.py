@@ -10,6 +10,7 @@ from roadster.orientation import Floats
 from roadster.present.scene import vehicle_meshes
 from roadster.present.scene.contact_meshes import contact_meshes
 from roadster.present.scene.meshes import Mesh, all_vertices, box, convex, rod, sphere
+from roadster.present.scene.rocket_meshes import rocket
 from roadster.present.scene.surface_meshes import carried_meshes
 from roadster.present.scene.visual_meshes import thinned
 from roadster.present.style import INK, WHITE, Color
@@ -133,6 +134,9 @@ def body_meshes(
         size = _size(body, (1, 1.15, 0.25))
         meshes += vehicle_meshes.airplane(size, color, wings)
         solid = box((0, 0, 0), size * (0.8, 0.08, 0.2), color)
+    elif look == "auto" and body.airframe and not body.hull:
+        meshes += rocket(*_ends(body, body.airframe.diameter), body.airframe.diameter, color)
+        solid = box((0, 0, 0), 2.01 * np.abs(all_vertices(meshes)).max(axis=0), color)
     elif solid is not None and not meshes and not _is_ball(body):
         meshes.append(Mesh(solid.faces, color))
     elif look == "box" and not meshes:
@@ -141,6 +145,15 @@ def body_meshes(
     meshes += shapes if look in ("auto", "box") else []
     meshes += _limbs(body, solid, color, wheels_drawn=look == "car")
     return meshes or _from_inertia(body, color, gauge, jointed)
+
+
+def _ends(body: Body, diameter: float) -> tuple[float, float]:
+    """A rocket's tail and nose: those of its size, or else far enough to hold its parts and give its inertia."""
+    if body.size is not None:
+        return -body.size[0] / 2, body.size[0] / 2
+    mass, (x, _, _), inertia = body.dry_properties()
+    half, parts = max(np.sqrt(3 * inertia[1][1] / (mass or 1.0)), 3 * diameter), _points(body)[:, 0]
+    return float(parts.min()) if (parts < x).any() else x - half, float(parts.max(initial=x + half))
 
 
 def _is_ball(body: Body) -> bool:

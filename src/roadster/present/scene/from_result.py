@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from roadster.analysis.motion import weighed
+from roadster.analysis.motion import is_mechanism, weighed
 from roadster.elements.registry import ELEMENTS, TOTALS
 from roadster.elements.wheels import ELEMENT as WHEELS
 from roadster.errors import InputError
@@ -53,7 +53,8 @@ def scene_from_result(result: Result) -> Scene:
     if scenario.joints:
         fitted, fittings, linkage = mechanism.fit(actors)
         planar, face = mechanism.normal is not None, mechanism.face
-        scene = replace(scene, actors=fitted, props=fittings, linkage=linkage, planar=planar, face=face)
+        joined = replace(scene, actors=fitted, props=fittings, linkage=linkage, planar=planar, face=face)
+        scene = joined if is_mechanism(scenario) else replace(scene, props=fittings)
     scene = replace(scene, props=(*world_props(scenario, scene), *scene.props))
     places = np.array([(*body.target, 0.0) for body in scenario.bodies.values() if body.target]).reshape(-1, 3)
     scene = replace(scene, targets=tuple(dropped(places, floor) if (floor := ground(scene)) else places))

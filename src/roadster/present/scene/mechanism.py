@@ -158,11 +158,29 @@ class Mechanism:
             for kind, rows in self._cords.items()
         )
         fitted = (
-            replace(a, meshes=(*a.meshes, *fittings[name]), jointed=name in self.held) for name, a in actors.items()
+            replace(a, meshes=(*a.meshes, *fittings[name]), jointed=name in self.held, leaves=self._leaves(name))
+            for name, a in actors.items()
         )
         ground = (Prop("ground", "fitting", tuple(fittings[None])),) if fittings[None] else ()
         trace = self.path(self.last, self._far_end())
         return tuple(fitted), ground, Linkage(self.span / 2, cords, -self.up, self.last, trace)
+
+    @cached_property
+    def _grounded(self) -> set[str | None]:
+        """The world, and the bodies that are still joined to it at the end."""
+        reached: set[str | None] = {None}
+        ends = [{joint.body, joint.to} for name, joint in self.joints.items() if name not in self.released]
+        while more := {body for pair in ends if pair & reached for body in pair} - reached:
+            reached |= more
+        return reached
+
+    def _leaves(self, body: str) -> float:
+        """When a body that a standing mechanism has thrown is first that mechanism's size from where it was let go."""
+        if not self.released or body in self._grounded or body not in self.held or len(self._grounded) == 1:
+            return np.inf
+        t, path = self.result["t"], self.poses[body].position
+        first = min(int(np.searchsorted(t, min(self.released.values()))), len(t) - 1)
+        return float(t[first:][np.linalg.norm(path[first:] - path[first], axis=1) > self.span].min(initial=np.inf))
 
     def _holds(self, name: str) -> NDArray[np.bool_]:
         return np.asarray(self.result["t"] < max(self.released.get(name, np.inf), 1e-300))

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from roadster.analysis.motion import is_mechanism
 from roadster.present.plots import joint_histories
 from roadster.present.plots.tyre_histories import driving_signals
 from roadster.present.scene import TimePlot, scaled
@@ -40,7 +41,7 @@ def headline_signals(result: Result, past_crash: bool = False) -> tuple[TimePlot
     bodies = result.scenario.bodies
     if signals_of_driving := driving_signals(result):
         return signals_of_driving
-    if result.scenario.joints:
+    if is_mechanism(result.scenario):
         return _of_joints(result)
     if len(bodies) > 1:
         return _of_bodies(result)

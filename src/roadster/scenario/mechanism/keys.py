@@ -136,6 +136,10 @@ class Joint(Section):
         return self.kind in ("rod", "rope", "spring")
 
     @property
+    def is_driven(self) -> bool:
+        return any(not command.release for command in self.commands.values())
+
+    @property
     def releases(self) -> bool:
         return any(command.release for command in self.commands.values())
 
