@@ -39,6 +39,7 @@ from roadster.engine.lookup import smoothstep
 from roadster.engine.model import Engine, Pair
 from roadster.engine.model.wheel import Wheel
 
+_LOCKING = 0.05  # of the limit of friction
 _SLIGHT = 1e-9  # of a file's load and friction: the formula divides by both
 
 
@@ -51,6 +52,17 @@ def slip_of(pair: Pair, wheel: Wheel, velocity: Vec3) -> tuple[Vec3, Vec3, Lanes
     along, rim = cross(pair.body.R @ wheel.axle_aim_B, pair.normal), wheel.spin * pair.contact.radius
     size = norm(along)
     return along / most(size, NOSE_ON), across(velocity, pair.normal) - along * rim, rim * size
+
+
+@inlined
+def _turning(pair: Pair, wheel: Wheel, load: Lanes, limit: Lanes) -> Lanes:
+    """One, or for a wheel with no spin to say so, zero once its brake is strong enough to lock it.
+
+    It fades just short of that. A jump in the side force would throw the brake's own switch back and forth.
+    """
+    contact = pair.contact
+    spare = limit + abs(contact.drive) - contact.brake - contact.drag * load
+    return lanes(1.0) if wheel.spins else smoothstep(clip(spare / most(_LOCKING * limit, 1e-300), 0.0, 1.0))
 
 
 @inlined
@@ -115,15 +127,14 @@ def tread(engine: Engine, pair: Pair, velocity: Vec3, load: Lanes, pushing: Mask
     left, tension = cross(normal, forward), pair.stretch.now * (stiffness / scale)
     demand = -across(tension + sliding * damping, normal)
     slip = vec(dot(sliding, forward) if wheel.spins else lanes(0.0), dot(sliding, left), 0.0)
-    turns = (pair.skidding | ~pair.contact.braking) | wheel.spins
     formula, weight = zero(), lanes(0.0)
     if wheel.brush:
-        shares = _brush_shares(wheel, slip, where(turns, rolling, 0.0), limit)
+        shares = _brush_shares(wheel, slip, rolling * _turning(pair, wheel, load, limit), limit)
         demand -= forward * (shares.x * dot(demand, forward)) + left * (shares.y * dot(demand, left))
     elif len(wheel.magic):
         stretched = vec(dot(tension, forward), dot(tension, left), 0.0)
         force, moment, limit = _magic(pair, wheel, load, slip, rolling + slip.x, stretched)
-        weight = where(turns, force.z, 0.0)
+        weight = force.z * _turning(pair, wheel, load, limit)
         if wheel.spins:
             formula = forward * force.x + left * force.y
             _twist(engine, pair, wheel, where(pushing, forward * moment.x + left * moment.y + normal * moment.z, 0.0))
