@@ -135,3 +135,14 @@ def test_wheels_on_a_body_that_burns_its_propellant_are_verified(jointed):
         scenario = scenario.changed({"joints.hook": {"kind": "ball", "body": "bike", "point": [0.2, 0, 0.5]}})
     balances = [finding for finding in verify(scenario).findings if finding.check in ("energy", "momentum")]
     assert [finding.error < 0.01 * finding.limit for finding in balances] == [True] * 4
+
+
+@pytest.mark.parametrize("angle", [0.001, 0.008, 0.05])
+@pytest.mark.parametrize("edge", [0, 0.5])
+def test_rigid_wheels_steered_alike_scrub_but_roll_on(angle, edge):
+    """Two parallel wheels cannot both follow a circle, so one of them slides a very little."""
+    commands = {"turn": {"start": 0.2, "edge": edge, "steer": angle, "on": FRONTS}}
+    result = simulate(scene(2, {"car": saloon({"restitution": 0}, speed=10, commands=commands)}, road()))
+    assert result["car_speed"][-1] == approx(10, rel=5e-3)
+    assert result["car_r"][-1] == approx(10 * angle / (FRONT + REAR), rel=0.03)
+    assert residual(result) < 1e-5

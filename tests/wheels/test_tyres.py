@@ -217,3 +217,53 @@ def test_a_study_gives_each_run_its_own_bits():
         np.testing.assert_array_equal(many[column][:3], few[column])
     alone = simulate(scenario.with_parameters({name: many[name][7] for name in scenario.parameters}))
     assert alone.metrics["car"]["final_y"] == approx(many["car_final_y"][7], abs=1e-6)
+
+
+def test_a_brake_and_a_drive_together_do_not_stall_a_sliding_tyre():
+    commands = {
+        "go": {"drive": 4000},
+        "stop": {"brake": 3000, "edge": 2, "end": 5},
+        "turn": {"steer": 0.5, "on": FRONTS},
+    }
+    for kind in ("brush", "file"):
+        assert residual(simulate(scene(5, {"car": saloon(KINDS[kind], 25, commands=commands)}, road(0.6)))) < 1e-5
+
+
+GRADE = 0.1
+HILLS = {
+    "terrain": {"shape": "terrain", "center": [0, 0, 0], "size": [120, 120], "heights": [[-6, -3, 0, 3, 6]] * 5},
+    "mesh": {"shape": "mesh", "file": "hill.obj", "unit": "m"},
+}
+
+
+@pytest.mark.parametrize("shape", HILLS)
+@pytest.mark.parametrize("kind", ["spinning brush", "spinning file"])
+def test_a_hill_of_triangles_drives_and_parks_like_a_plane(shape, kind, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "hill.obj").write_text("v -60 -60 -6\nv 60 -60 6\nv 60 60 6\nv -60 60 -6\nf 1 2 3\nf 1 3 4\n")
+    commands = {
+        "turn": {"steer": 0.1, "on": FRONTS},
+        "go": {"drive": 500, "end": 6},
+        "stop": {"start": 6, "brake": 3e3},
+    }
+    body = saloon(KINDS[kind], 8, commands=commands, position=[-8, 9, 0.5])
+    plane, hill = (
+        simulate(scene(16, {"car": body}, surfaces, tolerance=1e-8))
+        for surfaces in (slope(-np.arctan(GRADE), 0.9), {"hill": HILLS[shape]})
+    )
+    for column in ("car_x", "car_y", "car_z", "car_yaw"):
+        assert hill[column] == approx(plane[column], abs=1e-3)
+    assert np.ptp(hill["car_x"][hill["t"] > 14]) < 1e-7
+
+
+def test_tyres_roll_over_rough_ground():
+    heights = np.random.default_rng(1).uniform(-0.15, 0.15, (15, 15))
+    heights[6:9, 6:9] = 0
+    ground = {"hills": {"shape": "terrain", "size": [70, 70], "heights": heights.tolist()}}
+    commands = {"turn": {"steer": 0.1, "on": FRONTS}, "stop": {"start": 3, "brake": 3e3}}
+    result = simulate(scene(10, {"car": saloon(KINDS["spinning brush"], 8, commands=commands)}, ground))
+    moment = result.at([3.0])
+    assert moment["car_yaw"][0] == approx(3 * 8 * 0.1 / WHEELBASE, rel=0.15)
+    assert moment["car_rl_spin"][0] * RADIUS == approx(moment["car_speed"][0], rel=0.05)
+    assert result["car_speed"][-1] < 1e-6
+    assert residual(result) < 1e-5

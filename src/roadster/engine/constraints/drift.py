@@ -31,6 +31,7 @@ from roadster.engine.rigid_body import place, turn_by
 
 _SMALL_MOVE = 3e-7  # metres or radians: Newton's method leaves the square of this, which is rounding
 _MOST_MOVES = 8
+_MOST_SCRUB = 0.02  # m/s: the most that a steered wheel's sticking may change its body's velocity by
 _SHAKY = 100.0  # tolerances, of the kinetic energy plus a joule for each kilogram
 
 
@@ -132,6 +133,8 @@ def _remove_speeds(engine: Engine, chosen: Mask, ranked: bool) -> None:
             enlist(engine, row, resting, velocity_of(row))
             row.least, row.friction = where(row.loaded, -FAR, 0.0), lanes(0.0)
             row.grip, row.brake = where(pair.slipping, 0.0, FAR), where(pair.skidding, 0.0, FAR)
+            if pair.rolls and pair.contact.steers:  # Two wheels that disagree a little could be met only by stopping.
+                row.grip = least(row.grip, _MOST_SCRUB * row.heft)
     if engine.has_resistance:
         hold_resistances(engine, chosen)
     for row in solver.rows:
