@@ -248,7 +248,7 @@ def test_a_hill_of_triangles_drives_and_parks_like_a_plane(shape, kind, tmp_path
     }
     body = saloon(KINDS[kind], 8, commands=commands, position=[-8, 9, 0.5])
     plane, hill = (
-        simulate(scene(16, {"car": body}, surfaces, tolerance=1e-8))
+        simulate(scene(16, {"car": body}, surfaces, tolerance=1e-8, sample=0.1))
         for surfaces in (slope(-np.arctan(GRADE), 0.9), {"hill": HILLS[shape]})
     )
     for column in ("car_x", "car_y", "car_z", "car_yaw"):
@@ -261,7 +261,7 @@ def test_tyres_roll_over_rough_ground():
     heights[6:9, 6:9] = 0
     ground = {"hills": {"shape": "terrain", "size": [70, 70], "heights": heights.tolist()}}
     commands = {"turn": {"steer": 0.1, "on": FRONTS}, "stop": {"start": 3, "brake": 3e3}}
-    result = simulate(scene(10, {"car": saloon(KINDS["spinning brush"], 8, commands=commands)}, ground))
+    result = simulate(scene(10, {"car": saloon(KINDS["spinning brush"], 8, commands=commands)}, ground, sample=0.1))
     moment = result.at([3.0])
     assert moment["car_yaw"][0] == approx(3 * 8 * 0.1 / WHEELBASE, rel=0.15)
     assert moment["car_rl_spin"][0] * RADIUS == approx(moment["car_speed"][0], rel=0.05)
