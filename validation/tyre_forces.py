@@ -34,7 +34,7 @@ def rig(tyre: Path) -> roadster.Scenario:
     return roadster.Scenario(
         name="rig",
         parameters={"Fz": 4000, "camber": 0, "slip_angle": 0, "slip_ratio": 0},
-        run={"duration": 2, "sample": 1, "tolerance": 1e-10},
+        run={"duration": 4, "sample": 2, "tolerance": 1e-10},
         world={"gravity": 0},
         surfaces={"road": {"shape": "plane", "friction": 1}},
         bodies={"rig": carriage},
