@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from roadster.results import Result as Result
     from roadster.results import simulate as simulate
     from roadster.results.opening import open_run as open_run
+    from roadster.results.stepping import Simulation as Simulation
     from roadster.scenario import Aero as Aero
     from roadster.scenario import Arc as Arc
     from roadster.scenario import Body as Body
@@ -77,6 +78,7 @@ _EXPORTS = {
     "roadster.packing.custom": "State",
     "roadster.results": "Result simulate",
     "roadster.results.opening": "open_run",
+    "roadster.results.stepping": "Simulation",
     "roadster.scenario": (
         "load Scenario Parameter Run World Gust Plane Box Cavity Arc Body PointMass Contact Thruster Fan Hull Aero "
         "Wing Command Wave Control Turn Descent Noise Requirement Design Bounds Spread CustomForce Joint JointCommand "

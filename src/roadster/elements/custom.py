@@ -1,10 +1,11 @@
 """Users' own forces, as Python functions. `packing.custom` makes them callable from the engine."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from roadster.elements.element import Element, Site
+from roadster.engine.codes import EXCHANGED
 from roadster.errors import InputError
 from roadster.scenario.parts import Frame
 from roadster.scenario.problems import Problem, shown
@@ -16,12 +17,19 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class CustomForce:
-    """A Python function of time and state that returns a force and a moment, both in `frame`."""
+    """A Python function of time and state that returns a force and a moment, both in `frame`.
+
+    After its own body's state it is given that of each body in `reads`.
+    """
 
     function: Callable[..., Any]
     frame: Frame = "world"
+    reads: Sequence[str] = ()
 
     def __post_init__(self) -> None:
+        if not isinstance(self.reads, list | tuple) or not all(isinstance(name, str) for name in self.reads):
+            raise InputError(f'CustomForce: reads = {shown(self.reads)} is not a list of bodies, such as ["moon"].')
+        object.__setattr__(self, "reads", tuple(self.reads))
         if not callable(self.function):
             raise InputError(f"CustomForce: function = {shown(self.function)} cannot be called. Pass a function.")
         if self.frame not in ("body", "world"):
@@ -41,7 +49,9 @@ class Custom(Element):
 
     def pack(self, site: Site) -> None:
         for record, force, _ in site.add_parts():
-            record.set(in_body_frame=force.frame == "body")
+            bodies = [site.packer.bodies[name] for name in (site.name, *force.reads)]
+            record.set(in_body_frame=force.frame == "body").add_references("bodies", bodies)
+            record.table("exchange", EXCHANGED * len(bodies))
 
     def derive(self, laws: "Laws") -> None:
         for name, force in laws.mover.body.forces.items():

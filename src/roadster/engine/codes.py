@@ -29,7 +29,7 @@ GOING, DONE, OVERFLOW, COLLAPSE, TOO_MANY_STEPS, CHATTER, STARTS_INSIDE, TOO_MAN
 NEEDS_SYSTEMS, TOO_LARGE_FOR_IMPLICIT, UNSOLVED, UNRESISTED, LOCKED, SHAKY = range(20, 26)
 LAW_NOT_FINITE, LAW_CHATTERS = range(40, 42)
 
-ADVANCE, BEGIN, RESTART, EVALUATE, PLAY, ENCLOSE, OBSERVE = range(7)
+ADVANCE, BEGIN, RESTART, EVALUATE, PLAY, ENCLOSE, OBSERVE, HOLD = range(8)
 
 FAR = 1e30
 """Stands for "no limit" where infinity would turn a difference into NaN."""
@@ -54,6 +54,9 @@ LIFT_GAP = 1e-9
 
 STILL = 1e-7
 """Metres a second. A contact that closes more slowly than this makes no impact."""
+
+EXCHANGED = 29
+"""Words between the engine and a Python force, for each body: the time and its state in, a force and a moment out."""
 
 EVENT_DRAIN = 4096
 """The engine returns to Python once it has logged this many events."""

@@ -13,12 +13,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from roadster.elements.custom import CustomForce
+from roadster.engine.codes import EXCHANGED
 from roadster.errors import InputError
 from roadster.orientation import Floats
 
 Function = Callable[..., Any]
 
-_WORDS = 29  # the time and the state in, then the force and the moment out
 _CALLBACK = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.POINTER(ctypes.c_double))
 # By the function's id: the outside values that it was compiled with, and the code. None where it cannot be compiled.
 _compiled: dict[int, tuple[object, Any] | None] = {}
@@ -27,7 +28,7 @@ _compiling = threading.Lock()
 
 
 class State(NamedTuple):
-    """What a force function is told about its body."""
+    """What a force function is told about a body."""
 
     position: Floats
     """Of the centre of mass, in the world."""
@@ -52,22 +53,23 @@ def _three(vector: Any) -> list[float]:
 class Callback:
     """One function for one run or batch. The engine only learns that it failed; `reraise` says how."""
 
-    def __init__(self, function: Function, label: str) -> None:
-        self._function, self._label = function, label
+    def __init__(self, force: CustomForce, label: str) -> None:
+        self._function, self._label, self._bodies = force.function, label, 1 + len(force.reads)
         self._error: BaseException | None = None
-        self._native = _native(function, label) or _CALLBACK(self._interpret)
+        self._native = _native(force.function, self._bodies, label) or _CALLBACK(self._interpret)
         self.address: int = getattr(self._native, "address", 0) or ctypes.cast(self._native, ctypes.c_void_p).value or 0
 
     def _interpret(self, pointer: Any) -> int:
         try:
-            self._call(np.ctypeslib.as_array(pointer, (_WORDS,)))
+            self._call(np.ctypeslib.as_array(pointer, (EXCHANGED * self._bodies,)))
         except BaseException as error:  # It cannot cross the engine's frames, so it is raised again after them.
             self._error = self._error or error
             return 1
         return 0
 
     def _call(self, words: Floats) -> None:
-        answer = self._function(float(words[0]), _state(words))
+        states = (_state(words[EXCHANGED * index :]) for index in range(self._bodies))
+        answer = self._function(float(words[0]), *states)
         try:
             force, moment = answer
             words[23:26], words[26:29] = _three(force), _three(moment)
@@ -87,7 +89,7 @@ class Callback:
         )
 
 
-def _native(function: Function, label: str) -> Any:
+def _native(function: Function, bodies: int, label: str) -> Any:
     """The compiled function, or None after one note. Numba freezes the values that it reads, so they key the cache."""
     key = id(function)
     with _compiling:
@@ -100,8 +102,8 @@ def _native(function: Function, label: str) -> Any:
             except TypeError:
                 _kept.append(function)
         try:
-            values = _outside_values(function)
-            native = known[1] if known[0] == values else _compile(function)
+            values = _outside_values(function), bodies
+            native = known[1] if known[0] == values else _compile(function, bodies)
         except Exception as error:  # Numba refuses in many ways, and Python can run it all the same.
             _compiled[key] = None
             _note(function, f"{label} could not be compiled, so it runs in Python, many times slower. {_reason(error)}")
@@ -155,20 +157,25 @@ def _fingerprint(value: Any, attributes: list[str], seen: set[int]) -> object:
 
 
 @functools.cache
-def _compiled_state() -> Any:
+def _compiled_states(bodies: int) -> Any:
+    """Gives a tuple of them, whose length numba must know."""
     import numba
 
-    return numba.njit(_state)
+    state, last = numba.njit(_state), EXCHANGED * (bodies - 1)
+    if bodies == 1:
+        return numba.njit(lambda words: (state(words),))
+    earlier = _compiled_states(bodies - 1)
+    return numba.njit(lambda words: earlier(words) + (state(words[last:]),))  # noqa: RUF005 - numba cannot unpack here
 
 
-def _compile(function: Function) -> Any:
+def _compile(function: Function, bodies: int) -> Any:
     import numba
 
     jitted = function if hasattr(function, "py_func") else numba.njit(boundscheck=True)(function)
-    state = _compiled_state()
+    states, size = _compiled_states(bodies), EXCHANGED * bodies
 
     def answer(words: Floats) -> int:
-        force, moment = jitted(words[0], state(words))
+        force, moment = jitted(words[0], *states(words))
         if len(force) != 3 or len(moment) != 3:
             return 1
         words[23], words[24], words[25] = force[0], force[1], force[2]
@@ -179,7 +186,7 @@ def _compile(function: Function) -> Any:
 
     def call(pointer: Any) -> int:
         try:
-            return guarded(numba.carray(pointer, _WORDS))  # type: ignore[no-any-return]
+            return guarded(numba.carray(pointer, size))  # type: ignore[no-any-return]
         except Exception:
             return 1
 

@@ -2,12 +2,14 @@
 
 import ctypes
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from roadster.elements.custom import CustomForce
 from roadster.engine import codes
 from roadster.engine.jit.entry import kernel
 from roadster.engine.jit.layout import LANES
@@ -15,7 +17,7 @@ from roadster.engine.model import Engine, Event
 from roadster.engine.model.tape import NODES, Tape
 from roadster.orientation import Floats
 from roadster.packing.arena import Record
-from roadster.packing.custom import Callback, Function
+from roadster.packing.custom import Callback
 from roadster.packing.implicit import make_systems
 from roadster.packing.model import Model
 from roadster.packing.reels import Reels
@@ -27,6 +29,7 @@ _OFFSETS |= {f"tape.{name}": _OFFSETS["tape"] + field.offset for name, field in 
 # The tables that may lie outside the block, where a snapshot must not follow them.
 _OUTSIDE = {name: word for name, word in _OFFSETS.items() if name.partition(".")[0] in Engine.scratch}
 _ANSWERS = ("force_answer", "moment_answer")
+_PASSES_HELD = 1000
 _LEAST_REEL = 2**17  # words
 
 
@@ -44,13 +47,19 @@ def _address(array: NDArray[Any]) -> int:
     return array.ctypes.data
 
 
+def blocks(model: Model, count: int) -> Floats:
+    """Zeroed memory for some machines, a row for each."""
+    memory = np.zeros(count * model.size + _CACHE_LINE // 8)
+    skipped = -_address(memory) % _CACHE_LINE // 8
+    return memory[skipped : skipped + count * model.size].reshape(count, model.size)
+
+
 class Machine:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, words: Floats | None = None) -> None:
+        """`words` is a row of `blocks`, if it is not to have one of its own."""
         self.model, self._kernel = model, kernel()
-        block = np.zeros(model.size + _CACHE_LINE // 8)
-        address = _address(block)
-        skipped = -address % _CACHE_LINE // 8
-        self.words, self._address = block[skipped : skipped + model.size], address + 8 * skipped
+        self.words = blocks(model, 1)[0] if words is None else words
+        self._address = _address(self.words)
         self.words[: len(model.template)] = model.template
         self.integers = self.words.view(np.int64)
         self._fields = self.integers.data  # quicker for one word at a time
@@ -64,7 +73,7 @@ class Machine:
         self.outcomes = np.full((len(varied), len(outcome_words)), np.nan)
         self._attach(varied_values=np.ascontiguousarray(varied), outcome_words=outcome_words, outcomes=self.outcomes)
         self.integers[_OFFSETS["runs"]], self.words[_OFFSETS["step_limit"]] = len(varied), step_limit
-        self._callbacks = [(custom, Callback(function, label)) for custom, function, label in self._functions()]
+        self._callbacks = [(custom, Callback(force, label)) for custom, force, label in self._functions()]
         for custom, callback in self._callbacks:
             self.integers[custom.word("address")] = callback.address
         return self
@@ -73,10 +82,10 @@ class Machine:
     def calls_back(self) -> bool:
         return bool(self._callbacks)
 
-    def _functions(self) -> list[tuple[Record, Function, str]]:
+    def _functions(self) -> list[tuple[Record, CustomForce, str]]:
         model = self.model
         return [
-            (custom, force.function, f"The force bodies.{name}.forces.{label}")
+            (custom, force, f"The force bodies.{name}.forces.{label}")
             for name, body in model.scenario.bodies.items()
             for label, force in body.forces.items()
             for custom in [model.sites[name, "custom"].parts[label].record]
@@ -167,7 +176,8 @@ class Machine:
             reels.discard()
         if done or used > self.count("tape.reel"):
             tape = self._attached["tape.integers"]
-            reels.add(tape[:used] if done and 4 * used > len(tape) else tape[:used].copy())
+            last = done and self.lanes("pause")[0] == np.inf  # A stepped run may go on.
+            reels.add(tape[:used] if last and 4 * used > len(tape) else tape[:used].copy())
             for name in ("tape.used", "tape.known", "tape.current"):
                 self._fields[_OFFSETS[name]] = 0
 
@@ -189,7 +199,7 @@ class Machine:
 
     def call(self, operation: int, passes: int = 1, listener: Callable[[], None] | None = None) -> int:
         """The engine calls `listener` now and then during a long pass. What that raises ends the run."""
-        self.integers[_OFFSETS["listener"]] = id(listener) if listener else 0
+        self._fields[_OFFSETS["listener"]] = id(listener) if listener else 0
         status = self._kernel(self._address, operation, passes)
         if logged := self.count("event_count"):
             self._events.append(self._attached["events"][:logged].copy())
@@ -200,10 +210,31 @@ class Machine:
             return self.call(operation, passes, listener)
         if status == codes.CUSTOM_FAILED:
             custom, callback = next(pair for pair in self._callbacks if self.integers[pair[0].word("failed")])
-            callback.reraise(self.words[custom.word("exchange") :])
-        if self._reels:
+            word = custom.word("exchange")
+            callback.reraise(self.words[word + self.integers[word] :])
+        if self._reels and (operation != codes.HOLD or status != codes.DONE):
             self._wind(self._reels, status == codes.DONE)
         return status
+
+    def hold(self) -> None:
+        """Take each lane to its `pause`. A lane that is not running starts its own row of `varied` again."""
+        while self.call(codes.HOLD, _PASSES_HELD) != codes.DONE:
+            pass
+
+    @contextmanager
+    def concluded(self) -> Iterator[Reels | None]:
+        """Within the block, its stepped runs have ended where they are. Gives the reels of a run that is kept."""
+        reels = self._reels
+        if reels:
+            self._wind(reels, True)
+        words, events, attached = self.words.copy(), self._events.copy(), self._attached.copy()
+        self._reels = reels and reels.fork()
+        self.lanes("duration")[:], self.lanes("next_break")[:] = self.lanes("time"), 0.0
+        try:
+            self.finish()
+            yield self._reels
+        finally:
+            self.words[:], self._events, self._attached, self._reels = words, events, attached, reels
 
     def finish(self, progress: Callable[[float], object] | None = None) -> None:
         """Take every run to its end."""

@@ -1,6 +1,7 @@
 """Where a run's kept steps are stored: in memory, then in a temporary file, and beyond that not at all."""
 
 import bisect
+import copy
 import os
 import tempfile
 import weakref
@@ -73,6 +74,12 @@ class Reels:
             return self.discard()
         self._reels.append(place)
         return self._ends.append(self.end)
+
+    def fork(self) -> "Reels":
+        """The same stretches, to be given an ending of their own."""
+        branch = copy.copy(self)
+        branch._ends, branch._reels = self._ends.copy(), self._reels.copy()
+        return branch
 
     def discard(self) -> None:
         self.whole, self._reels, self._ends = False, [], []

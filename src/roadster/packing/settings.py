@@ -69,7 +69,7 @@ def pack_settings(engine: Record, scenario: Scenario) -> None:
     for _, command, _, _ in orders(scenario):
         if command.wave and kind == adaptive:
             max_step = np.minimum(max_step, command.wave.period / _STEPS_PER_WAVE)
-    engine.start(duration=run.duration, pause=math.inf)
+    engine.start(duration=run.duration).set(pause=math.inf)
     engine.set(tolerance=tolerance, max_step=max_step, gauge_slack=gauge_slack(run))
     engine.set(sharpness=1 / switch_distance(scenario, tolerance), gravity=world.gravity, steady_wind=world.wind)
     pack_air(engine["air"], world)

@@ -17,6 +17,7 @@ from roadster.results.islands.batches import runs_apart
 from roadster.results.outcomes import Outcomes, margin, outcome_words
 from roadster.results.plan import step_limit
 from roadster.results.run import Progress
+from roadster.results.stepping import controlled_batch
 from roadster.scenario import Scenario
 from roadster.scenario.variation import Variation, vary
 
@@ -62,7 +63,11 @@ def run_batch(
     values = np.full((count, len(words)), np.nan)
     for rows, own in _alike_solvers(variation, possible, count):
         rows = rows[np.lexsort((rows, *model.varied[rows, :3].T))]  # Alike runs side by side share their events.
-        machine = _machine(model if own is None else pack(*own, count, seed, ghost), rows, step_limit, words)
+        packed = model if own is None else pack(*own, count, seed, ghost)
+        if scenario.controller is not None:
+            values[rows] = controlled_batch(packed, variation.nominal, rows, step_limit, words, progress)
+            continue
+        machine = _machine(packed, rows, step_limit, words)
         machine.finish(progress)
         values[rows] = machine.outcomes
     ended = Outcomes(model, words, values)

@@ -58,7 +58,7 @@ class Stored:
         return self.whole_summary
 
 
-def _look_up(table: Mapping[str, Value], column: str) -> Value:
+def look_up(table: Mapping[str, Value], column: str) -> Value:
     if column not in table:
         near = difflib.get_close_matches(str(column), list(table), 1)
         raise KeyError(f"{column} is not a column. " + (f"Did you mean {near[0]}?" if near else "See .columns."))
@@ -75,7 +75,7 @@ class Result:
         self.scenario, self._source, self._units, self._lost_forces = scenario, source, units, lost_forces
 
     def __getitem__(self, column: str) -> Floats:
-        return _look_up(self._source.columns, column)
+        return look_up(self._source.columns, column)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.columns)
@@ -105,7 +105,7 @@ class Result:
         if self._units is None:
             columns = Plan(self.scenario).layout.columns
             self._units = {"t": "s"} | {name: column.unit for name, column in columns.items()}
-        return _look_up(self._units, column)
+        return look_up(self._units, column)
 
     @property
     def events(self) -> Sequence[Event]:

@@ -20,24 +20,50 @@ Samples = dict[int, Floats]
 _MOST_PLAYS = 8  # for a few words each, before all are sampled at once
 
 
+class Recorder:
+    """A machine that keeps its run's steps."""
+
+    def __init__(self, plan: Plan, reels: Reels | None = None) -> None:
+        self.plan, self.reels, self.machine = plan, reels or Reels(), plan.machine()
+        self.machine.keep(self.reels)
+        # A user's function is asked at the samples themselves, and while the run is there, in case it has a memory.
+        self.asked = plan.layout.everything if self.machine.calls_back else None
+        self.samples = self.machine.sample(plan.times, self.asked) if self.asked else None
+
+
 class Recording:
     def __init__(self, plan: Plan, progress: Progress | None = None, reels: Reels | None = None) -> None:
-        self.plan, self._reels, machine = plan, reels or Reels(), plan.machine()
-        machine.keep(self._reels)
-        # A user's function is asked at the samples themselves, and while the run is there, in case it has a memory.
-        self._asked = plan.layout.everything if machine.calls_back else None
-        samples = machine.sample(plan.times, self._asked) if self._asked else None
-        machine.finish(progress)
+        recorder = Recorder(plan, reels)
+        recorder.machine.finish(progress)
+        self._take(recorder, recorder.reels, recorder.samples)
+
+    @classmethod
+    def so_far(cls, recorder: Recorder) -> "Recording":
+        """A stepped run as if it ended here."""
+        recording = cls.__new__(cls)
+        with recorder.machine.concluded() as reels:
+            assert reels
+            recording._take(recorder, reels, None if recorder.samples is None else recorder.samples.copy())
+        return recording
+
+    def _take(self, recorder: Recorder, reels: Reels, samples: Floats | None) -> None:
+        plan, machine = recorder.plan, recorder.machine
+        self.plan, self._reels, self._asked = plan, reels, recorder.asked
         self.status, self.end_time = int(machine.lanes("status")[0]), float(machine.lanes("time")[0])
-        self.event_rows, self._outcomes = machine.events(), machine.outcomes
+        self.event_rows, self._outcomes = machine.events(), machine.outcomes.copy()
         self.reached = self._reels.end  # Times before this can be sampled.
         self.times = plan.times[: plan.times.searchsorted(self.reached)]
-        if self.status == codes.GOING and self.end_time < self.times[-1]:  # An event stopped it.
-            self.times = np.append(self.times[self.times < self.end_time], self.end_time)
+        if self.status == codes.GOING and self.end_time < self.times[-1]:  # It was stopped, or is being stepped.
+            self.times = np.append(self.times[self.times < self.end_time * (1 - 1e-12)], self.end_time)
         self._samples: Samples = {}
         self._read: tuple[Model, Outcomes] | None = None
         if self._asked and samples is not None:
             self._samples = _by_word(self._asked, samples[:, : len(self.times)])
+
+    @property
+    def whole(self) -> bool:
+        """Whether its steps were all kept."""
+        return self._reels.whole
 
     @property
     def outcomes(self) -> Outcomes:

@@ -49,9 +49,10 @@ def watching_laws(scenario: "Scenario") -> Iterator[Use]:
 
 def check_laws(scenario: "Scenario", scope: Scope) -> dict[tuple[str, str], str]:
     """Returns the unit of each measure, by its body and name, and under "" that of each input."""
-    _check_inputs(scenario)
+    uses = [*command_laws(scenario), *watching_laws(scenario)]
+    _check_inputs(scenario, uses)
     units = {("", name): _unit_text(scope.dimensions[name]) for name in scenario.inputs}
-    if not (uses := [*command_laws(scenario), *watching_laws(scenario)]):
+    if not uses:
         return units
     from roadster.packing.model import pack  # Only its packing says which columns a scenario has.
 
@@ -114,7 +115,7 @@ def _unit_text(dimension: Dimension | None) -> str:
     return "W" if text == "kg*m^2/s^3" else text
 
 
-def _check_inputs(scenario: "Scenario") -> None:
+def _check_inputs(scenario: "Scenario", uses: list[Use]) -> None:
     for name in scenario.inputs:
         require_parameter(name, scenario.parameters, "inputs")
         if name == "t":
@@ -123,6 +124,8 @@ def _check_inputs(scenario: "Scenario") -> None:
         for path, name in _fixed_uses(scenario, (), inputs):
             reason = f"cannot change during a run, because {dotted(path)} uses it"
             raise Problem(f"{reason}. Use an input only in commands' values, events and measures.", "inputs", name)
+        for name in sorted(inputs.difference(*(parse(use.law).drawn_names for use in uses))):
+            raise Problem(f'would change nothing. Use it in a command\'s value, as in "= {name}".', "inputs", name)
 
 
 def _fixed_uses(value: Any, path: KeyPath, names: frozenset[str]) -> Iterator[tuple[KeyPath, str]]:

@@ -1,12 +1,13 @@
 """The scenario as a whole."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, StrictStr, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, PrivateAttr, StrictStr, ValidationError
+from pydantic.json_schema import SkipJsonSchema
 
 from roadster.elements.element import Element
 from roadster.elements.registry import SCENARIO_ELEMENTS, TOTALS, orders, tables_of, with_keys
@@ -71,6 +72,12 @@ def _folder_name(name: str) -> str:
     return name
 
 
+def _function(value: Any) -> Any:
+    if not callable(value):
+        raise Problem("is not a function. A file never runs code: use scenario.with_controller() from Python.")
+    return value
+
+
 class Scenario(Section):
     """Everything that decides a run. It is immutable: its methods return changed copies."""
 
@@ -80,6 +87,7 @@ class Scenario(Section):
     parameters: Named[Parameter] = Frozen()
     drawn: Named[Annotated[float, Quantity(None)]] = Frozen()
     inputs: Named[Schedule] = Frozen()
+    controller: SkipJsonSchema[Annotated[Callable[[Any], object] | None, PlainValidator(_function)]] = None
     run: Run
     world: World = Field(default_factory=World)
     surfaces: Named[Surface] = Frozen()
@@ -127,6 +135,21 @@ class Scenario(Section):
         """One draw of a study, in place of any other: formulas see these values, and `nominal(name)` the stated."""
         return self._rebuilt(source(self) | {"drawn": values or None})
 
+    def with_controller(self, controller: Callable[[Any], object], inputs: Iterable[str] = ()) -> "Scenario":
+        """A copy whose every run is stepped by `controller(sim)`, which is given a new `Simulation` each time."""
+        return self._with_inputs(inputs, controller=controller)
+
+    def _with_inputs(self, inputs: Iterable[str], **keys: Any) -> "Scenario":
+        """With these parameters as inputs that have no schedule, and so are left to whoever steps the run."""
+        if isinstance(inputs, str) or not isinstance(inputs, Iterable):
+            raise InputError(f'{self.name}: inputs = {shown(inputs)} is not a list of parameters, such as ["pull"].')
+        added = {**self.inputs, **dict.fromkeys(map(str, inputs), ())}
+        return self._rebuilt(source(self) | {"inputs": added or None} | keys)
+
+    @property
+    def _runs_python(self) -> bool:
+        return self.controller is not None or any(body.forces for body in self.bodies.values())
+
     def nominal(self) -> "Scenario":
         """The scenario with no draws."""
         return self.with_drawn({}) if self.drawn else self
@@ -149,7 +172,10 @@ class Scenario(Section):
             for name, body in self.bodies.items()
             for force in body.forces
         ]
-        return "".join(notes) + as_toml({"format": FORMAT, "name": self.name} | as_document(self))
+        document = as_document(self)
+        if document.pop("controller", None) is not None:
+            notes.append("# Left out, because a file holds no code: the Python controller.\n")
+        return "".join(notes) + as_toml({"format": FORMAT, "name": self.name} | document)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Scenario) and super().__eq__(other) and self._kept() == other._kept()
@@ -235,6 +261,10 @@ class Scenario(Section):
             twin = bodies.setdefault(name.casefold(), name)
             if twin != name:
                 raise Problem(f"differs from {twin} only in letter case. Rename one.", "bodies", name)
+            for label, other in ((label, other) for label, force in body.forces.items() for other in force.reads):
+                if other not in self.bodies:
+                    message = f"reads {shown(other)}, which is not a body. {suggestion(other, self.bodies)}"
+                    raise Problem(message, "bodies", name, "forces", label)
             for group in COLUMN_GROUPS:
                 if f"{name}_{group}" in self.bodies:
                     raise Problem(f"would repeat columns of {name}. Rename it.", "bodies", f"{name}_{group}")

@@ -103,7 +103,7 @@ class Trials:
 
         pieces = np.array_split(np.arange(len(seeds)), max(1, len(seeds) // _RUNS_PER_THREAD))
         found = []
-        pool = Pool(1 if any(body.forces for body in scenario.bodies.values()) else usable_cores())
+        pool = Pool(1 if scenario._runs_python else usable_cores())
         try:
             for batch in pool.map(run, pieces):
                 self._count(batch)

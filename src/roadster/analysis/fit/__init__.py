@@ -110,7 +110,7 @@ def fit(
     length = float(np.mean([each.length for each in recorded]))
     before, batches = Score(tuple(each.mismatch() for each in recorded)), 0
     # Users' forces may not be safe on two threads.
-    pool = Pool(1 if any(each.forces for each in scenario.bodies.values()) else usable_cores())
+    pool = Pool(1 if scenario._runs_python else usable_cores())
 
     def costs(points: Floats, stretches: int = 1) -> Floats:
         """By point, and by stretch of each recording."""

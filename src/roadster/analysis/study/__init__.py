@@ -74,7 +74,7 @@ def _workers(plan: Plan, workers: int | None, scheduler: str | None) -> Workers:
     if workers is not None:
         return Threads(plan, whole_number("workers", workers, 1, MOST_WORKERS))
     # A Python force holds the GIL, and may not expect to be called from two threads.
-    return Threads(plan, 1 if any(body.forces for body in plan.scenario.bodies.values()) else usable_cores())
+    return Threads(plan, 1 if plan.scenario._runs_python else usable_cores())
 
 
 def open_study(path: str | os.PathLike[str]) -> Study:

@@ -56,7 +56,7 @@ class Stored(NamedTuple):
     def scenario_of(self, run: int) -> Scenario:
         if self.python_forces:
             raise InputError(
-                f"{self.plan.scenario.name}: its Python forces were not stored, so no run can be replayed."
+                f"{self.plan.scenario.name}: its Python forces or controller were not stored, so no run replays."
             )
         return self.plan.scenario_of(whole_number("run", run, 0, self.rows - 1))
 
@@ -69,7 +69,7 @@ def _record(plan: Plan, rows: int) -> dict[str, Any]:
         "seed": plan.seed,
         "grid": [[name, list(axis)] for name, axis in plan.grid.items()],
         "scatters": plan.scatters,
-        "python_forces": any(body.forces for body in plan.scenario.bodies.values()),
+        "python_forces": plan.scenario._runs_python,
         "metrics": list(plan.metrics),
         "rows": rows,
         "finished": None,  # how many rows there were when it last finished, and their checksum

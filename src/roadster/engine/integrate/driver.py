@@ -13,6 +13,7 @@ from roadster.engine.codes import (
     EVALUATE,
     EVENT_DRAIN,
     GOING,
+    HOLD,
     NEEDS_SYSTEMS,
     OBSERVE,
     OVERFLOW,
@@ -30,7 +31,7 @@ from roadster.engine.dynamics import evaluate
 from roadster.engine.integrate.event_search import find_event, read_signals
 from roadster.engine.integrate.lane_sampling import sample_lanes
 from roadster.engine.integrate.restart import restart
-from roadster.engine.integrate.sampling import follow_angles, record
+from roadster.engine.integrate.sampling import follow_angles, observe_present, record
 from roadster.engine.integrate.step_limits import longest_step, past_next_switch
 from roadster.engine.integrate.stepper import commit, rewind, squared_error, step_factor, take_step
 from roadster.engine.integrate.stiffness import choose_method
@@ -79,9 +80,12 @@ def _should_load(engine: Engine) -> bool:
 
 
 @compiled
-def _load_runs(engine: Engine) -> None:
+def _load_runs(engine: Engine, stepped: bool) -> None:
+    """Fill the free lanes with the next runs; or, if they are `stepped`, each with its own."""
     words, loaded, engine.waited = engine.block, mask(False), 0
     for lane in range(LANES):
+        if stepped:
+            engine.next_run = 0 if engine.mirrored else lane
         if engine.running[lane] or engine.next_run == engine.runs:
             continue
         for index in range(len(engine.reset_words)):
@@ -92,6 +96,8 @@ def _load_runs(engine: Engine) -> None:
         engine.run = where(only(lane), engine.next_run, engine.run)
         engine.next_run += not engine.mirrored or lane == LANES - 1
         loaded |= only(lane)
+    if stepped:
+        engine.next_run = engine.runs
     engine.running |= loaded
     engine.fresh |= loaded
     engine.stale |= loaded
@@ -244,7 +250,7 @@ def _step(engine: Engine) -> None:
     if len(engine.sample_times) and not engine.mirrored:
         sample_lanes(engine, accepted, end, False)
     commit(engine, whole, accepted & ~whole, fraction)
-    if (engine.mirrored or len(engine.laws.angled) > 0) and anywhere(accepted):
+    if (engine.mirrored or len(engine.laws.angled) > 0 or engine.pause[0] < math.inf) and anywhere(accepted):
         follow_angles(engine, accepted)
     elapsed, engine.time = end - engine.time, where(accepted, end, engine.time)
     engine.stale |= event | (accepted & (engine.time >= least(engine.next_break, engine.next_tick)))
@@ -264,6 +270,58 @@ def _prepare(engine: Engine) -> None:
         engine.tape.current = False
 
 
+@inlined
+def _needs_systems(engine: Engine) -> bool:
+    return (engine.method.always_implicit or anywhere(engine.stiffness.implicit)) and not len(engine.systems)
+
+
+@inlined
+def _needs_python(engine: Engine) -> bool:
+    return engine.halt != GOING or engine.event_count >= EVENT_DRAIN or engine.tape.used > engine.tape.reel
+
+
+@inlined
+def _step_some(engine: Engine, moving: Mask) -> None:
+    """The other lanes keep all that decides their own next steps."""
+    running, proposal, rejected, status = engine.running, engine.proposal, engine.rejected, engine.status
+    attempts, implicit = engine.attempts, engine.stiffness.implicit
+    engine.running, engine.stiffness.implicit = moving, implicit & moving
+    _step(engine)
+    engine.running, engine.stiffness.implicit = running, where(moving, engine.stiffness.implicit, implicit)
+    engine.proposal, engine.rejected = (
+        where(moving, engine.proposal, proposal),
+        where(moving, engine.rejected, rejected),
+    )
+    engine.status, engine.attempts = where(moving, engine.status, status), where(moving, engine.attempts, attempts)
+
+
+@compiled
+def _hold(engine: Engine, passes: int) -> int:
+    """Take each lane to its pause or its end, and leave it there. The restart at a pause waits for the next inputs."""
+    if engine.mirrored:
+        engine.pause = lanes(engine.pause[0])
+    if anywhere(~engine.running):
+        _load_runs(engine, True)
+    pause = engine.pause - 1e-9 * engine.method.step * (engine.method.kind == CLASSROOM)
+    for _ in range(passes):
+        if _needs_systems(engine):
+            return NEEDS_SYSTEMS
+        ended = engine.time >= engine.duration
+        due = (engine.status == GOING) & (engine.fresh | where(ended, engine.stale, engine.time < pause))
+        if not anywhere(due):
+            observe_present(engine)
+            return DONE if engine.halt == GOING else engine.halt
+        waiting, engine.stale = engine.stale & ~due, engine.stale & due
+        _prepare(engine)
+        engine.stale |= waiting
+        moving = due & (engine.status == GOING) & (engine.time < least(pause, engine.duration))
+        if anywhere(moving):
+            _step_some(engine, moving)
+        if _needs_python(engine):
+            break
+    return engine.halt
+
+
 @separate
 def enter(address: int, operation: int, passes: int) -> int:
     """Take up to a number of steps and say whether the runs are done, or serve an outside integrator."""
@@ -281,11 +339,13 @@ def enter(address: int, operation: int, passes: int) -> int:
     if operation == ENCLOSE:
         enclose(engine)
         return GOING
+    if operation == HOLD:
+        return _hold(engine, passes)
     for _ in range(passes):
-        if (engine.method.always_implicit or anywhere(engine.stiffness.implicit)) and not len(engine.systems):
+        if _needs_systems(engine):
             return NEEDS_SYSTEMS
         if operation != RESTART and _should_load(engine):
-            _load_runs(engine)
+            _load_runs(engine, False)
         _prepare(engine)
         if operation != ADVANCE:
             break
@@ -296,6 +356,6 @@ def enter(address: int, operation: int, passes: int) -> int:
             return DONE
         if anywhere(engine.running):
             _step(engine)
-        if engine.halt != GOING or engine.event_count >= EVENT_DRAIN or engine.tape.used > engine.tape.reel:
+        if _needs_python(engine):
             break
     return engine.halt

@@ -43,6 +43,14 @@ def _evaluate_samples(engine: Engine, time: Lanes) -> None:
 
 
 @separate
+def observe_present(engine: Engine) -> None:
+    """Work out every column for the state that each lane has reached."""
+    rewind(engine)
+    _evaluate_samples(engine, engine.time)
+    observe_all(engine)
+
+
+@separate
 def ask_at_nodes(engine: Engine, until: float) -> None:
     """Find what users' functions answer through the step just taken, since they may not be asked after the run."""
     tape = engine.tape

@@ -100,7 +100,9 @@ def schedule(engine: Engine) -> None:
     engine.triggered = False
     engine.next_break = where(engine.busy, least(engine.pause, engine.duration), engine.next_break)
     for held in engine.laws.inputs:
-        if len(held.times):
+        if held.stepped:
+            held.value = where(engine.busy, lanes(held.asked[0]) if engine.mirrored else held.asked, held.value)
+        elif len(held.times):
             _hold_input(engine, held, time)
     for trigger in engine.triggers:
         _start_due(engine, trigger, time)

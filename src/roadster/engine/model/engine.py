@@ -130,7 +130,7 @@ class Engine(Struct, more={entry.name: f"Table[Ref[{entry.record}]]" for entry i
     pairs_left: Lanes
     next_break: Lanes
     next_tick: Lanes
-    pause: Lanes  # when Python next has its turn at the inputs
+    pause: Lanes  # when Python next has its turn at the inputs; infinite unless the runs are stepped
     rejected: Mask
     steps: Lanes
     attempts: Lanes

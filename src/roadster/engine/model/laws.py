@@ -105,8 +105,10 @@ class MeasureLaw(Struct):
 class Input(Struct):
     """A parameter that is held at one value after another."""
 
-    times: Table[float]  # empty when Python sets it between steps
+    times: Table[float]
     levels: Table[float]
+    stepped: bool  # Python sets it instead, between pauses,
+    asked: Lanes  # here
 
     value: Lanes
 
