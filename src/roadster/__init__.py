@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from roadster.analysis.verify import verify as verify
     from roadster.errors import InputError as InputError
     from roadster.errors import SolverError as SolverError
+    from roadster.learning import environment as environment
     from roadster.packing.custom import State as State
     from roadster.results import Result as Result
     from roadster.results import simulate as simulate
@@ -75,6 +76,7 @@ _EXPORTS = {
     "roadster.analysis.design": "design",
     "roadster.analysis.study": "study open_study",
     "roadster.errors": "InputError SolverError",
+    "roadster.learning": "environment",
     "roadster.packing.custom": "State",
     "roadster.results": "Result simulate",
     "roadster.results.opening": "open_run",

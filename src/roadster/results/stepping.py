@@ -29,7 +29,8 @@ from roadster.scenario.section import Frozen
 from roadster.scenario.tables import Curve
 from roadster.scenario.tabulated import INLINE
 
-_DECIMALS = 12  # of a second, so that three intervals of 0.05 s end on the sample at 0.15 s
+DECIMALS = 12  # of a second, so that three intervals of 0.05 s end on the sample at 0.15 s
+NEARLY = 1e-6  # of an interval: one that ends so near the end of the run goes on to it
 _SHORTEST = 1e-9  # seconds
 _TICKS_A_REPORT = 1000
 
@@ -52,10 +53,10 @@ def require_interval(run: Run, interval: Any, label: str) -> float:
     return seconds
 
 
-def tick_time(origin: float, ticks: int, interval: float, end: float) -> float:
+def _tick_time(origin: float, ticks: int, interval: float, end: float) -> float:
     """Counted and not added up, so that rounding does not gather."""
-    time = round(origin + ticks * interval, _DECIMALS)
-    return end if time > end - 1e-6 * interval else time
+    time = round(origin + ticks * interval, DECIMALS)
+    return end if time > end - NEARLY * interval else time
 
 
 class Simulation:
@@ -93,7 +94,7 @@ class Simulation:
 
     def _start(self, values: Mapping[str, float]) -> None:
         self._machine = machine = self._new_machine()
-        self._words = machine.words.data  # quicker for one word at a time
+        self._words: Any = machine.words.data  # quicker for one word at a time
         for name, record in self._records.items():
             machine.integers[record.word("stepped")], self._words[self._asked[name]] = 1, values[name]
 
@@ -125,7 +126,7 @@ class Simulation:
         for name, word in self._asked.items():
             self._levels[name].append(words[word])
         self._ticks += 1
-        self._hold(tick_time(self._origin, self._ticks, self._interval, self._end))
+        self._hold(_tick_time(self._origin, self._ticks, self._interval, self._end))
         if self._progress and len(self._times) % _TICKS_A_REPORT == 0:
             self._progress(self.t / self._end)
 

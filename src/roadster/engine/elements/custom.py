@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from roadster.engine.codes import CUSTOM_FAILED, GOING
+from roadster.engine.codes import CUSTOM_FAILED, EXCHANGED, GOING
 from roadster.engine.events import put_vector
 from roadster.engine.jit.compiler import compiled, separate
 from roadster.engine.jit.lanes import Lanes, Vec3, cross, mask, only, vec, where, zero

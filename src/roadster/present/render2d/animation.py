@@ -126,6 +126,12 @@ class Film:
         self._page.paste(key, (0, HEADER + VIEW_SIZE[1]))
 
 
+def last_picture(scene: Scene) -> Image.Image:
+    """The view alone, at the scene's end."""
+    times = np.linspace(scene.t[0], scene.t[-1], FRAMES_PER_SECOND)
+    return Viewport(scene, times, VIEW_SIZE).paint(len(times) - 1)
+
+
 def _palette(film: Film) -> Image.Image:
     """One palette for every frame: colours never flicker, and what does not move costs no bytes."""
     samples = [np.asarray(film.frame(index)) for index in np.linspace(0, len(film) - 1, 6).astype(int)]

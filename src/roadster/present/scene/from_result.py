@@ -76,7 +76,8 @@ def tracing(scene: Scene, result: Result, body: str, at: ArrayLike | None = None
 
 
 def cues_of(result: Result) -> tuple[Cue, ...]:
-    marked = [event for event in result.events if event.kind in CUE_KINDS] + _flights(result)
+    kinds = {*CUE_KINDS, *(name for body in result.scenario.bodies.values() for name in body.events)}
+    marked = [event for event in result.events if event.kind in kinds] + _flights(result)
     return tuple(
         Cue(event.t, event.kind, event.body, _describe(event), (event.x, event.y, event.z))
         for event in sorted(marked, key=lambda event: event.t)
