@@ -104,6 +104,14 @@ def extent(scenario: Scenario, name: str, positions: Floats) -> float:
     return max(float(np.linalg.norm(np.ptp(positions, axis=0))), length_in(scenario, name))
 
 
+def without_stops(scenario: Scenario) -> Scenario:
+    """For work that must follow a run up to a given time."""
+    paths = [
+        f"bodies.{n}.events.{e}.stop" for n, body in scenario.bodies.items() for e in body.events if body.events[e].stop
+    ]
+    return scenario.changed(dict.fromkeys(paths, False)) if paths else scenario
+
+
 def with_solver(scenario: Scenario, **settings: Any) -> Scenario:
     """The scenario with another method, tolerance, step or duration, and few samples."""
     duration = settings.setdefault("duration", scenario.run.duration)

@@ -112,6 +112,10 @@ class _Flight:
 
     def _command(self, role: str, name: str, actions: tuple[str, ...]) -> Command:
         place, command = f"{self.scenario.name}: bodies.{self.name}.commands.{name}", self.body.commands.get(name)
+        if command is not None and command.follows_state:
+            raise InputError(
+                f"{place} follows the state, so trim cannot solve for it. Add a constant command as its {role}."
+            )
         if command is None or command.action not in actions:
             fitting = [key for key, other in self.body.commands.items() if other.action in actions]
             hint = suggestion(str(name), fitting) if fitting else ""

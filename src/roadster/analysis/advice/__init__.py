@@ -2,7 +2,7 @@
 
 Before a run it rests on geometry and on the commands as written. Given a result it also uses what happened, and drops
 any forecast that the run disproved. It never changes a verdict. Every topic reasons about a body that carries only
-itself, with a constant mass, so jointed bodies and those with tanks get none.
+itself, with a constant mass, so jointed bodies and those with tanks get none. Nor do those whose commands follow the state.
 """
 
 import itertools
@@ -30,6 +30,7 @@ def advice(scenario: Scenario, result: Result | None = None) -> list[str]:
     for event in result.events if result else ():
         events[event.body].append(event)
     free = {name: body for name, body in scenario.bodies.items() if not (body.tanks or joints_on(scenario, name))}
+    free = {name: body for name, body in free.items() if not any(c.follows_state for c in body.commands.values())}
     subjects = (Subject(scenario, name, body, result, events[name]) for name, body in free.items())
     found = (text for subject in subjects for topic in _TOPICS for text in topic(subject))
     lines = list(itertools.islice(found, _MOST_LINES + 1))

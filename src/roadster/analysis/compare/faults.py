@@ -83,12 +83,20 @@ def _pushes(body: Body) -> Iterator[tuple[str, Command, Floats]]:
     """The commands that are vectors: the path of each within its body, and its value."""
     for label, command in body.commands.items():
         if command.action in ("thrust", "force", "torque"):
-            yield f"commands.{label}", command, np.array(getattr(command, command.action))
+            yield f"commands.{label}", command, np.array(getattr(command, command.action), object)
+
+
+def _mapped(axes: Floats, value: Floats) -> list[float | str]:
+    """`axes @ value`, for axes that only change the signs of its entries, some of which may be formulas."""
+    return [
+        f"= {sign:g} * ({entry.lstrip()[1:]})" if isinstance(entry, str) else sign * entry
+        for sign, entry in zip(axes.diagonal().tolist(), value, strict=True)
+    ]
 
 
 def _negated(body: Body, actions: tuple[str, ...]) -> Changes:
     chosen = (push for push in _pushes(body) if push[1].action in actions)
-    return {f"{path}.{command.action}": (-value).tolist() for path, command, value in chosen}
+    return {f"{path}.{command.action}": _mapped(-np.eye(3), value) for path, command, value in chosen}
 
 
 def _moments_negated(body: Body) -> Changes:
@@ -104,7 +112,7 @@ def _frames_swapped(body: Body, source: str, axes: Floats) -> Changes:
     for path, command, value in _pushes(body):
         if command.frame == source:
             changes[f"{path}.frame"] = "world" if source == "body" else "body"
-            changes[f"{path}.{command.action}"] = (axes @ value).tolist()
+            changes[f"{path}.{command.action}"] = _mapped(axes, value)
     return changes
 
 

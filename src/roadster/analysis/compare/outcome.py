@@ -131,5 +131,4 @@ def _setting(value: Any) -> str:
 
 def metric_cells(change: Change) -> tuple[str, str, str, str]:
     name, before, after = change
-    metric = name.rpartition(".")[2]
-    return name, shown(metric, before), shown(metric, after), "" if None in change else shown(metric, after - before)
+    return name, shown(name, before), shown(name, after), "" if None in change else shown(name, after - before)

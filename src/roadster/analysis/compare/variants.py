@@ -14,6 +14,7 @@ from roadster.analysis.motion import pose
 from roadster.errors import InputError
 from roadster.results import Result
 from roadster.scenario import Scenario
+from roadster.scenario.metrics import Metric, metric_unit
 
 
 def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -53,8 +54,9 @@ def against_run(baseline: Result, variant: Result, names: list[str], tolerances:
         for key in ("roll_turns", "pitch_turns", "yaw_turns", "speed"):
             columns = zip(runs, (f"{name}_{key}", f"{other}_{key}"), strict=True)
             curves[name][key] = np.array([np.interp(t, run["t"], run[column]) for run, column in columns])
+        named = baseline.scenario._metrics(name)
         metrics += [
-            Change(f"{name}.{key}", value, variant.metrics[other][key])
+            Change(Metric(f"{name}.{key}").in_unit(metric_unit(named[key])), value, variant.metrics[other][key])
             for key, value in baseline.metrics[name].items()
             if key in variant.metrics[other]
         ]

@@ -12,6 +12,7 @@ from roadster.analysis.derive import printing
 from roadster.analysis.derive.balance import balance_of
 from roadster.analysis.derive.bodies import Mover, PlanarMover, SpatialMover, System
 from roadster.analysis.derive.contacts import Constraint, add_contacts
+from roadster.analysis.derive.formulas import define_formulas
 from roadster.analysis.derive.joints import find_mechanisms
 from roadster.analysis.derive.loads import Laws, find_wind
 from roadster.analysis.derive.sheet import Equation, Expression, Sheet, Symbol
@@ -154,6 +155,7 @@ def derive(scenario: Scenario) -> Derivation:
     for element in SCENARIO_ELEMENTS:
         if element.is_on(scenario):
             element.derive(laws)
+    define_formulas(scenario, sheet, laws.movers, mechanisms)
     return Derivation(scenario.name, sheet, list(dict.fromkeys(mover.system for mover in movers)), constraints)
 
 

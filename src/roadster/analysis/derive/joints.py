@@ -153,5 +153,7 @@ def _commanded(mechanism: Mechanism, name: str) -> Expression:
 def _is_steady(motor: JointCommand) -> bool:
     """Whether it is always on, never slips, and has a speed that is a smooth function of time."""
     return (
-        motor.window() == (0, math.inf) and motor.max_effort is None and not (motor.after or motor.curve or motor.edge)
+        motor.window() == (0, math.inf)
+        and motor.max_effort is None
+        and not (motor.after or motor.curve or motor.edge or motor.follows_state)
     )

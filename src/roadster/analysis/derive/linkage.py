@@ -89,6 +89,10 @@ class Linkage:
             self._values[name] = value
         return self._values[name]
 
+    def coordinate_of(self, name: str) -> Expression:
+        """That of a joint which already has one, and otherwise None."""
+        return self._values.get(name)
+
     def end(self, name: str, body: str | None) -> Vec:
         """A joint's point on one of its two bodies."""
         owner = (name,)

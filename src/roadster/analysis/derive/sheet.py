@@ -11,6 +11,7 @@ import sympy as sp
 from sympy.simplify.fu import TR8
 
 from roadster.analysis.derive.balance import Balance
+from roadster.scenario.formulas import Law
 
 # SymPy has no type annotations. These say what is meant.
 Expression: TypeAlias = Any
@@ -67,6 +68,7 @@ class Sheet:
         self.numbers: dict[Symbol, Expression] = {}  # the same values, as SymPy's
         self.definitions: dict[Symbol, Expression] = {}
         self.inputs: dict[Symbol, str] = {}
+        self.formulas: dict[Symbol, tuple[Law, str]] = {}  # commands' values that await a definition, and whose
         self.topics: dict[str, list[Equation]] = {}
         self.latex_names: dict[Symbol, str] = {}
         self.balances: list[Balance] = []
@@ -96,8 +98,11 @@ class Sheet:
         rates = self.symbol(f"{stem}dot", owner, Rate), self.symbol(f"{stem}ddot", owner, SecondRate)
         return self.symbol(stem, owner), *rates
 
-    def parameter(self, stem: str, owner: Owner, value: float) -> Expression:
+    def parameter(self, stem: str, owner: Owner, value: float | Law) -> Expression:
         """A symbol for a number of the scenario. Zero stays zero, so that absent terms do not appear."""
+        if isinstance(value, Law):
+            self.formulas[symbol := self.symbol(stem, owner)] = value, ".".join(owner)
+            return symbol
         if value == 0:
             return sp.S.Zero
         symbol = self.symbol(stem, owner)

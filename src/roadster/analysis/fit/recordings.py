@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from roadster.analysis.motion import stacked
+from roadster.analysis.motion import stacked, without_stops
 from roadster.engine import codes
 from roadster.engine.jit.layout import LANES
 from roadster.errors import InputError, SolverError
@@ -71,7 +71,9 @@ class Recorded(ABC):
         if (duration := float(self.times[-1])) <= 0:
             raise InputError(f"{source}: every row has the same time. Record a stretch of motion.")
         try:
-            self.scenario = self._started(scenario).changed({"run.duration": duration, "run.sample": duration})
+            self.scenario = self._started(without_stops(scenario)).changed(
+                {"run.duration": duration, "run.sample": duration}
+            )
         except InputError as error:
             raise InputError(self._blamed(error)) from None
 

@@ -15,7 +15,7 @@ from roadster.errors import SolverError
 from roadster.orientation import Floats
 from roadster.results import Result
 from roadster.scenario import Scenario
-from roadster.scenario.metrics import METRICS
+from roadster.scenario.metrics import metric_unit
 
 CHECK = "refinement"
 CONVERGED = 0.005
@@ -30,7 +30,7 @@ _UNSTABLE = 10.0
 def _ladder(scenario: Scenario, result: Result, reference: Result, solve: Solver) -> dict[float, Result]:
     """Runs at a halving step: the scenario's own, or else RK4 from about the adaptive solver's mean step."""
     run, runs = scenario.run, {}
-    mean = run.duration / max(result.steps, 50)
+    mean = result["t"][-1] / max(result.steps, 50)
     first = run.step or max(2.0 ** math.floor(math.log2(mean * 500)) / 1000, run.duration / 50_000)
     method = "rk4" if run.step is None else run.method
     for rung in range(_RUNGS + _SPARE_RUNGS):
@@ -64,7 +64,7 @@ def _distance(metric: str, first: Floats | float, second: float) -> Floats:
 
 
 def _judged(result: Result, body: str, metric: str, best: float, doubt: float) -> Finding:
-    value, unit = _number(result, body, metric), METRICS[metric][0]
+    value, unit = _number(result, body, metric), metric_unit(metric)
     error = float(_distance(metric, value, best)) + doubt
     limit, note = max(CONVERGED * abs(np.nan_to_num(best)), _FLOORS.get(unit, 1e-9)), ""
     if math.isnan(error):
@@ -83,7 +83,7 @@ def _refine(scenario: Scenario, result: Result, reference: Result, solve: Solver
     steps, findings, curves = np.array(list(ladder)), [], {}
     for body in scenario.bodies:
         table = {"step": steps}
-        for metric in METRICS:
+        for metric in scenario._metrics(body).values():
             both = np.array([_number(run, body, metric) for run in (result, reference)])
             if metric == "energy_residual" or np.isnan(both).all() or (np.abs(both) < 1e-9).all():
                 continue
@@ -108,7 +108,7 @@ def check_refinement(scenario: Scenario, result: Result, sensitivity: Sensitivit
     for body in scenario.bodies:
         loose = [
             metric
-            for metric in METRICS
+            for metric in scenario._metrics(body).values()
             if metric != "energy_residual"
             and not math.isnan(_number(result, body, metric))
             and _judged(result, body, metric, _number(sensitivity.reference, body, metric), 0.0).status == "failed"

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.integrate import DOP853
 from scipy.optimize import brentq
 
-from roadster.analysis.motion import datum, extent, pose
-from roadster.analysis.verify.findings import Evidence, bounded
+from roadster.analysis.motion import datum, extent, pose, without_stops
+from roadster.analysis.verify.findings import Evidence, bounded, not_applicable
 from roadster.analysis.verify.refinement import CONVERGED
 from roadster.analysis.verify.sensitivity import tight
 from roadster.orientation import Floats, angle_between, quat_normalize
@@ -62,7 +62,7 @@ def _steps(dynamics: Dynamics, duration: float) -> Iterator[tuple[float, Any]]:
 
 def reintegrate(scenario: Scenario, times: Floats) -> dict[str, Floats]:
     """Each body's datum and quaternion, at as many of the times as the replay reaches."""
-    dynamics, done = Dynamics(tight(scenario, 10, duration=float(times[-1]))), 0
+    dynamics, done = Dynamics(tight(without_stops(scenario), 10, duration=float(times[-1]))), 0
     poses = {name: np.empty((len(times), 7)) for name in scenario.bodies}
     with np.errstate(all="ignore"):  # SciPy rejects a trial step that overflows.
         for _, (t, dense) in zip(range(MOST_STEPS), _steps(dynamics, float(times[-1])), strict=False):
@@ -75,6 +75,8 @@ def reintegrate(scenario: Scenario, times: Floats) -> dict[str, Floats]:
 
 
 def check_reintegration(scenario: Scenario, result: Result, horizon: float | None) -> Evidence:
+    if scenario.controller is not None:
+        return not_applicable(CHECK, "", "its Python controller can step only Roadster's own solver")
     wanted = np.linspace(0, horizon or result["t"][-1], 501)
     findings, curves, columns = [], {}, result.at(wanted)
     for name, rows in reintegrate(scenario, wanted).items():

@@ -36,9 +36,12 @@ def tight(scenario: Scenario, factor: float = 1.0, **settings: float) -> Scenari
 
 def separation(scenario: Scenario, first: Result, second: Result) -> Floats:
     """How far apart two runs are, in radians or as a share of the path, whichever is more."""
-    gaps = []
+    gaps, count = [], min(len(first["t"]), len(second["t"]))
+    shared = np.flatnonzero(first["t"][:count] == second["t"][:count])  # An event may stop each at its own time.
     for name in scenario.bodies:
-        (position, quaternion), (other_position, other_quaternion) = pose(first, name), pose(second, name)
+        position, quaternion, other_position, other_quaternion = (
+            values[shared] for run in (first, second) for values in pose(run, name)
+        )
         gaps.append(np.linalg.norm(position - other_position, axis=1) / extent(scenario, name, position))
         gaps.append(angle_between(quaternion, other_quaternion))
     return np.asarray(np.max(gaps, axis=0))
@@ -66,6 +69,7 @@ def check_sensitivity(scenario: Scenario, solve: Solver) -> Sensitivity:
     exact = tight(scenario)
     reference = solve(exact)
     t, gap = reference["t"], separation(scenario, reference, solve(exact.changed(_nudges(scenario, reference))))
+    t = t[: len(gap)]
     growth, horizon = float(gap.max() / NUDGE), None
     finding = Finding(CHECK, "", "growth of a tiny change in the start", "passed", growth, None, None, CHAOTIC_GROWTH)
     if growth > CHAOTIC_GROWTH:
@@ -73,5 +77,7 @@ def check_sensitivity(scenario: Scenario, solve: Solver) -> Sensitivity:
         bearable = np.clip(1e-5 / (scenario.run.tolerance or DEFAULT_TOLERANCE), 30, CHAOTIC_GROWTH)
         horizon = float(t[max(1, int(np.argmax(gap > bearable * NUDGE)) - 1)])
         note = f"the run is chaotic: after t = {horizon:.3g} s trust its energy and momentum, but not its path"
+        if scenario.controller is None and any(schedule.times for schedule in scenario.inputs.values()):
+            note = f"recorded inputs do not correct an error, so after t = {horizon:.3g} s this replay is not checked"
         finding = finding._replace(status="chaotic", note=note)
     return Sensitivity(Evidence([finding], {"nudge": {"t": t, "separation": gap}}), reference, horizon)

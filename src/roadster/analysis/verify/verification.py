@@ -18,7 +18,7 @@ from roadster.analysis.verify.refinement import check_refinement
 from roadster.analysis.verify.reintegration import check_reintegration
 from roadster.analysis.verify.sensitivity import check_sensitivity
 from roadster.analysis.wording import aligned
-from roadster.errors import SolverError
+from roadster.errors import InputError, SolverError
 from roadster.files import Outputs, replacing
 from roadster.orientation import Floats
 from roadster.results import Result, simulate
@@ -129,6 +129,8 @@ def verify(
     """Check a scenario's run against closed forms, finer steps, its balances and SciPy's integrator."""
     loaded = as_scenario(scenario)
     report, result, names = progress or (lambda fraction: None), simulate(loaded), list(loaded.bodies)
+    if len(result["t"]) < 2:
+        raise InputError(f"{loaded.name}: an event stops the run at its start, so there is nothing to verify.")
     evidence = list(_closed_forms(loaded))
     report(0.1)
     sensitivity = check_sensitivity(loaded, _solve)

@@ -143,8 +143,8 @@ def _study_rows(studies: Sequence[tuple[Chapter, Study]]) -> Iterator[list[str]]
     named = chapter.scenario._metrics(chapter.subject)
     for metric in [named[name] for name, bounds in chapter.body.requirements.items() if bounds.min is None][:4]:
         marks = (metric_marks(runs, own.subject, metric)["p95"] for own, runs in studies)
-        limit = chapter.body.requirements[metric].max
-        yield [f"{facts.metric_name(metric)}, 95th percentile", *(shown(metric, mark, limit) for mark in marks)]
+        limit, named = chapter.body.requirements[metric].max, chapter.scenario._metrics(chapter.subject)[metric]
+        yield [f"{facts.metric_name(metric)}, 95th percentile", *(shown(named, mark, limit) for mark in marks)]
 
 
 def study_slides(studies: Sequence[tuple[Chapter, Study]]) -> Iterator[Slide]:

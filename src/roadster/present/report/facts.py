@@ -44,7 +44,7 @@ def results_table(chapter: Chapter) -> Table:
     required, others = chapter.body.requirements, _FLIGHT if flies(chapter) else _ANY_RUN
     if is_mechanism(chapter.scenario):
         rows, others = rows + [(*peak, "") for peak in joint_slides.peaks(chapter)], "peak_normal_load peak_g"
-    for metric in others.split():
+    for metric in (*chapter.body.measures, *others.split()):
         if metric not in required and rounded(chapter.value(metric)) and len(rows) < 9:
             rows.append((chapter.whose(chapter.subject) + metric_name(metric), chapter.shown(metric), ""))
     if not chapter.result.requirements:
