@@ -41,9 +41,8 @@ def wanted(t: float) -> np.ndarray:
 def fly(sim: roadster.Simulation) -> None:
     arm, twist, integral = sim["arm"], sim["twist"], np.zeros(3)
     # From the four thrusts to their sum and their rolling, pitching and yawing moments; inverted.
-    mixer = np.linalg.inv(
-        [[1, 1, 1, 1], [arm, -arm, arm, -arm], [arm, arm, -arm, -arm], [-twist, twist, twist, -twist]]
-    )
+    signs = np.array([[1, 1, 1, 1], [1, -1, 1, -1], [1, 1, -1, -1], [-1, 1, 1, -1]])
+    mixer = np.linalg.inv(np.diag([1, arm, arm, twist]) @ signs)
     while not sim.done and sim.t < ROUTE[-1, 0]:
         position, velocity, acceleration = wanted(sim.t)
         error = position - [sim["quad_x"], sim["quad_y"], sim["quad_z"]]

@@ -5,7 +5,7 @@ import math
 import os
 from array import array
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -94,7 +94,7 @@ class Simulation:
 
     def _start(self, values: Mapping[str, float]) -> None:
         self._machine = machine = self._new_machine()
-        self._words: Any = machine.words.data  # quicker for one word at a time
+        self._words = cast("memoryview[float]", machine.words.data)  # quicker for one word at a time
         for name, record in self._records.items():
             machine.integers[record.word("stepped")], self._words[self._asked[name]] = 1, values[name]
 

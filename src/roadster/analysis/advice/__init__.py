@@ -2,7 +2,8 @@
 
 Before a run it rests on geometry and on the commands as written. Given a result it also uses what happened, and drops
 any forecast that the run disproved. It never changes a verdict. Every topic reasons about a body that carries only
-itself, with a constant mass, so jointed bodies and those with tanks get none. Nor do those whose commands follow the state.
+itself, with a constant mass, so jointed bodies and those with tanks get none.
+Nor do those whose commands follow the state.
 """
 
 import itertools

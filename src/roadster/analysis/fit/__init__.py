@@ -104,6 +104,10 @@ def fit(
     `vary` names the parameters. Each is searched between its own `min` and `max`, unless `vary` maps it to a pair.
     """
     scenario = as_scenario(scenario).nominal()
+    if scenario.controller is not None:
+        raise InputError(
+            f"{scenario.name}: fit cannot run a Python controller. Give the inputs that were recorded, in [inputs]."
+        )
     random = np.random.default_rng(whole_number("seed", seed, 0, LARGEST_SEED))
     body, ranges = recorded_body(scenario, body), _ranges(scenario, vary)
     recorded = read_recordings(scenario, body, recordings)
