@@ -24,7 +24,7 @@ class User:
 
     def wait(self):
         self.lab.step()
-        while self.bench.task or self.lab._jobs.task:
+        while self.bench.task or self.bench.others:
             self.lab.step()
         return self
 

@@ -50,8 +50,8 @@ def test_the_starting_texts_cover_every_joint_and_surface_and_go_together():
         text = with_starter(text, title, load_text(BLANK, "new.toml"), "block")
     scenario = load_text(text, "new.toml")
     assert {joint.kind for joint in scenario.joints.values()} == set(KEYS)
-    assert {surface.shape for surface in scenario.surfaces.values()} >= set(SHAPES) - {"mesh", "terrain"}
-    assert len(scenario.bodies["block"].thrusters) == 2
+    assert {surface.shape for surface in scenario.surfaces.values()} == set(SHAPES)
+    assert len(scenario.bodies["block"].thrusters) == 3
 
 
 def test_a_new_scenario_is_built_from_a_starting_text(user):

@@ -194,6 +194,34 @@ def test_the_ghost_is_in_the_picture(user):
         assert off_axis.max() < np.radians(35) / 2
 
 
+def test_measures_and_tanks_show_in_the_verdict_and_the_inspector(user):
+    user.do("new").do("starter", "Measure").do("apply")
+    assert user.numbers("top_speed") == approx([(2 * 9.81 * 0.75) ** 0.5], abs=0.01)  # It falls 0.75 m.
+    user.do("baseline").do("tab:Inputs").do("parameter:height", "2.25").do("tab:Compare")
+    assert float(user.words.split("top_speed ")[-1].split()[2]) == approx((2 * 9.81 * 2) ** 0.5, abs=0.01)
+    user.do("tab:Text").do("starter", "Thruster with a tank").do("apply").do("tab:Inspector").do("time", "1.25")
+    assert user.cells("fuel") == ["0.55 kg", "1.8 kg/s"]  # 180 N at 100 m/s, for 0.25 s
+    assert user.cells("Mass") == ["10.55 kg"]
+
+
+def test_the_inspector_shows_the_steering(user):
+    user.do("new").do("starter", "Car with steering and tyres").do("apply").do("body", "kart")
+    assert user.do("tab:Inspector").do("time", "2").cells("fl")[0] == "-10°"
+
+
+def test_a_mode_plays_in_place_of_the_run_and_follows_a_slider(user):
+    text = """parameters.length = "1 m"
+    run.duration = 1
+    bodies.bob = { mass = 1, position = [0, 0, "= -length"] }
+    joints.pin = { kind = "hinge", body = "bob", point = [0, 0, 0], axis = [0, 1, 0] }"""
+    user.upload("files:open", {"pendulum.toml": text}).do("tab:Modes").do("modes").do("mode:1")
+    assert "pendulum: mode 1 , not the run" in user.words
+    assert f"{9.81**0.5 / (2 * np.pi):.4g}" in user.words
+    assert np.ptp(user.lab._view3d.frames.actors[0].position[:, 0]) > 0.1
+    assert f"{(9.81 / 4) ** 0.5 / (2 * np.pi):.3g} Hz" in user.do("tab:Inputs").do("parameter:length", "4").words
+    assert "not the run" not in user.do("mode:1").words
+
+
 def test_text_stays_text():
     text = "<img src=x onerror=alert(1)> `<b>`"
     for html in (markup.note(text), markup.banner("b", text, text, (0, 0, 0)), markup.table("t", [text], [[text] * 2])):

@@ -20,6 +20,7 @@ from roadster.lab.files import Files
 from roadster.lab.inputs import Chooser, Sliders
 from roadster.lab.inspector import Inspector
 from roadster.lab.jobs import Jobs
+from roadster.lab.modes import Modes
 from roadster.lab.player import ASPECT, Player, Viewer
 from roadster.lab.plots import Plots
 from roadster.lab.server import HOST, close_server, open_server
@@ -43,6 +44,7 @@ _HOMES = {
     "Ramp": ("ramp:",),
     "Files": ("files:",),
     "Inspector": ("point",),
+    "Modes": ("modes",),
 }
 
 
@@ -68,14 +70,15 @@ class Lab:
     def _lay_out(self, bench: Bench) -> None:
         """Panels hear of a change in the order in which they are made, and the 3D view needs the others' answers."""
         self._view3d = view3d = ViserScene(self.server.scene, ASPECT)
-        self._player, self._jobs, editor = Player(bench), Jobs(bench), Editor(bench)
+        self._player, editor = Player(bench), Editor(bench)
+        modes = Modes(bench, self._player.opened)
         self._heads = {"left": Chooser(bench), "right": Verdict(bench)}
         self._tabs: dict[str, dict[str, Panel]] = {
             "left": {
                 "Inputs": Sliders(bench),
                 "Text": editor,
                 "Thrust": ThrustTable(bench),
-                "Design": self._jobs,
+                "Design": Jobs(bench),
                 "Ramp": RampCalculator(bench),
                 "Files": Files(bench, editor.apply),
             },
@@ -83,6 +86,7 @@ class Lab:
                 "Plots": Plots(bench, self._player.seek),
                 "Inspector": Inspector(bench, view3d),
                 "Compare": Comparison(bench),
+                "Modes": modes,
             },
         }
         self._tabs["right"]["View"] = self._viewer = Viewer(bench, view3d)
@@ -111,7 +115,7 @@ class Lab:
         if acted or self.bench.frame != frame:
             with self.server.atomic():
                 self.bench.attempt("lab", partial(self._view3d.show, self.bench.frame))
-        if acted or (ticked and (self.bench.frame != frame or self.bench.task or self._jobs.task)):
+        if acted or (ticked and (self.bench.frame != frame or self.bench.task or self.bench.others)):
             self.bench.attempt("lab", self._draw if acted else partial(self._show, {}))
 
     def stop(self) -> None:
@@ -120,7 +124,7 @@ class Lab:
     def close(self) -> None:
         with self._resources:
             self.bench.page.show({"status": '<div id="busy">The lab has stopped.</div>'})
-            for task in filter(None, (self.bench.task, self._jobs.task)):
+            for task in filter(None, (self.bench.task, *self.bench.others)):
                 task.close()
 
     def _draw(self) -> None:

@@ -61,6 +61,7 @@ class Bench:
         self.actions: dict[str, Callable[[Any], None]] = {}  # by the keys of the controls that have been drawn
         self.gesture = Gesture("", None)  # the one being dealt with
         self.task: Task | None = None  # the run under way
+        self.others: set[Task] = set()  # designs, studies and modes
         self._opening: tuple[str, str, Callable[[], Draft]] | None = None  # a control's key, a title, and its draft
         self._posted: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
 
@@ -136,6 +137,19 @@ class Bench:
     def edit(self, make: Callable[[Scenario], Scenario], key: str = "", **details: Any) -> None:
         self.change(lambda draft: draft.changed(make(draft.scenario)), key, **details)
 
+    def beside(self, key: str, work: Callable[[Watch], Any], show: Callable[[Any], None]) -> Task:
+        """Start some work other than the run. Unless it is cancelled, its outcome is shown or refused at a control."""
+
+        def finish(task: Task) -> None:
+            self.others.discard(task)
+            if isinstance(task.outcome, Exception) and not task.cancelled:
+                self.refuse(key, task.outcome)
+            elif not task.cancelled:
+                show(task.outcome)
+
+        self.others.add(task := Task(work, lambda task: self.post(partial(finish, task))))
+        return task
+
     def stop(self) -> None:
         """Give up the changes that are under way."""
         self.workspace.pending.clear()
@@ -202,7 +216,6 @@ class Bench:
                 self.refuse(key, error, workspace.pending.pop(key))
         if isinstance(outcome, Outcome) and outcome.trial:
             workspace.record(outcome)
-            self.film = None
             self.announce()
 
 

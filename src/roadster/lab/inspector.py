@@ -15,6 +15,8 @@ from roadster.results.verdict import shown
 from roadster.scenario import Body
 
 _CENTRE, _OWN = "centre of mass", "(as typed)"
+_WHEEL_COLUMNS = {"Steer": "steer", "Slip angle": "slip_angle", "Slip ratio": "slip_ratio", "Spin": "spin"}
+_TANK_COLUMNS = {"Propellant": "propellant", "Flow": "flow"}
 _PEAKS = {"peak_g": "Peak specific force", "max_penetration": "Largest penetration", "thrust_impulse": "Thrust impulse"}
 
 
@@ -53,6 +55,30 @@ def _joint_rows(result: Result, frame: int) -> list[tuple[str, ...]]:
     return rows
 
 
+def _part_tables(result: Result, name: str, frame: int) -> str:
+    """The steering, slip and spin of each wheel that has any, and what each tank holds and gives."""
+    body, tables = result.scenario.bodies[name], []
+    for kind, parts, columns in (("Wheel", body.contacts, _WHEEL_COLUMNS), ("Tank", body.tanks, _TANK_COLUMNS)):
+        known = {
+            title: key for title, key in columns.items() if any(f"{name}_{part}_{key}" in result for part in parts)
+        }
+        rows = []
+        for part in parts:
+            cells = [_cell(result, f"{name}_{part}_{key}", frame) for key in known.values()]
+            rows += [(part, *cells)] * any(cells)
+        tables.append(markup.table(f"{kind.lower()}s", (kind, *known), rows))
+    return "".join(tables)
+
+
+def _cell(result: Result, column: str, frame: int) -> str:
+    if column not in result:
+        return ""
+    value, unit = float(result[column][frame]), result.unit(column)
+    if unit.startswith("rad"):
+        return f"{round(np.degrees(value), 3) + 0.0:.5g}{unit.replace('rad', '°')}"
+    return f"{round(value, 4) + 0.0:.5g} {unit}".strip()
+
+
 class Inspector(Panel):
     def __init__(self, bench: Bench, view3d: ViserScene) -> None:
         super().__init__(bench)
@@ -85,6 +111,8 @@ class Inspector(Panel):
             x, y, z = self._points[self._point]
             self._at = x, y, z
         position, velocity, acceleration = result.point(name, self._at)
+        if self._point == _CENTRE and body.tanks:  # It moves through the body as they empty.
+            position, velocity, acceleration = (result.vector(f"{name}_{kind}", "x y z") for kind in ("", "v", "a"))
         marked, traced = (wanted and not self.bench.film for wanted in self._switches.values())
         self._view3d.probe = (position, velocity) if marked else None
         self._view3d.traced = position if traced else None
@@ -108,6 +136,8 @@ class Inspector(Panel):
             for label, wanted in self._switches.items()
         )
         totals = [(label, shown(metric, result.metrics[bench.body][metric])) for metric, label in _PEAKS.items()]
+        if (used := result.metrics[bench.body].get("propellant_used")) is not None:
+            totals.append(("Propellant used", shown("propellant_used", used)))
         return "".join(
             [
                 markup.slot("readings"),
@@ -129,12 +159,16 @@ class Inspector(Panel):
             ("COM specific force", f"{_figure(specific_force / STANDARD_GRAVITY)} g"),
             ("Total normal load", f"{_figure(load / 1e3)} kN" if self._heavy else f"{_figure(load)} N"),
         ]
+        if result.scenario.bodies[self.bench.body].tanks:
+            state.append(("Mass", _cell(result, f"{self.bench.body}_mass", frame)))
         joints = markup.table(
             "joints", ("Joint", "Position", "Velocity", "Force", "Moment"), _joint_rows(result, frame)
         )
         title = f"{self.bench.body} at {self.bench.trial.frames.t[frame]:g} s"
         rows = [(label, *map(_figure, values[frame])) for label, values in self._rows.items()]
         return {
-            "readings": joints + markup.table("state", (title, ""), state),
+            "readings": joints
+            + markup.table("state", (title, ""), state)
+            + _part_tables(result, self.bench.body, frame),
             "motion": markup.table("vectors", ("", "x", "y", "z"), rows),
         }

@@ -44,7 +44,7 @@ def rounded(found: Any) -> dict[str, str | float]:
 class Jobs(Panel):
     def __init__(self, bench: Bench) -> None:
         super().__init__(bench)
-        self.task: Task | None = None
+        self._task: Task | None = None
         self._kind = ""  # of the job under way
         self._count: Callable[[], str] = str
         self._numbers = {"Study runs": 1000, "Seed": 0}
@@ -56,22 +56,19 @@ class Jobs(Panel):
         self._numbers[label] = int(value)
 
     def _start(self, kind: str, work: Callable[[Watch], Any], show: Callable[[Any], None]) -> None:
-        def finish(task: Task) -> None:
-            if not task.cancelled:
-                self.task = None
-                if isinstance(task.outcome, Exception):
-                    self.bench.refuse(kind, task.outcome)
-                else:
-                    show(task.outcome)
-
         if self.bench.workspace.pending:  # It starts from what the boxes show, once that has run.
             raise InputError("A change is still running. Wait for it, or stop it.")
         self.cancel()
-        self._kind, self.task = kind, Task(work, lambda task: self.bench.post(partial(finish, task)))
+        self._kind, self._task = kind, self.bench.beside(kind, work, show)
 
     def cancel(self) -> None:
-        if self.task:
-            self.task.cancelled, self.task = True, None
+        if self._task:
+            self._task.cancelled, self._task = True, None
+
+    @property
+    def task(self) -> Task | None:
+        """The job under way."""
+        return self._task if self._task in self.bench.others else None
 
     def opened(self) -> None:
         self.cancel()

@@ -2,6 +2,7 @@
 
 import time
 from functools import partial
+from html import escape
 
 import numpy as np
 import viser
@@ -49,7 +50,7 @@ class Player(Panel):
         t = self.bench.frames.t
         pace = t[-1] / (len(playback(t)[0]) / FRAMES_PER_SECOND)
         self._speed = min(SPEEDS, key=lambda name: abs(np.log(SPEEDS[name] / pace)))
-        self._time, self._playing = 0.0, True
+        self._time, self._playing, self.bench.frame = 0.0, True, 0
 
     def changed(self) -> None:
         self.bench.frame = int(np.abs(self.bench.frames.t - self._time).argmin())
@@ -132,7 +133,8 @@ class Viewer(Panel):
         view3d.skins = {body: in_body_axes(model) for body, model in bench.workspace.models.items()}
         view3d.close_up = bench.body if self._close else None
         view3d.stage(frames, baseline.frames.at(frames.t) if baseline else None)
-        legend = legend_html(view3d.frames) + markup.note(view3d.caption)
+        legend = f"<b>{escape(frames.title)}</b>, not the run" if bench.film else legend_html(view3d.frames)
+        legend += markup.note(view3d.caption)
         self.legend = f"<div>{legend}</div>" * bool(legend)
         distance = view3d.distance
         if not self._distance:

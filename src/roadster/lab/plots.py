@@ -39,8 +39,8 @@ class Plots(Panel):
     def _point(self, place: Any) -> None:
         """At a share of the width, with the button down or not. None is for leaving the plot."""
         self._pointed = min(max(float(place[0]), 0.0), 1.0) if place else None
-        if self._pointed is not None and place[1] and not self.bench.film:
-            self._seek(self._pointed * float(self.bench.trial.frames.t[-1]))
+        if self._pointed is not None and place[1]:
+            self._seek(self._pointed * float(self.bench.frames.t[-1]))
 
     def _signals(self, trial: Trial) -> list[TimePlot]:
         signals, column = list(headline_signals(trial.result, past_crash=True)), self._column
@@ -49,10 +49,11 @@ class Plots(Panel):
         return signals
 
     def _draw(self) -> tuple[str, list[list[tuple[str, Curve]]]]:
-        trial, baseline = self.bench.trial, self.bench.workspace.baseline
+        trial, film = self.bench.trial, self.bench.film
+        baseline = None if film else self.bench.workspace.baseline
         earlier = {signal.label: signal for signal in self._signals(baseline)} if baseline else {}
-        t, figures, named = trial.frames.t, [], []
-        for number, signal in enumerate(self._signals(trial)):
+        t, figures, named = self.bench.frames.t, [], []
+        for number, signal in enumerate(film.signals if film else self._signals(trial)):
             curves = []
             for index, (name, values) in enumerate(signal.series.items()):
                 color = signal.colors.get(name, SERIES_COLORS[index % len(SERIES_COLORS)])
@@ -89,8 +90,7 @@ class Plots(Panel):
     def live(self) -> dict[str, str]:
         if self._drawn is None:
             return {}
-        t = self.bench.trial.frames.t
-        frame = 0 if self.bench.film else self.bench.frame
+        t, frame = self.bench.frames.t, self.bench.frame
         frame = frame if self._pointed is None else int(np.abs(t - self._pointed * t[-1]).argmin())
         place = f"<style>#plots {{ --now: {WIDTH * t[frame] / t[-1]:.1f}px }}</style>"
         slots = {"figures": self._drawn[0], "cursor": place + markup.note(f"Values at t = {t[frame]:.6g} s")}

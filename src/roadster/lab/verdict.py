@@ -9,7 +9,15 @@ from roadster.lab.inputs import written
 from roadster.lab.rewriting import differences
 from roadster.present import style
 from roadster.results import Result
-from roadster.results.verdict import bounds_text, crash_text, first_failure, shown, value_text
+from roadster.results.verdict import (
+    bounds_text,
+    crash_text,
+    first_failure,
+    limits_of,
+    shown,
+    stopping_event,
+    value_text,
+)
 from roadster.scenario.writing import inline
 
 MOST_WARNINGS = 3
@@ -51,6 +59,15 @@ def verdict(result: Result) -> str:
     rows = [(f"{check.body}." * several + check.metric, value_text(check), bounds_text(check)) for check in checks]
     marks = ["" if check.passed else 'class="failed"' for check in checks]
     parts.append(markup.table("requirements", ("Requirement", "Value", "Must be"), rows, marks))
+    measures = [
+        (f"{name}." * several + own, shown(result.scenario._metrics(name)[own], result.metrics[name][own]))
+        for name, body in result.scenario.bodies.items()
+        for own in body.measures
+        if own not in body.requirements
+    ]
+    parts.append(markup.table("measures", ("Measure", "Value"), measures))
+    if stop := stopping_event(result):
+        parts.append(markup.note(f"The event {stop.body}.{stop.kind} ended the run at t = {stop.t:.4g} s."))
     parts += [markup.note(f"Warning: {warning}") for warning in result.warnings[:MOST_WARNINGS]]
     if len(result.warnings) > MOST_WARNINGS:
         parts.append(markup.note(f"`roadster run` lists all {len(result.warnings)} warnings."))
@@ -73,7 +90,7 @@ class Comparison(Panel):
 
 
 def comparison(before: Result, now: Result) -> str:
-    """All that differs between two scenarios, then their verdicts and the required metrics that differ."""
+    """All that differs between two scenarios, then their verdicts and the required metrics and measures that differ."""
     inputs: list[tuple[str, ...]] = []
     for path, *values in differences(before.scenario, now.scenario):
         if path[0] == "parameters" and path[2:] == ("value",):
@@ -84,10 +101,10 @@ def comparison(before: Result, now: Result) -> str:
     more = len(inputs) - MOST_DIFFERENCES
     outputs = [("verdict", *("passed" if result.passed else "failed" for result in (before, now)))]
     several = len(now.scenario.bodies) > 1
-    for check in {(check.body, check.metric): check for check in (*before.requirements, *now.requirements)}.values():
-        figures = (result.metrics.get(check.body, {}).get(check.metric) for result in (before, now))
-        old, new = (shown(check.metric, figure, check.min, check.max) for figure in figures)
-        outputs += [(f"{check.body}." * several + check.metric, old, new)] * (old != new)
+    for name, body in now.scenario.bodies.items():
+        for metric in dict.fromkeys([*body.requirements, *body.measures]):
+            old, new = (_outcome(result, name, metric) for result in (before, now))
+            outputs += [(f"{name}." * several + metric, old, new)] * (old != new)
     return (
         (
             markup.table("comparison", ("Input", "Baseline", "Now"), inputs[:MOST_DIFFERENCES])
@@ -96,6 +113,13 @@ def comparison(before: Result, now: Result) -> str:
         + markup.note(f"{more:,} more inputs differ." * (more > 0))
         + markup.table("outcomes", ("Outcome", "Baseline", "Now"), outputs)
     )
+
+
+def _outcome(result: Result, body: str, metric: str) -> str:
+    if metric not in result.metrics.get(body, {}):
+        return "none"
+    scenario = result.scenario
+    return shown(scenario._metrics(body)[metric], result.metrics[body][metric], *limits_of(scenario, body, metric))
 
 
 def _brief(value: Any) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 from roadster.orientation import Floats
 from roadster.present.scene import Scene
 from roadster.present.scene.camera import dropped, ground, round_step
+from roadster.present.scene.meshes import all_vertices
 
 _FAR_ABOVE = 25  # radii, beyond which the camera lets the ground out of the picture
 _MOST_CELLS = 500  # along a path
@@ -23,9 +24,10 @@ class Level(NamedTuple):
 
 def level(scene: Scene) -> Level | None:
     """A grid for a scene that has no ground. It is no surface, and lies a little below all that moves."""
-    if ground(scene) is not None:
+    if ground(scene) is not None or any(prop.kind == "ground" for prop in scene.props):
         return None
-    points = scene.outline().reshape(-1, 3)
+    fixed = [all_vertices(prop.meshes) for prop in scene.props if prop.kind != "plane"]
+    points = np.concatenate([scene.outline().reshape(-1, 3), *fixed])
     low, high = points.min(axis=0), points.max(axis=0)
     depth = float(high[2] - low[2]) + scene.radius
     cell = round_step(max(scene.radius / 5, depth / 15))
@@ -41,7 +43,7 @@ def specks(scene: Scene, targets: Floats) -> Floats:
     length = float(np.linalg.norm(np.diff(targets, axis=0), axis=1).sum())
     if (floor := ground(scene)) is not None:
         targets = targets[(targets - dropped(targets, floor))[:, 2] > _FAR_ABOVE / 2 * scene.radius]
-    if length < 6 * scene.radius or not len(targets):
+    if length < 6 * scene.radius or not len(targets) or any(prop.kind == "ground" for prop in scene.props):
         return np.empty((0, 3))
     side = round_step(max(1.5 * scene.radius, length / _MOST_CELLS))
     visited = np.unique(np.floor(targets / side).astype(int), axis=0)
