@@ -44,12 +44,12 @@ class Canvas:
     def polygon(self, points: Floats, color: Color) -> None:
         self._draw.polygon(self._flat(points), fill=color)
 
-    def patches(self, patches: Patches, color: Color | None = None) -> None:
+    def patches(self, patches: Patches) -> None:
         if (patches.points.max(axis=0) < self.low).any() or (patches.points.min(axis=0) > self.high).any():
             return
         flat = self._flat(patches.points)
         for (first, end), own in zip(patches.spans, patches.colors, strict=True):
-            self._draw.polygon(flat[2 * first : 2 * end], fill=color or own)
+            self._draw.polygon(flat[2 * first : 2 * end], fill=own)
 
     def line(self, points: Floats, color: Color, width: float = 1.0) -> None:
         if len(points) > 1:

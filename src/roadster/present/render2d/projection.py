@@ -12,6 +12,7 @@ from itertools import compress, product
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from roadster.orientation import Floats, quat_to_matrix
 from roadster.present.render2d.relief import SHADOW, Relief
@@ -43,7 +44,6 @@ class View:
 
 
 SIDE = View.from_angles(-90, 0, square=True)
-OVERHEAD = View.from_angles(-90, 90)
 
 
 def square_view(scene: Scene) -> View:
@@ -74,6 +74,10 @@ class _Face(NamedTuple):
     mesh: Mesh
 
 
+_TURN = np.linspace(0, 2 * np.pi, 48, endpoint=False)
+_AROUND = np.array([np.cos(_TURN), np.sin(_TURN)])
+
+
 class Solid:
     """Meshes that move as one, ready to be painted in any pose."""
 
@@ -86,17 +90,22 @@ class Solid:
         # Splitting along the largest faces first cuts the fewest others.
         faces.sort(key=lambda face: -float(np.prod(np.sort(np.ptp(face.corners, axis=0))[1:])))
         thickness = 1e-7 * max(float(np.abs(face.corners).max()) for face in faces)
+        faces = [face for face in faces if face.normal.any()] or faces[:1]
+        self._convex = _is_convex(meshes, thickness)
         kept: list[_Face] = []
-        # A node is its first face, the end of its faces, and its children behind and in front (-1 for none).
-        self._nodes: list[list[int]] = []
-        pending = [([face for face in faces if face.normal.any()] or faces[:1], [0], 0)]
+        # A node's own faces are followed by those in front of its plane, and then by those behind.
+        nodes: list[list[int]] = []  # where each of those three begins, and where the last ends
+        pending: list[tuple[list[_Face], list[int] | None]] = [(faces, None)]
         while pending:
-            group, parent, slot = pending.pop()
-            within, *sides = (group, [], []) if grain else _partition(group, thickness)
-            parent[slot] = len(self._nodes)
-            self._nodes.append([len(kept), len(kept) + len(within), -1, -1])
-            kept += within
-            pending += [(side, self._nodes[-1], 2 + which) for which, side in enumerate(sides) if side]
+            group, ending = pending.pop()
+            if ending is not None:
+                ending.append(len(kept))
+            if group:
+                within, behind, ahead = (group, [], []) if grain or self._convex else _partition(group, thickness)
+                nodes.append(node := [len(kept)])
+                kept += within
+                pending += [([], node), (behind, node), (ahead, node)]
+        self._nodes = np.array(nodes).T
         ends = np.cumsum([len(face.corners) for face in kept]).tolist()
         self._spans = list(zip([0, *ends], ends, strict=False))
         self._normals = np.array([face.normal for face in kept])
@@ -105,27 +114,43 @@ class Solid:
         self._opacities = np.array([face.mesh.opacity for face in kept])
         self.corners = np.concatenate([face.corners for face in kept])
 
-    def _order(self, facing: list[float]) -> Iterator[int]:
-        stack = [(0, False)]
-        while stack:
-            index, ready = stack.pop()
-            first, end, behind, ahead = self._nodes[index]
-            if ready:
-                yield from (face for face in range(first, end) if facing[face] > 1e-6)
-                continue
-            near, far = (ahead, behind) if facing[first] > 0 else (behind, ahead)
-            stack += [entry for entry in ((near, False), (index, True), (far, False)) if entry[0] >= 0]
+    def _order(self, facing: Floats) -> NDArray[np.intp]:
+        """The faces that look at the viewer, far to near. Each node moves its three runs of faces past each other."""
+        own, ahead, behind = np.diff(self._nodes, axis=0)
+        seen = facing[self._nodes[0]] > 0
+        moves = np.where(seen, [behind, behind, -own - ahead], [ahead, -own, 0 * own])
+        steps = np.bincount(self._nodes.ravel(), np.diff(moves, axis=0, prepend=0, append=0).ravel())
+        order = np.argsort(np.arange(len(facing)) + np.cumsum(steps)[:-1])
+        return order[facing[order] > 1e-6]
+
+    def plan(self, rotation: Floats, position: Floats, color: Color) -> Patches:
+        """What it covers from above, for a shadow. That of a convex solid is one polygon."""
+        points = self.corners @ rotation[:2].T + position[:2]
+        if self._convex:
+            points, spans = points[(points @ _AROUND).argmax(axis=0)], [(0, _AROUND.shape[1])]
+        else:
+            spans = list(compress(self._spans, (self._normals @ rotation[2] > 1e-6).tolist()))
+        return Patches(points, spans, [color] * len(spans), np.zeros(len(spans)))
 
     def patches(self, view: View, rotation: Floats | None = None, position: Floats | None = None) -> Patches:
         axes = view.axes if rotation is None else view.axes @ rotation
         normals = self._normals @ axes.T
-        order = list(self._order(normals[:, 2].tolist()))
+        order = self._order(normals[:, 2])
         # Lit from above and to the right. What is see-through takes less shade.
         light = 1 + self._opacities[order] * (0.42 * np.maximum(normals[order] @ [0.3, 0.75, 0.59], -0.3) - 0.34)
         colors = np.minimum(self._colors[order] * light[:, None], 255).astype(int).tolist()
         points = self.corners @ axes[:2].T + (0.0 if position is None else view.project(position))
         depths = self._middles[order] @ axes[2] + (0.0 if position is None else position @ view.axes[2])
-        return Patches(points, [self._spans[face] for face in order], [(r, g, b) for r, g, b in colors], depths)
+        return Patches(
+            points, [self._spans[face] for face in order.tolist()], [(r, g, b) for r, g, b in colors], depths
+        )
+
+
+def _is_convex(meshes: Sequence[Mesh], thickness: float) -> bool:
+    """Whether no face can hide another. Asking would cost more than it saves for very many faces."""
+    faces = [face for mesh in meshes for face in mesh.faces]
+    corners = all_vertices(meshes)
+    return len(faces) <= 500 and all(((corners - face[0]) @ face_normal(face)).max() <= thickness for face in faces)
 
 
 def _partition(faces: list[_Face], thickness: float) -> tuple[list[_Face], list[_Face], list[_Face]]:
@@ -238,10 +263,10 @@ class Stage:
             yield _as_patches(self.ground[seen], list(compress(self._shades, seen)))
         for sample, (actor, solid) in product(samples, zip(self.scene.actors, self.solids, strict=True)):
             if not self.view.square and (floor := self._relief.under(actor.position[sample])):
-                plan = solid.patches(OVERHEAD, actor.rotation[sample], actor.position[sample])
-                flat = plan.points @ OVERHEAD.axes[:2]
+                plan = solid.plan(actor.rotation[sample], actor.position[sample], SHADOW)
+                flat = plan.points @ np.eye(2, 3)
                 flat[:, 2] = (floor[0] - flat) @ floor[1] / floor[1][2]
-                yield plan._replace(points=self.view.project(flat), colors=[SHADOW] * len(plan.spans))
+                yield plan._replace(points=self.view.project(flat))
 
     def layers(self, samples: Sequence[int]) -> list[Patches]:
         """The props, and every body at each of these samples, far to near."""

@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw
 from roadster.orientation import Floats
 from roadster.present import style
 from roadster.present.render2d.canvas import Canvas, font
-from roadster.present.render2d.projection import OVERHEAD, Stage, best_view, square_view
+from roadster.present.render2d.projection import Stage, best_view, square_view
 from roadster.present.scene import Scene
 from roadster.present.scene.camera import (
     aim,
@@ -137,9 +137,9 @@ class Viewport:
                     canvas.line(self.view.project(line), ROAD_LINES)
         if self._floor is not None:
             for actor, solid in zip(self.frames.actors, self._stage.solids, strict=True):
-                plan = solid.patches(OVERHEAD, actor.rotation[frame], actor.position[frame])
-                shadow = dropped(plan.points @ OVERHEAD.axes[:2], self._floor)
-                canvas.patches(plan._replace(points=self.view.project(shadow)), SHADOW)
+                plan = solid.plan(actor.rotation[frame], actor.position[frame], SHADOW)
+                shadow = dropped(plan.points @ np.eye(2, 3), self._floor)
+                canvas.patches(plan._replace(points=self.view.project(shadow)))
 
     def _paths(self, canvas: Canvas, frame: int) -> None:
         if self.frames.track is not None:

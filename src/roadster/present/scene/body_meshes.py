@@ -70,7 +70,7 @@ def _own_shapes(body: Body, color: Color, allowance: int) -> tuple[list[Mesh], M
     return meshes, None
 
 
-def _limbs(body: Body, core: Mesh | None, color: Color, wheels_drawn: bool) -> list[Mesh]:
+def _limbs(body: Body, core: Mesh | None, color: Color, wheels_drawn: bool, crowded: bool) -> list[Mesh]:
     """Balls for round contacts, legs out to the contacts beyond the core, and rods where there is no core."""
     tips = {tuple(mass.at): 0.0 for mass in body.point_masses if core is None and not body.surfaces}
     parts = [part for part in body.contacts.values() if not (part.wheel and wheels_drawn)]
@@ -85,7 +85,7 @@ def _limbs(body: Body, core: Mesh | None, color: Color, wheels_drawn: bool) -> l
         if sticks_out:
             meshes.append(rod(root, at, (0.07 if core is None else 0.025) * reach, INK))
         if radius > 0:
-            meshes += sphere(at, radius, (color, WHITE), 8 if len(tips) <= 2 else 4)
+            meshes += sphere(at, radius, (color, WHITE), 4 if crowded or len(tips) > 2 else 8)
         elif sticks_out and core is None and at not in hubs:
             # The ball ends at the tip, so that it never seems to enter a wall.
             meshes += sphere(0.78 * np.array(at), 0.22 * float(np.linalg.norm(at)), (INK if index == 0 else color,), 4)
@@ -117,7 +117,13 @@ def car_size(body: Body) -> Floats:
 
 
 def body_meshes(
-    body: Body, color: Color, gauge: float, jointed: bool = False, wheelless: bool = False, allowance: int = 50
+    body: Body,
+    color: Color,
+    gauge: float,
+    jointed: bool = False,
+    wheelless: bool = False,
+    allowance: int = 50,
+    crowded: bool = False,
 ) -> list[Mesh]:
     """The body's drawing in body axes, from the centre of its size box. `gauge` is the radius of what has none."""
     look, solid = look_of(body), hull_mesh(body)
@@ -143,7 +149,7 @@ def body_meshes(
         solid = box((0, 0, 0), _size(body, (1, 0.6, 0.4)), color)
         meshes.append(solid)
     meshes += shapes if look in ("auto", "box") else []
-    meshes += _limbs(body, solid, color, wheels_drawn=look == "car")
+    meshes += _limbs(body, solid, color, look == "car", crowded)
     return meshes or _from_inertia(body, color, gauge, jointed)
 
 

@@ -29,6 +29,7 @@ from roadster.scenario.problems import shown, suggestion
 CUE_KINDS = ("seal", "release", "impact", "scrape", "crash", "limit", "taut", "empty")
 _UNDRAWN = ("joint", "exhaust")  # The mechanism has its own arrows, and jet damping is too faint for one.
 MOST_ARROWED = 8  # bodies of a mechanism; the arrows of more would bury it
+_CROWD = 16  # bodies, beyond which each is small in the picture and gets a coarser ball
 MOST_FLIGHT_CUES = 6  # beyond this, only the longest flight is marked
 
 
@@ -140,7 +141,9 @@ def _stock_drawing(
     moving = look_of(body) == "car" and WHEELS.is_on(body)
     on_hubs = jointed and not WHEELS.parts(body) and body.look == "car"
     on_hubs = on_hubs and any(is_hub(other, label in mechanism.held) for label, other in mechanism.bodies.items())
-    meshes = body_meshes(body, color, mechanism.gauge, jointed, moving or on_hubs, allowance)
+    meshes = body_meshes(
+        body, color, mechanism.gauge, jointed, moving or on_hubs, allowance, len(mechanism.bodies) > _CROWD
+    )
     if not moving:
         return meshes, ()
     return meshes, tuple(moving_wheels(result, name, car_size(body), np.abs(all_vertices(meshes)[:, 1]).max()))
