@@ -1,12 +1,13 @@
 """The modes of the scenario about its start, any of which can play in place of the run."""
 
+import threading
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from roadster.lab import controls, markup
 from roadster.lab.bench import Bench, Panel
-from roadster.lab.runner import Task
+from roadster.lab.runner import Task, Watch
 from roadster.lab.trial import Trial
 from roadster.present import style
 
@@ -22,7 +23,7 @@ class Modes(Panel):
 
     def __init__(self, bench: Bench, rewind: Callable[[], None]) -> None:
         super().__init__(bench)
-        self._rewind = rewind
+        self._rewind, self._turn = rewind, threading.Lock()
         self._task: Task | None = None
         self.opened()
 
@@ -54,12 +55,14 @@ class Modes(Panel):
         self._subject, self._linear, self._number = self.bench.trial, linear, number
         scenario, equilibrium = self._subject.scenario, self._equilibrium
 
-        def work(watch: object) -> Any:
+        def work(watch: Watch) -> Any:
             from roadster.analysis.modes import linearize
             from roadster.present.mode_pictures import mode_scene
 
-            found = linear or linearize(scenario, equilibrium=equilibrium)
-            return found, mode_scene(found, number) if 0 < number <= len(found.modes) else None
+            with self._turn:  # A linear model serves one thread at a time.
+                watch(0.0)
+                found = linear or linearize(scenario, equilibrium=equilibrium)
+                return found, mode_scene(found, number) if 0 < number <= len(found.modes) else None
 
         self._task = self.bench.beside("modes", work, self._show)
 

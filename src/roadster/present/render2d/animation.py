@@ -19,7 +19,7 @@ from roadster.present import style
 from roadster.present.plots import charts
 from roadster.present.render2d.canvas import Canvas, font
 from roadster.present.render2d.viewport import Viewport
-from roadster.present.scene import Scene
+from roadster.present.scene import CROWD, Scene
 from roadster.present.scene.camera import FRAMES_PER_SECOND, playback, round_step
 
 # In pixels. Every sum of these is even, as H.264 needs.
@@ -45,6 +45,7 @@ class Film:
 
     def __init__(self, scene: Scene) -> None:
         self.times, self.pace = playback(scene.t)
+        self.crowded = len(scene.actors) > CROWD
         self._viewport = Viewport(scene, self.times, VIEW_SIZE)
         columns = -(-len(scene.signals) // 4)
         self.size = (VIEW_SIZE[0] + columns * PLOT_WIDTH, HEADER + VIEW_SIZE[1] + FOOTER)
@@ -69,8 +70,8 @@ class Film:
             draw.line([(x, top), (x, bottom)], style.INK, 2)
         return image
 
-    def frames(self, progress: Progress | None = None) -> Iterator[Image.Image]:
-        for index in range(len(self)):
+    def frames(self, progress: Progress | None = None, stride: int = 1) -> Iterator[Image.Image]:
+        for index in [*range(0, len(self) - 1, stride), len(self) - 1]:
             yield self.frame(index)
             if progress is not None:
                 progress((index + 1) / len(self))
@@ -151,9 +152,9 @@ def _palette(film: Film) -> Image.Image:
 
 
 def write_gif(film: Film, target: Path | IO[bytes], progress: Progress | None = None) -> None:
-    palette = _palette(film)
-    frames = (image.quantize(palette=palette, dither=Image.Dither.NONE) for image in film.frames(progress))
-    durations = [1000 // FRAMES_PER_SECOND] * (len(film) - 1) + [LAST_FRAME_MILLISECONDS]
+    palette, stride = _palette(film), 2 if film.crowded else 1
+    frames = (image.quantize(palette=palette, dither=Image.Dither.NONE) for image in film.frames(progress, stride))
+    durations = [stride * 1000 // FRAMES_PER_SECOND] * len(range(0, len(film) - 1, stride)) + [LAST_FRAME_MILLISECONDS]
     next(frames).save(target, "GIF", save_all=True, append_images=frames, duration=durations, loop=0, optimize=True)
 
 

@@ -14,7 +14,7 @@ from roadster.present.scene import Scene
 from roadster.present.scene.camera import FRAMES_PER_SECOND, playback, round_step
 
 SMOOTHING = 2  # frames for each of a film's, so that half speed still looks fluid
-MOST_POSES = 20_000  # frames times bodies: a crowd gets fewer frames, and not a huge file
+MOST_POSES = 10_000  # frames times bodies: a crowd gets fewer frames, and not a huge file
 # The browser itself then refuses any request that leaves the page.
 _POLICY = "default-src 'unsafe-inline' 'unsafe-eval' data: blob:"
 _CARD = (

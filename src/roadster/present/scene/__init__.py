@@ -17,6 +17,7 @@ from roadster.present.scene.cords import Cords
 from roadster.present.scene.meshes import Mesh, all_vertices
 from roadster.present.style import Color
 
+CROWD = 16  # bodies, beyond which balls are drawn coarser and a GIF has half the frames
 FROM_THE_SIDE = (-90.0, 0.0)  # azimuth and elevation, in degrees
 
 

@@ -13,7 +13,7 @@ from roadster.elements.registry import ELEMENTS, TOTALS
 from roadster.elements.wheels import ELEMENT as WHEELS
 from roadster.errors import InputError
 from roadster.orientation import Floats
-from roadster.present.scene import Actor, Arrow, Cue, Scene, Wheel
+from roadster.present.scene import CROWD, Actor, Arrow, Cue, Scene, Wheel
 from roadster.present.scene.body_meshes import body_meshes, car_size, hull_mesh, look_of
 from roadster.present.scene.camera import dropped, ground
 from roadster.present.scene.mechanism import Mechanism
@@ -29,7 +29,6 @@ from roadster.scenario.problems import shown, suggestion
 CUE_KINDS = ("seal", "release", "impact", "scrape", "crash", "limit", "taut", "empty")
 _UNDRAWN = ("joint", "exhaust")  # The mechanism has its own arrows, and jet damping is too faint for one.
 MOST_ARROWED = 8  # bodies of a mechanism; the arrows of more would bury it
-_CROWD = 16  # bodies, beyond which each is small in the picture and gets a coarser ball
 MOST_FLIGHT_CUES = 6  # beyond this, only the longest flight is marked
 
 
@@ -142,7 +141,7 @@ def _stock_drawing(
     on_hubs = jointed and not WHEELS.parts(body) and body.look == "car"
     on_hubs = on_hubs and any(is_hub(other, label in mechanism.held) for label, other in mechanism.bodies.items())
     meshes = body_meshes(
-        body, color, mechanism.gauge, jointed, moving or on_hubs, allowance, len(mechanism.bodies) > _CROWD
+        body, color, mechanism.gauge, jointed, moving or on_hubs, allowance, len(mechanism.bodies) > CROWD
     )
     if not moving:
         return meshes, ()
