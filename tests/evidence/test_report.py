@@ -1,16 +1,20 @@
 """A report on a user's own scenarios, and the same again from its bundle."""
 
+import base64
 import csv
+import hashlib
 import json
 import math
 import re
 import shutil
 import zipfile
 from html.parser import HTMLParser
+from importlib import metadata
+from io import BytesIO
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageSequence
 from pptx import Presentation
 from typer.testing import CliRunner
 
@@ -74,7 +78,7 @@ def test_the_deck_is_editable_and_nothing_overlaps(folder):
         shared = np.minimum(boxes[:, None, 2:], boxes[:, 2:]) - np.maximum(boxes[:, None, :2], boxes[:, :2])
         assert (shared.min(axis=2) > 100).sum() == len(boxes)
     titles = " ".join(slide.shapes.title.text for slide in deck.slides)
-    for topic in ("Assumptions", "inertia", "Free-body", "Equations", "failed attempt", "refinement", "scatter"):
+    for topic in ("assumptions", "inertia", "free-body", "Newton-Euler", "failed attempt", "refinement", "scatter"):
         assert topic in titles
 
 
@@ -83,10 +87,13 @@ def test_its_numbers_are_those_of_the_runs(folder):
     assert {f"{math.sqrt(2 * 9.81 * height):.4g} m/s" for height in (HEIGHT, TOO_HIGH)} <= cells
 
 
-def test_the_animation_moves(folder):
-    with zipfile.ZipFile(folder / "report.pptx") as deck:
-        name = next(name for name in deck.namelist() if name.endswith(".gif"))
-        assert Image.open(deck.open(name)).n_frames > 10
+def test_the_animation_moves_fills_its_slide_and_prints_a_later_moment(folder):
+    deck = Presentation(folder / "report.pptx")
+    shape = next(shape for slide in deck.slides for shape in slide.shapes if shape.name.endswith("-animation"))
+    assert shape.width > 0.6 * deck.slide_width
+    frames = [np.array(frame.convert("RGB")) for frame in ImageSequence.Iterator(Image.open(BytesIO(shape.image.blob)))]
+    assert len(frames) > 10
+    assert np.argmin([np.abs(frame - frames[0].astype(int)).sum() for frame in frames[1:]]) > 5
 
 
 def test_users_text_stays_text(folder):
@@ -102,21 +109,39 @@ def test_users_text_stays_text(folder):
     Page().feed((folder / "report.html").read_text(encoding="utf-8"))
     titles = [slide.shapes.title.text for slide in Presentation(folder / "report.pptx").slides]
     assert titles[0] == ODD
-    assert set(titles) <= set(words)
+    assert {title.replace("\u00a0", " ") for title in titles} <= set(words)
     for path in folder.rglob("*.csv"):
         cells = {cell for row in csv.reader(path.read_text(encoding="utf-8").splitlines()) for cell in row}
         assert not any(re.match(r"[=@+]|-\D", cell) for cell in cells)
 
 
-def test_the_bundle_reproduces_every_figure_in_an_empty_folder(folder, tmp_path, monkeypatch):
-    shutil.copytree(folder / "bundle", tmp_path, dirs_exist_ok=True)
+def test_the_zip_holds_a_wheel_of_all_of_roadster(folder):
+    with zipfile.ZipFile(folder / "submission.zip") as submission:
+        name = re.search(r"pip install (\S+\.whl)", submission.read("README.txt").decode())[1]
+        wheel = zipfile.ZipFile(BytesIO(submission.read(name)))
+        assert submission.read("report.pptx") == (folder / "report.pptx").read_bytes()
+    installed = metadata.PathDistribution(zipfile.Path(wheel, name.removesuffix("-py3-none-any.whl") + ".dist-info/"))
+    assert any(line.startswith("numba") for line in installed.requires)
+    assert [point.value for point in installed.entry_points] == ["roadster.cli:main"]
+    recorded = {row[0]: row[1] for row in csv.reader(installed.read_text("RECORD").splitlines())}
+    assert (
+        recorded.keys()
+        == {entry.filename for entry in wheel.infolist()}
+        >= {"roadster_2d.py", "roadster/examples/car.toml"}
+    )
+    digest = hashlib.sha256(wheel.read("roadster/__init__.py")).digest()
+    assert recorded["roadster/__init__.py"] == "sha256=" + base64.urlsafe_b64encode(digest).decode().rstrip("=")
+
+
+def test_the_zip_reproduces_every_figure_in_an_empty_folder(folder, tmp_path, monkeypatch):
+    shutil.unpack_archive(folder / "submission.zip", tmp_path)
     monkeypatch.chdir(tmp_path)
     command = re.search(r"roadster report (.*)", (tmp_path / "README.txt").read_text())[1]
     # One range is falsified, to see that a difference would be noticed.
-    manifest = json.loads((tmp_path / "bundle.json").read_text())
+    manifest = json.loads((tmp_path / "bundle/bundle.json").read_text())
     falsified = next(name for name in manifest["fingerprints"] if name.endswith("motion"))
     manifest["fingerprints"][falsified][0] += 1
-    (tmp_path / "bundle.json").write_text(json.dumps(manifest))
+    (tmp_path / "bundle/bundle.json").write_text(json.dumps(manifest))
     assert f"bundle's: {falsified}." in report(*command.split()).output
     tables = sorted(folder.glob("figures/*.csv"))
     assert len(tables) > 10
@@ -125,9 +150,11 @@ def test_the_bundle_reproduces_every_figure_in_an_empty_folder(folder, tmp_path,
 
 
 def test_notes_fit_the_time_and_everyone_speaks():
-    slides = [Slide("title", script=[f"It lands at {n} m/s after a long flight."] * 9) for n in range(40)]
+    slides = [
+        Slide("title", script=[f"Leap {n} lands at {k} m/s after its flight." for k in range(9)]) for n in range(40)
+    ]
     write_notes(slides, list("ABCDE"))
-    assert sum(len(slide.notes.split()) for slide in slides) < 10 * 135
+    assert 8.5 * 60 < sum(slide.seconds for slide in slides) < 9.1 * 60
     speakers = [slide.notes[1] for slide in slides]
     assert speakers == sorted(speakers)
     words = [sum(len(slide.notes.split()) for slide in slides if slide.notes[1] == name) for name in "ABCDE"]

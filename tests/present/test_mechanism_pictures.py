@@ -11,7 +11,7 @@ from roadster.present.plots.histories import Histories
 from roadster.present.plots.run_figures import figures
 from roadster.present.render2d.projection import Stage, best_view
 from roadster.present.render2d.viewport import Viewport
-from roadster.present.report.chapters import Chapter
+from roadster.present.report.chapters import Chapter, Simulated
 from roadster.present.report.joint_slides import cut_free
 from roadster.present.scene.from_result import scene_from_result, tracing
 from roadster.present.scene.meshes import all_vertices
@@ -99,6 +99,6 @@ def test_mesh_files_are_placed_coarsened_and_named_if_unreadable(tmp_path):
 
 def test_the_free_body_diagrams_forces_add_up_to_mass_times_acceleration():
     result = example("double-pendulum")
-    scene = cut_free(Chapter("key", "", type("Verified", (), {"result": result})))
+    scene = cut_free(Chapter("key", "name", Simulated(result)))
     assert [arrow.name for arrow in scene.arrows] == ["weight", "shoulder", "elbow"]
     assert sum(arrow.force for arrow in scene.arrows) == approx(1.2 * result.vector("upper_", "ax ay az"), abs=1e-6)

@@ -282,3 +282,25 @@ def _toml_remedy(line: str, reason: str) -> str:
     if re.search(r"[=\[,\s-]\.\d|\d\.(?![\w])", line):
         return "Put a digit on both sides of a decimal point, as in 0.5."
     return 'Check its brackets and commas, and put text, units and formulas in quotes, as in mass = "2000 kg".'
+
+
+def parse_toml(text: str, path: Path) -> dict[str, Any]:
+    """For another of the user's files, with the same hints at a slip."""
+    return _parse(text, path)
+
+
+def descent(name: str, folder: Path) -> list[tuple[Path, str]]:
+    """The file and name of the scenario that a name in a folder stands for, and then of each that it extends."""
+    line: list[tuple[Path, str]] = []
+    parent: object = name
+    while isinstance(parent, str) and len(line) <= limits.EXTENDS_DEPTH:
+        try:
+            path = _locate(_portable(parent), folder, line[-1][0] if line else None)
+        except Problem as problem:
+            if line:  # Loading words this fault, with its place.
+                break
+            raise InputError(f"{shown(parent)} {problem}") from None
+        document = _read_layer(path).document
+        line.append((path, str(document.get("name", _name_from(path)))))
+        parent, folder = document.get("extends"), path.parent
+    return line

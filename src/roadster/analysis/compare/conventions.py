@@ -16,22 +16,28 @@ class Mistake(NamedTuple):
     text: str
 
 
+class Misreading(Mistake):
+    """One of convention: the table's numbers do not mean what its headings say."""
+
+
 class Reading(NamedTuple):
     mistakes: tuple[Mistake, ...]
     poses: Poses
 
 
-DEGREES = Mistake("degrees", "The angles are in degrees. Write radians, or head the column like `theta [deg]`.")
-_ORDER = Mistake("quaternion order", "The quaternion has its scalar last. Write qw, qx, qy, qz.")
-_INVERSE = Mistake(
+DEGREES: Mistake = Misreading(
+    "degrees", "The angles are in degrees. Write radians, or head the column like `theta [deg]`."
+)
+_ORDER = Misreading("quaternion order", "The quaternion has its scalar last. Write qw, qx, qy, qz.")
+_INVERSE = Misreading(
     "frames swapped", "The quaternion turns world vectors into the body. Write its conjugate, which is body to world."
 )
-_UPRIGHT = Mistake(
+_UPRIGHT = Misreading(
     "upright attitude",
     "The quaternion takes [1, 0, 0, 0] for upright. With body z down and world z up, upright is [0, 1, 0, 0].",
 )
-_SEQUENCE = Mistake("angle order", "Roll and yaw are in each other's columns.")
-_ORIGIN = Mistake("another origin", "Positions are measured from another origin, or the run starts somewhere else.")
+_SEQUENCE = Misreading("angle order", "Roll and yaw are in each other's columns.")
+_ORIGIN = Misreading("another origin", "Positions are measured from another origin, or the run starts somewhere else.")
 _UNITS = {"millimetres": 1e-3, "centimetres": 1e-2, "feet": 0.3048}
 _POSITIVE = {
     "x": "forward",
@@ -47,12 +53,13 @@ def _flips(names: str, usable: tuple[bool, ...]) -> Iterator[tuple[tuple[Mistake
     for signs in itertools.product(*((1.0, -1.0) if use else (1.0,) for use in usable)):
         flipped = [name for name, sign in zip(names.split(), signs, strict=True) if sign < 0]
         texts = (f"The sign of {name} is flipped. Here positive {name} is {_POSITIVE[name]}." for name in flipped)
-        yield tuple(Mistake("flipped sign", text) for text in texts), np.array(signs)
+        yield tuple(Misreading("flipped sign", text) for text in texts), np.array(signs)
 
 
 def _positions(file: Trajectory, start: Floats) -> Iterator[tuple[tuple[Mistake, ...], Pose]]:
-    units = [((), 1.0)] + [
-        ((Mistake("length unit", f"Lengths are in {unit}. Write metres, or state the unit in the heading."),), size)
+    units: list[tuple[tuple[Mistake, ...], float]] = [((), 1.0)]
+    units += [
+        ((Misreading("length unit", f"Lengths are in {unit}. Write metres, or state the unit in the heading."),), size)
         for unit, size in _UNITS.items()
     ]
     for (unit, size), (flips, signs) in itertools.product(units, _flips("x y z", file.known_axes)):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from roadster.analysis.compare.conventions import DEGREES, Mistake
+from roadster.analysis.compare.conventions import DEGREES, Misreading, Mistake
 from roadster.analysis.compare.outcome import Comparison, Difference
 from roadster.analysis.compare.poses import Tolerance, first_beyond
 from roadster.analysis.compare.tolerance import Tolerances, tolerance_for
@@ -92,8 +92,12 @@ def _readings(
 ) -> Iterator[tuple[list[Mistake], Floats, Floats]]:
     """Each way to take a column: the mistakes that it implies, what it should then be, and what it is."""
     joint, above = scenario.joints[name], _parallel_above(scenario, name)
-    flipped = Mistake("flipped sign", f"The sign of {name} is flipped. It is right-handed about, or along, its axis.")
-    absolute = Mistake("absolute angles", f"{name} is measured from the world. Here it is relative to {joint.to}.")
+    flipped: Mistake = Misreading(
+        "flipped sign", f"The sign of {name} is flipped. It is right-handed about, or along, its axis."
+    )
+    absolute: Mistake = Misreading(
+        "absolute angles", f"{name} is measured from the world. Here it is relative to {joint.to}."
+    )
     for degrees, flip, summed, shifted in itertools.product(
         range(1 + bare), range(2), range(1 + bool(above)), range(2)
     ):
@@ -101,7 +105,9 @@ def _readings(
         ours = motion[name] + summed * sum(sign * motion[other] for other, sign in above.items())
         offset = shifted * float(theirs[0] - ours[0])
         size = f"{math.degrees(offset):.4g} deg" if joint.kind == "hinge" else f"{offset:.4g} m"
-        zero = Mistake("another zero", f"{name} is {size} too large throughout. Here it is zero in the stated pose.")
+        zero: Mistake = Misreading(
+            "another zero", f"{name} is {size} too large throughout. Here it is zero in the stated pose."
+        )
         yield [DEGREES] * degrees + [flipped] * flip + [absolute] * summed + [zero] * shifted, ours + offset, theirs
 
 

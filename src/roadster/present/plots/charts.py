@@ -53,12 +53,12 @@ def calm_axis(axes: Axes, unit: str) -> None:
         axes.set_ylim(high - half, high + half)
 
 
-def angle_ticks(axes: Axes) -> None:
+def angle_ticks(axes: Axes, most: int = 4) -> None:
     """Put the ticks of an angle in degrees at quarter turns, or at whole multiples of them, once it goes that far."""
     from matplotlib.ticker import MultipleLocator
 
     if 100 < (span := np.ptp(axes.dataLim.intervaly)) < 1e5:
-        axes.yaxis.set_major_locator(MultipleLocator(90 * 2 ** max(0, np.ceil(np.log2(span / 450)))))
+        axes.yaxis.set_major_locator(MultipleLocator(90 * 2 ** max(0, np.ceil(np.log2(span / (110 * most))))))
 
 
 def coinciding(curves: Mapping[str, Floats]) -> list[list[str]]:

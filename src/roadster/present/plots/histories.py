@@ -189,8 +189,8 @@ class Histories:
                 scaled(
                     "Seal gap" + ", < 0: skirt squashed" * squashed, "mm", near, [1e3 * gap for gap in sorted(seals)]
                 ),
-                scaled("Total suction", "N", suction),
             ]
+            plots += [scaled("Total suction", "N", suction)] if self._part_curves("fans", "suction") else []
         loads = self._part_curves("contacts", "normal")
         return plots and plots + _panel("Total normal load", "N", {"load": _total(loads)} if loads else {})
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFont
 
 from roadster.orientation import Floats
 from roadster.present import style
@@ -65,15 +65,15 @@ def _multiples(low: float, high: float, step: float) -> list[float]:
 class Viewport:
     """The scene at the times of the frames, from the side if it is planar and obliquely otherwise."""
 
-    def __init__(self, scene: Scene, times: Floats, size: tuple[int, int]) -> None:
-        frames = scene.at(times)
+    def __init__(self, scene: Scene, times: Floats, size: tuple[int, int], lettering: float = 1.0) -> None:
+        frames, self._lettering = scene.at(times), lettering
         self.frames = enlarged(frames) if outruns_camera(frames) else frames
         # An enlarged body can be followed in open air, but close up it would seem to pass through any scenery.
         whole_path = outruns_camera(frames if scene.props else self.frames)
         self.size, self.view = size, best_view(scene)
         self.camera = aim(self.frames, self.view, size, whole_path)
         self._stage = Stage(self.frames, self.view)
-        self._step = round_step(60 / self.camera.scale)
+        self._step = round_step(60 * lettering / self.camera.scale)
         self._floor = None if scene.planar else ground(scene)
         self._planes = [prop.meshes[0].faces[0] for prop in scene.props if prop.kind == "plane"]
         self._open_air = all(prop.kind == "fitting" for prop in scene.props) and not any(
@@ -163,21 +163,31 @@ class Viewport:
 
     def _captions(self, draw: ImageDraw.ImageDraw, canvas: Canvas, frame: int, label: str) -> None:
         width, height = self.size
+
+        def letters(size: int, bold: bool = False) -> ImageFont.FreeTypeFont:
+            return font(round(size * self._lettering), bold)
+
         if self.frames.planar:
             for x in _multiples(canvas.low[0], canvas.high[0], self._step):
-                if 45 < (column := canvas.pixels(np.array([x, 0]))[0]) < width - 20:
-                    draw.text((round(column), height - 4), f"{x:g} m", style.MUTED, font(11), anchor="md")
+                if 45 * self._lettering < (column := canvas.pixels(np.array([x, 0]))[0]) < width - 20 * self._lettering:
+                    draw.text((round(column), height - 4), f"{x:g} m", style.MUTED, letters(11), anchor="md")
             for z in _multiples(canvas.low[1], canvas.high[1], self._step):
                 if 20 < (row := canvas.pixels(np.array([0, z]))[1]) < height - 20:
-                    draw.text((4, round(row) - 2), f"{z:g} m", style.MUTED, font(11), anchor="ld")
+                    draw.text((4, round(row) - 2), f"{z:g} m", style.MUTED, letters(11), anchor="ld")
         else:
             bar = round(self._step * canvas.scale)
             draw.line([(12, height - 14), (12 + bar, height - 14)], style.INK, 2)
-            draw.text((18 + bar, height - 14), f"{self._step:g} m", style.INK, font(12), anchor="lm")
+            draw.text((18 + bar, height - 14), f"{self._step:g} m", style.INK, letters(12), anchor="lm")
         crash = self.frames.crash
         if crash is not None and self.frames.t[frame] >= crash.t:
             draw.rectangle((0, 0, width - 1, height - 1), outline=style.FAIL, width=4)
             draw.rectangle((0, 0, width, 30), fill=style.FAIL)
-            draw.text((width // 2, 15), style.plain(crash.text, 70), style.WHITE, font(15, bold=True), anchor="mm")
+            draw.text(
+                (width // 2, 15),
+                style.plain(crash.text, 70),
+                style.WHITE,
+                font(15 if width < 900 else 22, bold=True),
+                anchor="mm",
+            )
         elif label:
-            draw.text((width // 2, 20), label, style.INK, font(16, bold=True), anchor="mm")
+            draw.text((width // 2, 20), label, style.INK, letters(16, bold=True), anchor="mm")

@@ -1,136 +1,159 @@
-"""Making a report: run and verify, study, draw, and write."""
+"""Making a report: run, plan the slides, draw, and write."""
 
-from collections.abc import Callable, Iterator, Sequence
+import os
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from roadster.analysis.arguments import LARGEST_SEED, whole_number
-from roadster.analysis.study import Study, study
-from roadster.analysis.verify import verify
-from roadster.errors import InputError
-from roadster.files import write_text
+from roadster.files import Outputs, write_text
 from roadster.present import style
-from roadster.present.report import facts
-from roadster.present.report.bundle import Recipe, changed_figures, write_bundle
-from roadster.present.report.chapters import Chapter, file_names, open_loop
-from roadster.present.report.content import Bullets, Slide, table
+from roadster.present.render2d.animation import require_video
+from roadster.present.report import notes, voice
+from roadster.present.report.bundle import MANIFEST, Fingerprints, code_files, write_bundle
+from roadster.present.report.catalogue import Talk
+from roadster.present.report.chapters import Chapter, open_chapters, scenario_line
+from roadster.present.report.content import Slide
 from roadster.present.report.deck import write_deck
-from roadster.present.report.evidence_slides import check_slides, study_slides
-from roadster.present.report.model_slides import model_slides
-from roadster.present.report.notes import write_notes
+from roadster.present.report.default_outline import default_sections
+from roadster.present.report.outline import OUTLINE, Outline
 from roadster.present.report.page import write_page
-from roadster.present.report.picture_files import render
-from roadster.present.report.run_slides import run_slides
+from roadster.present.report.picture_files import render, require_picture
+from roadster.present.report.submission import SUBMISSION, write_submission
 from roadster.present.report.theme import open_theme
+from roadster.present.report.video import write_video
+from roadster.scenario.examples import example_files
+from roadster.scenario.problems import listed
 
 Progress = Callable[[float, str], object]
 
-MOST_SCENARIOS, MOST_SPEAKERS, MOST_RUNS = 12, 8, 1_000_000
+VIDEO = ("talk.mp4", "talk.srt")
+_ALWAYS = ("report.pptx", "report.html", "notes.txt", OUTLINE, SUBMISSION, f"bundle/{MANIFEST}", "bundle/README.txt")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that a report is made from."""
+
+    outline: Outline
+    base: Path  # where the outline's paths start
+    origin: str = OUTLINE  # for messages
+    video: bool = False
+    voice: Path | None = None
+
+    @property
+    def outputs(self) -> Outputs:
+        names = (*_ALWAYS, *VIDEO * self.video, "bundle/**/*", "figures/*")
+        return Outputs("report", names, {f"bundle/{MANIFEST}": b'"fingerprints"'})
 
 
 class Report(NamedTuple):
+    outline: Outline  # as it was followed
     spoken: int
     backup: int
-    words: int
-    figures: int
-    changed: list[str]
-    """The figures that differ from those of the bundle, if it came from one."""
+    seconds: float
+    speaking: Mapping[str, float]  # by speaker
+    fingerprints: Fingerprints
     warnings: list[str]
 
 
-def _check(recipe: Recipe) -> None:
-    if not 1 <= len(recipe.scenarios) <= MOST_SCENARIOS:
-        raise InputError(
-            f"A report takes 1 to {MOST_SCENARIOS} scenarios, not {len(recipe.scenarios)}. Split it in two."
-        )
-    if len(recipe.speakers) > MOST_SPEAKERS or not all(0 < len(name.strip()) <= 40 for name in recipe.speakers):
-        raise InputError(f"--speakers: give up to {MOST_SPEAKERS} names of 1 to 40 characters, with commas between.")
-    if not 0 < len(recipe.title.strip()) <= 120:
-        raise InputError(f"--title has {len(recipe.title.strip())} characters. Give from 1 to 120.")
-    whole_number("--runs", recipe.runs, 0, MOST_RUNS)
-    whole_number("--seed", recipe.seed, 0, LARGEST_SEED)
+def seen_from(outline: Outline, base: Path, folder: Path) -> Outline:
+    """With paths that lead to the same files from another folder."""
+
+    def moved(key: str, name: str) -> str:
+        if key == "scenario" and name in example_files() and not ((base / name).is_file() or (folder / name).is_file()):
+            return name
+        path = (
+            example_files()[name]
+            if key == "scenario" and name in example_files() and not (base / name).is_file()
+            else base / name
+        ).resolve()
+        with suppress(ValueError):  # On Windows, no relative path leads to another drive.
+            path = Path(name) if Path(name).is_absolute() else Path(os.path.relpath(path, folder.resolve()))
+        return path.as_posix()
+
+    return outline.with_files(moved)
 
 
-def _studies(recipe: Recipe, chapters: Sequence[Chapter], progress: Progress) -> list[tuple[Chapter, Study]]:
-    """Of the last run that passes and has scatter to draw, and of its open-loop twin if it has feedback."""
-    fit = [c for c in chapters if c.scenario.scatter and c.result.requirements and c.result.passed and recipe.runs]
-    chosen = [chapter for chapter in (open_loop(fit[-1], fit), fit[-1]) if chapter] if fit else []
-    studies = []
-    for done, chapter in enumerate(chosen):
+def _require_files(recipe: Recipe) -> dict[int, Path]:
+    """Whatever is missing should show before any long work. Returns the recordings."""
+    if recipe.video:
+        require_video()
+    for run in recipe.outline.runs.values():
+        scenario_line(run.scenario, recipe.base)
+    for name in recipe.outline.code:
+        code_files(recipe.base / name)
+    for *_, entry in recipe.outline.entries():
+        if entry.picture:
+            require_picture(recipe.base / entry.picture)
+    return voice.recording_files(recipe.voice) if recipe.voice else {}
 
-        def advance(share: float, done: int = done, name: str = chapter.name) -> None:
-            progress((done + share) / len(chosen), name)
 
-        studies.append((chapter, study(chapter.scenario, recipe.runs, recipe.seed, progress=advance)))
-    return studies
-
-
-def _summary(chapters: Sequence[Chapter]) -> Slide:
-    rows = []
+def _run_warnings(outline: Outline, chapters: Sequence[Chapter]) -> Iterator[str]:
     for chapter in chapters:
-        verdict = "passes" if chapter.result.requirements else "no requirements"
-        rows.append((chapter.heading, facts.outcome(chapter), verdict if chapter.result.passed else "FAILS"))
-    judged = [chapter for chapter in chapters if chapter.result.requirements or not chapter.result.passed]
-    title, gist = "Summary", f"{chapters[0].name} {facts.outcome(chapters[0])}"
-    if len(judged) > 1:
-        gist = f"{sum(chapter.result.passed for chapter in judged)} of {len(judged)} runs meet their requirements"
-        title = f"Summary: {gist}"
-    script = [f"In summary, {gist}.", "One command makes every figure again from the bundle. Thank you."]
-    caption = "To make every figure again, run this in the folder bundle: roadster report . --out reproduced"
-    return Slide(title, [table(("Run", "Outcome", "Verdict"), rows, MOST_SCENARIOS)], caption, script)
+        if chapter.roadster.failed_a_check:
+            yield f"{chapter.name} fails one of Roadster's checks. `roadster verify` gives the details."
+        if chapter.own and chapter.comparison:
+            yield from (f"{chapter.own.path.name}: {note}" for note in chapter.own.warnings)
+            if (time := chapter.comparison.departs) is not None:
+                causes = "".join(f" {text}" for _, text in chapter.comparison.causes)
+                yield f"{chapter.own.path.name} parts from Roadster at {time:.4g} s.{causes} See `roadster compare`."
+    if not outline.code and any(chapter.own for chapter in chapters):
+        yield f"{SUBMISSION} has your tables but not your code. Add it with --code, or as `code` in {OUTLINE}."
 
 
-def _slides(recipe: Recipe, chapters: Sequence[Chapter], studies: Sequence[tuple[Chapter, Study]]) -> Iterator[Slide]:
-    names = ", ".join(chapter.name for chapter in chapters)
-    subtitle = "\n".join(filter(None, [f"Simulated: {names}", ", ".join(recipe.speakers)]))
-    opening = "We present the model, the runs, and the evidence that the motion follows from the equations."
-    yield Slide(recipe.title, caption=subtitle, script=[opening])
-    yield from model_slides(chapters)
-    for chapter in chapters:
-        yield from run_slides(chapter, chapters)
-    yield from study_slides(studies) if studies else ()
-    yield from check_slides(chapters)
-    yield _summary(chapters)
-    if warnings := [
-        f"{chapter.name}: {style.plain(text, 200)}" for chapter in chapters for text in chapter.result.warnings
-    ]:
-        yield Slide("Warnings from the solver", [Bullets(warnings[:6])], backup=True)
+def _voice_warnings(count: int, recordings: Mapping[int, voice.Recording]) -> Iterator[str]:
+    if missing := [str(number) for number in range(1, count + 1) if number not in recordings]:
+        yield f"No recording is for slide{'s' * (len(missing) > 1)} {listed(missing)}, so the video is silent there."
+    yield from (f"{own.source} is silent. Check the microphone." for own in recordings.values() if not own.audible)
+
+
+def _draw(slides: Sequence[Slide], folder: Path, progress: Progress) -> Fingerprints:
+    pictures = [picture for slide in slides for picture in slide.pictures()]
+    distinct = {picture.name: picture for picture in pictures}
+    fingerprints = render(list(distinct.values()), folder, progress)
+    for picture in pictures:
+        picture.path = distinct[picture.name].path
+    return fingerprints
 
 
 def write_report(recipe: Recipe, folder: Path, progress: Callable[[float, str, str], object]) -> Report:
-    """`progress` is told the share done, the phase, and what it is working on."""
+    """All but the outline itself. `progress` is told the share done, the phase, and what it is working on."""
+    drawn = 0.65 if recipe.video else 0.95
 
     def phase(name: str, start: float, end: float) -> Progress:
         return lambda share, item: progress(start + share * (end - start), name, item)
 
-    _check(recipe)
-    theme, chapters = open_theme(recipe.template), []
-    for done, (key, label, scenario) in enumerate(
-        zip(file_names(recipe.scenarios), recipe.labels, recipe.scenarios, strict=True)
-    ):
-        phase("Running and verifying", 0.0, 0.2)(done / len(recipe.scenarios), style.plain(scenario.name))
-        chapters.append(Chapter(key, style.plain(label, 20), verify(scenario)))
-    everything = list(_slides(recipe, chapters, _studies(recipe, chapters, phase("Studying", 0.2, 0.3))))
-    talk, backup = ([slide for slide in everything if slide.backup == wanted] for wanted in (False, True))
-    words = write_notes(talk, recipe.speakers)
-    slides = [*talk, Slide("Appendix", caption="Further plots and checks, for questions", backup=True), *backup]
-    pictures = [picture for slide in slides for picture in slide.pictures()]
-    distinct = {picture.name: picture for picture in pictures}
-    fingerprints = render(list(distinct.values()), folder / "figures", phase("Drawing", 0.3, 0.95))
-    for picture in pictures:
-        picture.path = distinct[picture.name].path
-    progress(0.95, "Writing", "")
-    write_bundle(recipe, chapters, fingerprints, folder / "bundle")
-    script = (
-        f"Slide {number}: {style.plain(slide.title, 200)}\n{slide.notes}\n" for number, slide in enumerate(talk, 1)
-    )
-    write_text(folder / "notes.txt", "\n".join(script))
-    write_page(slides, folder / "report.html")
-    write_deck(slides, theme, folder / "report.pptx")
-    warnings = [
-        f"{chapter.name} fails a check, and the slides say so. `roadster verify` gives the details."
-        for chapter in chapters
-        if not chapter.verification.passed
-    ]
-    changed = changed_figures(recipe.fingerprints, fingerprints) if recipe.fingerprints else []
-    return Report(len(talk), len(slides) - len(talk), words, len(fingerprints), changed, warnings)
+    outline, files, chapters = recipe.outline, _require_files(recipe), dict[str, Chapter]()
+    theme = open_theme(recipe.base / outline.template if outline.template else None)
+    progress(0.0, "Running", "")
+    for chapter in open_chapters(outline, recipe.base):
+        chapters[chapter.name] = chapter
+        progress(0.05 * len(chapters) / len(outline.runs), "Running", chapter.name)
+    progress(0.05, "Checking and studying", "")
+    if not outline.sections:
+        outline = outline.changed({"sections": default_sections(list(chapters.values()))})
+    planned = Talk(outline, chapters, recipe.base, recipe.origin)
+    slides = planned.slides(phase("Checking and studying", 0.05, 0.25))
+    talk = [slide for slide in slides if not slide.backup]
+    with tempfile.TemporaryDirectory() as scratch:
+        recordings = voice.decoded(files, len(talk), Path(scratch))
+        notes.write_notes(talk, outline.speakers, {number: own.seconds for number, own in recordings.items()})
+        fingerprints = _draw(slides, folder / "figures", phase("Drawing", 0.25, drawn))
+        progress(drawn, "Writing", "")
+        write_bundle(outline, recipe.base, list(chapters.values()), fingerprints, folder / "bundle")
+        script = (f"Slide {number}: {style.plain(own.title, 200)}\n{own.notes}\n" for number, own in enumerate(talk, 1))
+        write_text(folder / "notes.txt", "\n".join(script))
+        write_page(slides, folder / "report.html")
+        write_deck(slides, theme, folder / "report.pptx", timed=recipe.video)
+        if recipe.video:
+            write_video(talk, recordings, folder, Path(scratch), phase("Filming", drawn, 0.98))
+    write_submission(style.plain(outline.title, 200), folder)
+    heard = {number: own.seconds for number, own in recordings.items() if own.audible} if files else None
+    speaking = notes.speaking_times(talk, outline.speakers, heard)
+    warnings = [*planned.warnings, *_run_warnings(outline, list(chapters.values()))]
+    warnings += [*(_voice_warnings(len(talk), recordings) if files else ()), *notes.time_warnings(talk, speaking)]
+    seconds = sum(slide.seconds for slide in talk)
+    return Report(outline, len(talk), max(0, len(slides) - len(talk) - 1), seconds, speaking, fingerprints, warnings)

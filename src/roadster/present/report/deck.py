@@ -2,13 +2,17 @@
 
 import copy
 import re
-import textwrap
+import uuid
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from lxml.etree import SubElement
 from PIL import Image
+from pptx.dml.color import RGBColor
+from pptx.enum.dml import MSO_THEME_COLOR
 from pptx.enum.shapes import PP_PLACEHOLDER
 from pptx.enum.text import MSO_ANCHOR, MSO_AUTO_SIZE
 from pptx.opc.constants import RELATIONSHIP_TYPE
@@ -18,40 +22,39 @@ from pptx.util import Pt
 
 from roadster.files import atomically
 from roadster.present import style
-from roadster.present.report.content import Bullets, Equations, Picture, Slide, Table
-from roadster.present.report.picture_files import DOTS_PER_INCH
+from roadster.present.report.content import Bullets, Equations, Headlines, Picture, Slide, Table
+from roadster.present.report.lettering import LINE, PADDING, fitting, width_of, wrapped
 from roadster.present.report.theme import TEXTS, TITLES, Area, Theme, area_of, holder
+from roadster.present.report.typesetting import DOTS_PER_INCH
 
-# A file cannot say "shrink to fit" until PowerPoint has opened it, so text is fitted by these shares of its size.
-_LETTER, _BOLD_LETTER, _LINE = 0.52, 0.56, 1.2
-_UNIT_SPACE = re.compile(r"(?<=\d) (?=(g|s|m|mm|deg|%)[.,])")  # A unit must not be left alone on the last line.
-_PADDING, _GAP = 15, 14
+_UNIT_SPACE = re.compile(r"(?<=\d) (?=(g|s|m|mm|m/s|deg|%)([., ]|$))|(?<=[≤≥]) ")  # A number stays with its unit.
+_INDEX = re.compile(r"\b([a-zA-Z])_([a-z0-9]{1,2})\b")  # of a symbol such as a_f
+_GAP, _FOOTER = 14, 22
 _SLIDE_HEIGHT = 540  # at which the sizes below apply
+_SECTIONS = "{521415D9-36F7-43E2-AB2F-B90AF26B5E84}", "http://schemas.microsoft.com/office/powerpoint/2010/main"
 
 
 def _lengths(area: Area) -> list[int]:
     return [Pt(length) for length in area]
 
 
-def _line_count(text: str, width: float, size: float, letter: float = _LETTER) -> int:
-    return max(1, len(textwrap.wrap(text, max(1, int((width - _PADDING) / (letter * size))))))
+def _clean(text: str) -> str:
+    return _UNIT_SPACE.sub("\u00a0", style.plain(text, 1000))
 
 
-def _fitting(lines: Sequence[str], area: Area, largest: float, letter: float = _LETTER, spacing: float = 0.0) -> float:
-    """The largest size at which the paragraphs fit."""
-    for size in np.arange(round(largest), 6, -1.0):
-        count = sum(_line_count(line, area.width, size, letter) for line in lines)
-        if size * (_LINE * count + spacing * len(lines)) <= area.height - 6:
-            break
-    return float(size)
+def _fitting(lines: Sequence[str], area: Area, largest: float, bold: bool = False, spacing: float = 0.0) -> float:
+    return fitting([_clean(line) for line in lines], area.width, area.height, largest, bold, spacing)
 
 
-def _fill(frame: Any, lines: Sequence[str], size: float, spacing: float = 0.0) -> None:
+def _fill(frame: Any, lines: Sequence[str], size: float, spacing: float = 0.0, symbols: bool = False) -> None:
     frame.word_wrap, frame.auto_size = True, MSO_AUTO_SIZE.NONE
     for index, line in enumerate(lines):
         paragraph = frame.add_paragraph() if index else frame.paragraphs[0]
-        run = paragraph.add_run()
-        run.text, run.font.size = _UNIT_SPACE.sub("\u00a0", style.plain(line, 1000)), Pt(size)
+        for place, text in enumerate(_INDEX.split(_clean(line)) if symbols else [_clean(line)]):
+            run = paragraph.add_run()
+            run.text, run.font.size = text, Pt(size)
+            if place % 3 == 2:
+                run.font._rPr.set("baseline", "-25000")
         if spacing:
             paragraph.space_before = Pt(spacing * size)
 
@@ -61,24 +64,43 @@ class _Page:
 
     def __init__(self, theme: Theme, layout: Any) -> None:
         self.slide, self._layout = theme.presentation.slides.add_slide(layout), layout
-        self._scale = theme.presentation.slide_height / 12700 / _SLIDE_HEIGHT
+        self.height = theme.presentation.slide_height / 12700
+        self.scale = self.height / _SLIDE_HEIGHT
 
     def title(self, text: str, largest: float) -> None:
         shape = holder(self.slide, TITLES)
-        area, largest = area_of(shape), largest * self._scale
-        one_line = (area.width - _PADDING) / (_BOLD_LETTER * len(text))
-        size = _fitting([text], area, min(largest, max(one_line, 0.85 * largest)) // 1, _BOLD_LETTER)
+        area, largest = area_of(shape), largest * self.scale
+        one_line = (area.width - PADDING - 2) / width_of(text or " ", 1, bold=True)
+        size = _fitting([text], area, min(largest, max(one_line, 0.8 * largest)) // 1, bold=True)
         _fill(shape.text_frame, [text], size)
 
-    def text(self, lines: Sequence[str], area: Area, largest: float) -> None:
+    def text(self, lines: Sequence[str], area: Area, largest: float, symbols: bool = False) -> Any:
         frame = self.slide.shapes.add_textbox(*_lengths(area)).text_frame
-        _fill(frame, lines, _fitting(lines, area, largest * self._scale))
+        _fill(frame, lines, _fitting(lines, area, largest * self.scale), symbols=symbols)
         frame.vertical_anchor = MSO_ANCHOR.MIDDLE
+        return frame
+
+    def footer(self, text: str, area: Area) -> None:
+        self.text([text], area, 13).paragraphs[0].runs[0].font.color.rgb = RGBColor(*style.MUTED)  # type: ignore[no-untyped-call]
+
+    def headlines(self, headlines: Headlines, area: Area) -> None:
+        values, labels = zip(*headlines.rows, strict=True)
+        large = (
+            min(26 * self.scale, (area.width - PADDING - 2) / max(width_of(text, 1, bold=True) for text in values)) // 1
+        )
+        small = _fitting(
+            labels, area._replace(height=area.height - (LINE + 0.6) * large * len(values)), 15 * self.scale
+        )
+        frame = self.text([text for row in headlines.rows for text in row], area, small)
+        for value, label in zip(frame.paragraphs[::2], frame.paragraphs[1::2], strict=True):
+            look, value.space_before, label.runs[0].font.size = value.runs[0].font, Pt(0.6 * large), Pt(small)
+            look.size, look.bold, look.color.theme_color = Pt(large), True, MSO_THEME_COLOR.ACCENT_1
 
     def bullets(self, lines: Sequence[str], area: Area | None, default: Area, largest: float = 24) -> None:
         """In the layout's own place for text, moved to `area` if there is one."""
         if (shape := holder(self.slide, TEXTS)) is None:
-            return self.text(lines, area or default, largest)
+            self.text(lines, area or default, largest)
+            return
         if area is not None:
             shape.left, shape.top, shape.width, shape.height = _lengths(area)
             shape.text_frame.vertical_anchor = MSO_ANCHOR.MIDDLE
@@ -86,10 +108,9 @@ class _Page:
         _fill(
             shape.text_frame,
             lines,
-            _fitting(lines, room._replace(width=room.width - 30), largest * self._scale, spacing=0.5),
+            _fitting(lines, room._replace(width=room.width - 30), largest * self.scale, spacing=0.5),
             0.5,
         )
-        return None
 
     def picture(self, picture: Picture, area: Area, scale: float | None = None) -> None:
         """As large as fits and centred; or at a scale, on the left."""
@@ -102,10 +123,11 @@ class _Page:
         shape.name = picture.name
 
     def table(self, table: Table, area: Area) -> None:
-        letters = np.array([[len(cell) for cell in row] for row in table.rows]).max(axis=0) + 0.5
-        across = (area.width - _PADDING * len(letters)) / (_LETTER * letters.sum())
-        size = max(8.0, min(22 * self._scale, across, (area.height / len(table.rows) - 8) / _LINE) // 1)
-        widths = _PADDING + letters / letters.sum() * (area.width - _PADDING * len(letters))
+        ems = [[width_of(style.plain(cell, 200), 1, not n) for cell in row] for n, row in enumerate(table.rows)]
+        letters = np.max(ems, axis=0) + 0.2
+        across = (area.width - PADDING * len(letters)) / letters.sum()
+        size = max(8.0, min(20 * self.scale, across, (area.height / len(table.rows) - 8) / LINE) // 1)
+        widths = PADDING + letters / letters.sum() * (area.width - PADDING * len(letters))
         height = min(area.height / len(table.rows), 2.4 * size)
         place = area._replace(
             top=area.top + (area.height - height * len(table.rows)) / 2, height=height * len(table.rows)
@@ -124,17 +146,17 @@ class _Page:
                 )
 
     def equations(self, equations: Equations, area: Area) -> None:
-        sizes, label = np.array([_size(picture) for _, picture in equations.rows]), 0.23 * area.width
-        scales = np.minimum(1.2 * self._scale, (area.width - label) / sizes[:, 0])
-        scales *= min(1.0, (area.height - _GAP * len(sizes)) / (sizes[:, 1] @ scales))
-        spare, top = (area.height - sizes[:, 1] @ scales) / len(sizes), area.top
-        for (title, picture), size, scale in zip(equations.rows, sizes, scales, strict=True):
+        sizes, label = np.array([_size(picture) for _, picture in equations.rows]), 0.18 * area.width
+        room = (area.width - label) / sizes[:, 0].max(), (area.height - _GAP * len(sizes)) / sizes[:, 1].sum()
+        scale = min(1.2 * self.scale, *room)
+        spare, top = (area.height - scale * sizes[:, 1].sum()) / len(sizes), area.top
+        for (title, picture), size in zip(equations.rows, sizes, strict=True):
             height = size[1] * scale + spare
-            self.text([title], Area(area.left, top, label, height), 20)
+            self.text([title], Area(area.left, top, label, height), 17)
             self.picture(picture, Area(area.left + label, top, area.width - label, height), scale)
             top += height
 
-    def finish(self, notes: str) -> None:
+    def finish(self, notes: str, seconds: float) -> None:
         """Drop the placeholders left empty, and take the layout's slide number, which python-pptx does not copy."""
         for shape in list(self.slide.placeholders):
             if not (shape.has_text_frame and shape.text_frame.text):
@@ -143,6 +165,9 @@ class _Page:
             element = copy.deepcopy(number.element)
             element.nvSpPr.cNvPr.set("id", str(1 + max(shape.shape_id for shape in self.slide.shapes)))
             self.slide.shapes.element.insert_element_before(element, "p:extLst")
+        if seconds:
+            transition = parse_xml(f'<p:transition {nsdecls("p")} advTm="{round(1000 * seconds)}"/>')
+            self.slide.element.insert_element_before(transition, "p:timing", "p:extLst")
         if notes and (frame := self.slide.notes_slide.notes_text_frame) is not None:
             frame.text = "\n".join(style.plain(line, 10_000) for line in notes.split("\n"))
 
@@ -154,10 +179,15 @@ def _size(picture: Picture) -> Any:
 
 def _add_content(page: _Page, slide: Slide, body: Area) -> None:
     page.title(slide.title, 28)
+    if slide.source:
+        body = body._replace(height=min(body.height, page.height * (1 - 0.065) - body.top))
+        page.footer(slide.source, Area(body.left, body.top + body.height, 0.7 * body.width, _FOOTER * page.scale))
     if slide.caption:
-        height = body.height * (0.035 + 0.05 * min(3, _line_count(slide.caption, body.width, 18)))
+        size = 17 * page.scale
+        height = 12 + LINE * size * min(3, len(wrapped(_clean(slide.caption), body.width, size)))
         body = body._replace(height=body.height - height)
-        page.text([slide.caption], body._replace(top=body.top + body.height, height=height), 18)
+        symbols = slide.caption.startswith("Arms from")
+        page.text([slide.caption], body._replace(top=body.top + body.height, height=height), 17, symbols)
     first = slide.split * (body.width - _GAP)
     halves = [body._replace(width=first), body._replace(left=body.left + first + _GAP, width=body.width - first - _GAP)]
     for block, area in zip(slide.blocks, [body] if len(slide.blocks) == 1 else halves, strict=True):
@@ -167,7 +197,9 @@ def _add_content(page: _Page, slide: Slide, body: Area) -> None:
             case Table():
                 page.table(block, area)
             case Bullets():
-                page.bullets(block.lines, area, body)
+                page.bullets(block.lines, area, body, 24 if len(slide.blocks) == 1 else 20)
+            case Headlines():
+                page.headlines(block, area)
             case Equations():
                 page.equations(block, area)
 
@@ -181,20 +213,33 @@ def _list_notes_master(presentation: Any) -> None:
         root.sldMasterIdLst.addnext(parse_xml(listing))  # where the schema puts it
 
 
-def write_deck(slides: Sequence[Slide], theme: Theme, path: Path) -> None:
+def _list_sections(presentation: Any, slides: Sequence[Slide]) -> None:
+    """So that PowerPoint's side pane shows the parts of the talk."""
+    root, (uri, space) = presentation.element, _SECTIONS
+    listing = parse_xml(f'<p:ext {nsdecls("p")} uri="{uri}"><p14:sectionLst xmlns:p14="{space}"/></p:ext>')
+    numbered = zip(slides, (own.slide_id for own in presentation.slides), strict=True)
+    for count, (name, group) in enumerate(groupby(numbered, lambda pair: pair[0].section)):
+        keys = {"name": style.plain(name or "Talk"), "id": f"{{{uuid.UUID(int=count + 1)}}}".upper()}
+        ids = SubElement(SubElement(listing[0], f"{{{space}}}section", keys), f"{{{space}}}sldIdLst")
+        for _, number in group:
+            SubElement(ids, f"{{{space}}}sldId", id=str(number))
+    extensions = root.find(qn("p:extLst"))
+    (SubElement(root, qn("p:extLst")) if extensions is None else extensions).insert(0, listing)
+
+
+def write_deck(slides: Sequence[Slide], theme: Theme, path: Path, timed: bool = False) -> None:
+    """If `timed`, each spoken slide advances by itself after its seconds."""
     for slide in slides:
         page = _Page(theme, theme.content if slide.blocks else theme.cover)
         if slide.blocks:
             _add_content(page, slide, theme.body)
         else:
             page.title(slide.title, 44)
-            page.bullets(
-                slide.caption.split("\n"),
-                None,
-                theme.body._replace(top=theme.body.top + 0.6 * theme.body.height, height=0.4 * theme.body.height),
-            )
-        page.finish(slide.notes)
+            lower = theme.body._replace(top=theme.body.top + 0.6 * theme.body.height, height=0.4 * theme.body.height)
+            page.bullets(slide.caption.split("\n"), None, lower)
+        page.finish(slide.notes, slide.seconds * timed)
     _list_notes_master(theme.presentation)
+    _list_sections(theme.presentation, slides)
     properties = theme.presentation.core_properties
     properties.title, properties.author, properties.last_modified_by = style.plain(slides[0].title, 200), "", ""
     properties.comments = ""

@@ -8,11 +8,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
+from matplotlib.text import Annotation
 
 from roadster.analysis.wording import kilo
 from roadster.orientation import UPRIGHT, Floats
 from roadster.present import style
-from roadster.present.render2d.projection import Stage, square_view
+from roadster.present.render2d.projection import Stage, View, square_view
 from roadster.present.report.chapters import Chapter
 from roadster.present.report.slide_plots import HALF_SIZE
 from roadster.present.scene import Scene
@@ -29,7 +30,7 @@ SYMBOLS = {
 _MOST_LABELS = 8
 
 
-def _arrow(axes: Axes, tail: Any, tip: Any, color: style.Color, label: str, width: float = 2.2) -> None:
+def arrow(axes: Axes, tail: Any, tip: Any, color: style.Color, label: str, width: float = 2.2) -> Annotation:
     """With its label just beyond the tip."""
     look = {"arrowstyle": "-|>", "color": style.tint(color), "linewidth": width, "shrinkA": 0, "shrinkB": 0}
     axes.annotate(
@@ -41,11 +42,12 @@ def _arrow(axes: Axes, tail: Any, tip: Any, color: style.Color, label: str, widt
     text = axes.annotate(label, tuple(tip), tuple(3 * way), textcoords="offset points", zorder=6, **place)  # type: ignore[arg-type]
     text.set(bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 1})
     axes.update_datalim([tail, tip])
+    return text
 
 
-def _paint(axes: Axes, scene: Scene, alpha: float) -> Stage:
-    """The bodies of a scene of one sample, from the side, under a veil so that marks show on them."""
-    stage = Stage(replace(scene, props=()), square_view(scene))
+def paint(axes: Axes, scene: Scene, alpha: float, view: View | None = None) -> Stage:
+    """The bodies of a scene of one sample, by default from the side, under a veil so that marks show on them."""
+    stage = Stage(replace(scene, props=()), view or square_view(scene))
     polygons, colors = stage.polygons([0])
     colors = 1 - alpha * (1 - colors)
     axes.add_collection(PolyCollection(polygons, facecolors=colors, edgecolors=colors, linewidths=0.3))
@@ -77,7 +79,7 @@ def geometry_figure(chapter: Chapter) -> Figure:
     grid = figure.subplots(2, height_ratios=reach[[2, 1]] + 0.7 * margin, sharex=True)
     for axes, (up, title, quaternion) in zip(grid, views, strict=True):
         alone = replace(actor, position=np.zeros((1, 3)), quaternion=np.array([quaternion], dtype=float))
-        _paint(axes, replace(scene, actors=(alone,), arrows=()), 0.35)
+        paint(axes, replace(scene, actors=(alone,), arrows=()), 0.35)
         for name, marker, kind, parts in _parts(chapter):
             if parts:
                 at = np.array([part.at for part in parts.values()]) - com
@@ -85,8 +87,8 @@ def geometry_figure(chapter: Chapter) -> Figure:
                     at[:, 0], -at[:, up], marker, color=style.tint(style.FORCE_COLORS[kind]), ms=8, mew=2, label=name
                 )
         axes.plot(0, 0, "o", color=style.tint(style.INK), zorder=7, label="centre of mass")
-        _arrow(axes, (0, 0), (reach[0] + 0.3 * margin, 0), style.AXIS_COLORS[0], "body x")
-        _arrow(axes, (0, 0), (0, -reach[up] - 0.3 * margin), style.AXIS_COLORS[up], f"body {'xyz'[up]}")
+        arrow(axes, (0, 0), (reach[0] + 0.3 * margin, 0), style.AXIS_COLORS[0], "body x")
+        arrow(axes, (0, 0), (0, -reach[up] - 0.3 * margin), style.AXIS_COLORS[up], f"body {'xyz'[up]}")
         axes.set(title=title, ylabel=f"{'xyz'[up]} [m]", ylim=(-reach[up] - margin, reach[up] + 0.3 * margin))
     axes.set(xlabel="World x, forward [m]", xlim=(-reach[0] - 0.3 * margin, reach[0] + 1.5 * margin))
     figure.legend(
@@ -98,9 +100,9 @@ def geometry_figure(chapter: Chapter) -> Figure:
 def busiest_moment(scene: Scene) -> tuple[list[str], float]:
     """The most kinds of force that act at once, and the time at which the weakest of them is strongest."""
     sizes: dict[str, Floats] = {}
-    for arrow in scene.arrows:
-        if arrow.kind in SYMBOLS:
-            sizes[arrow.kind] = sizes.get(arrow.kind, 0.0) + np.linalg.norm(arrow.force, axis=1)
+    for own in scene.arrows:
+        if own.kind in SYMBOLS:
+            sizes[own.kind] = sizes.get(own.kind, 0.0) + np.linalg.norm(own.force, axis=1)
     if not sizes:
         return [], float(scene.t[0])
     forces = np.array(list(sizes.values())) * (scene.t < (scene.crash.t if scene.crash else np.inf))
@@ -116,7 +118,7 @@ def free_body_figure(scene: Scene, time: float) -> Figure:
     figure = style.new_figure(size=HALF_SIZE)
     axes, moment = figure.subplots(), scene.at([time])
     moment = replace(moment, force_scale=1.0, arrows=tuple(a for a in moment.arrows if a.kind in SYMBOLS))
-    arrows = [(kind, tail, tip - tail) for kind, tail, tip in _paint(axes, moment, 0.45).arrows(0)]
+    arrows = [(kind, tail, tip - tail) for kind, tail, tip in paint(axes, moment, 0.45).arrows(0)]
     largest = max((float(np.linalg.norm(force)) for *_, force in arrows), default=0.0)
     arrows = sorted((a for a in arrows if np.linalg.norm(a[2]) > 0.01 * largest), key=lambda a: -np.linalg.norm(a[2]))
     radius = moment.radius
@@ -125,10 +127,10 @@ def free_body_figure(scene: Scene, time: float) -> Figure:
         shaft = force * 0.9 * radius / largest
         # A support pushes from outside, so its arrow ends at the body and its label stands clear of the others.
         if kind == "contact":
-            _arrow(axes, tail, tail - shaft, style.WHITE, label, 0.0)
-            _arrow(axes, tail - shaft, tail, style.FORCE_COLORS[kind], "", 3)
+            arrow(axes, tail, tail - shaft, style.WHITE, label, 0.0)
+            arrow(axes, tail - shaft, tail, style.FORCE_COLORS[kind], "", 3)
         else:
-            _arrow(axes, tail, tail + shaft, style.FORCE_COLORS[kind], label, 3)
+            arrow(axes, tail, tail + shaft, style.FORCE_COLORS[kind], label, 3)
     centres = square_view(scene).project(np.array([actor.position[0] for actor in moment.actors]))
     axes.plot(*centres.T, "o", c=style.tint(style.INK), zorder=7)
     axes.margins(0.12, 0.2)

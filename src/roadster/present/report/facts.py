@@ -5,14 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roadster.analysis.motion import is_mechanism, turning_axis
+from roadster.analysis.motion import turning_axis
 from roadster.analysis.wording import kilo, three
 from roadster.orientation import Floats, quat_to_matrix
 from roadster.present.report import joint_slides
 from roadster.present.report.chapters import Chapter, rounded
-from roadster.present.report.content import Table, table
+from roadster.present.report.content import Headlines, Table, tables
+from roadster.results import Result
 from roadster.results.summary import Check
-from roadster.results.verdict import first_failure, limit_texts, value_text
+from roadster.results.verdict import bounds_text, limit_texts
 
 _NAMES = {"peak_g": "peak acceleration", "max_penetration": "penetration", "final_z": "final height"}
 _COUNTS = {1: "its requirement", 2: "both requirements"}
@@ -26,7 +27,7 @@ def metric_name(metric: str) -> str:
 
 def flies(chapter: Chapter) -> bool:
     """Whether it leaves the ground under power and comes back to it."""
-    return chapter.value("touchdown_time") is not None and bool(chapter.value("thrust_impulse"))
+    return chapter.value("touchdown_time") is not None and chapter.thrusts
 
 
 def _bounds(check: Check) -> str:
@@ -35,31 +36,62 @@ def _bounds(check: Check) -> str:
     return f"≤ {high}" if check.min is None else f"≥ {low}" if check.max is None else f"{low} to {high}"
 
 
-def results_table(chapter: Chapter) -> Table:
+def _results(chapter: Chapter) -> list[tuple[str, str, str]]:
     """Each requirement, failures first, then the other metrics that suit the run."""
     rows = []
     for check in sorted(chapter.result.requirements, key=lambda check: check.passed):
         name = chapter.whose(check.body) + metric_name(check.metric)
-        rows.append((name, value_text(check).replace("*", "·"), _bounds(check) + ("" if check.passed else " MISSED")))
-    required, others = chapter.body.requirements, _FLIGHT if flies(chapter) else _ANY_RUN
-    if is_mechanism(chapter.scenario):
-        rows, others = rows + [(*peak, "") for peak in joint_slides.peaks(chapter)], "peak_normal_load peak_g"
-    for metric in (*chapter.body.measures, *others.split()):
-        if metric not in required and rounded(chapter.value(metric)) and len(rows) < 9:
+        rows.append(
+            (name, chapter.shown(check.metric, check.body), _bounds(check) + ("" if check.passed else " MISSED"))
+        )
+    others = _FLIGHT if flies(chapter) else _ANY_RUN
+    if chapter.scenario.joints:
+        peaks = () if chapter.own else joint_slides.peaks(chapter)
+        rows, others = rows + [(*peak, "") for peak in peaks], "peak_normal_load final_speed"
+    for name, body in chapter.scenario.bodies.items():
+        free = [own for own in body.measures if own not in body.requirements and not chapter.own]
+        rows += [(chapter.whose(name) + metric_name(own), chapter.shown(own, name), "") for own in free]
+    for metric in ["propellant_used", *others.split()]:
+        if metric not in chapter.body.requirements and rounded(chapter.value(metric)) and len(rows) < 10:
             rows.append((chapter.whose(chapter.subject) + metric_name(metric), chapter.shown(metric), ""))
-    if not chapter.result.requirements:
-        return table(("Figure", "Value"), [row[:2] for row in rows] or [("final speed", chapter.shown("final_speed"))])
-    return table(("Figure", "Value", "Required"), rows)
+    return rows or [("final speed", chapter.shown("final_speed"), "")]
+
+
+def results_tables(chapter: Chapter) -> list[Table]:
+    unjudged = chapter.own.unjudged if chapter.own else []
+    rows = _results(chapter)
+    rows += [(chapter.whose(own.body) + metric_name(own.metric), "not in our table", _bounds(own)) for own in unjudged]
+    if not any(required for *_, required in rows):
+        return tables(("Figure", "Value"), [row[:2] for row in rows])
+    return tables(("Figure", "Value", "Required"), rows, 11)
+
+
+def headlines(chapter: Chapter) -> Headlines:
+    """The four results that say most: any that is missed, and then those that are not simply zero."""
+    rows = sorted(_results(chapter), key=lambda row: ("MISSED" not in row[2], row[1].startswith("0 ")))
+    brief = [
+        (value, name, "" if len(required) > 16 and "MISSED" not in required else required)
+        for name, value, required in rows
+    ]
+    return Headlines([(value, name + f" ({required})" * bool(required)) for value, name, required in brief[:4]])
+
+
+def shortfall(result: Result) -> str:
+    """A clause on how a run fails, or nothing."""
+    if result.crash is not None:
+        return f"crashes at {three(result.crash.t)} s"
+    missed = sum(not check.passed for check in result.requirements)
+    return f"misses {missed} of its {len(result.requirements)} requirements" if missed else ""
 
 
 def outcome(chapter: Chapter) -> str:
     """A clause on how the run ends."""
+    return shortfall(chapter.result) or motion_clause(chapter)
+
+
+def motion_clause(chapter: Chapter) -> str:
     result = chapter.result
     impacts = sum(event.kind == "impact" for event in result.events)
-    if result.crash is not None:
-        return f"crashes at {three(result.crash.t)} s"
-    if missed := sum(not check.passed for check in result.requirements):
-        return f"misses {missed} of its {len(result.requirements)} requirements"
     if flies(chapter):
         clearance = chapter.value("clearance")
         clears = "" if clearance is None else f"clears by {three(clearance)} m and "
@@ -88,10 +120,27 @@ def _joint_outcome(chapter: Chapter) -> str:
 
 
 def verdict(chapter: Chapter) -> str:
-    count = len(chapter.result.requirements)
+    result, count = chapter.result, len(chapter.result.requirements)
+    if not result.passed:
+        missed = [check for check in result.requirements if not check.passed]
+        if result.crash or not missed:
+            return f"It {shortfall(result)}."
+        check = min(missed, key=lambda check: np.inf if check.time is None else check.time)
+        name, value = chapter.whose(check.body) + metric_name(check.metric), chapter.shown(check.metric, check.body)
+        return f"The {name} is {value}, and must be {bounds_text(check)}.".replace("*", "·")
+    doubt = " Roadster's run of it fails." * (not chapter.roadster.result.passed)
+    if chapter.own and (unjudged := len(chapter.own.unjudged)):
+        return f"It meets {count} of its {count + unjudged} requirements; our table cannot show the rest.{doubt}"
+    return (f"It meets {_COUNTS.get(count, f'all {count} requirements')}." * bool(count) + doubt).strip()
+
+
+def status(chapter: Chapter) -> str:
+    """The verdict in a word or two."""
     if not chapter.result.passed:
-        return f"First failure: {first_failure(chapter.result)}".replace("*", "·")
-    return "" if not count else f"It meets {_COUNTS.get(count, f'all {count} requirements')}."
+        return "FAILS"
+    if chapter.own and chapter.own.unjudged:
+        return "partly judged"
+    return "passes" if chapter.result.requirements else "no requirements"
 
 
 def flight(chapter: Chapter) -> str:
@@ -101,6 +150,13 @@ def flight(chapter: Chapter) -> str:
         return ""
     top = float(chapter.result[f"{chapter.subject}_z"].max())
     return f"It takes off at {three(takeoffs[-1])} s, reaches {three(top)} m, and touches down at {three(landing)} s."
+
+
+def touchdown(chapter: Chapter) -> str:
+    if chapter.value("touchdown_time") is None:
+        return ""
+    time, speed, tilt = (chapter.shown(f"touchdown_{key}") for key in ("time", "speed", "tilt"))
+    return f"It touches down at {time}, at {speed} and {tilt} from upright."
 
 
 def reach(chapter: Chapter) -> str:
@@ -120,6 +176,8 @@ def loads(chapter: Chapter) -> Iterator[str]:
         depth = 1e3 * (chapter.value("max_penetration") or 0)
         deepest = f", and the deepest penetration {three(depth)} mm" if depth > 1e-3 else ""
         yield f"The peak load on one support is {kilo(load, 'N')}{deepest}."
+    elif depth := rounded(chapter.value("max_penetration")) or 0.0:
+        yield f"The deepest penetration is {three(1e3 * depth)} mm."
     if peak := rounded(chapter.value("peak_g")):
         yield f"The peak acceleration is {three(peak)} g."
 
@@ -129,8 +187,12 @@ def rotation(chapter: Chapter) -> Iterator[str]:
     result, name = chapter.result, chapter.subject
     axis = turning_axis(result, name)
     rate = np.degrees(np.linalg.norm(result.vector(f"{name}_", "p q r"), axis=1).max())
-    yield f"It makes {abs(chapter.value(f'{axis}_turns') or 0):.3f} turns in {axis}, at up to {three(rate)} deg/s."
-    if chapter.body.thrusters and np.ptp(impulse := result.vector(f"{name}_angular_impulse_", "x y z")) > 1e-6:
+    if chapter.turns:
+        yield f"It makes {abs(chapter.value(f'{axis}_turns') or 0):.3f} turns in {axis}, at up to {three(rate)} deg/s."
+    if (
+        f"{name}_angular_impulse_x" in result
+        and np.ptp(impulse := result.vector(f"{name}_angular_impulse_", "x y z")) > 1e-6
+    ):
         about = impulse[:, np.ptp(impulse, axis=0).argmax()]
         steps = np.diff(about) * np.sign(about[np.argmax(np.abs(about) > 0.1 * np.abs(about).max())])
         given, taken = (kilo(float(np.maximum(sign * steps, 0).sum()), "N·m·s") for sign in (1, -1))
@@ -149,6 +211,15 @@ def seal(chapter: Chapter) -> Iterator[str]:
         arcs = [name for name, surface in chapter.scenario.surfaces.items() if surface.shape == "arc"]
         where = f", {np.degrees(then[f'{chapter.subject}_{arcs[0]}_angle'][0]):.0f} deg along the arc" if arcs else ""
         yield f"The first seal lets go at {three(time)} s{where}, at {three(then[f'{chapter.subject}_speed'][0])} m/s."
+
+
+def squashed_skirt(chapter: Chapter) -> Iterator[str]:
+    gaps = [chapter.result[f"{chapter.subject}_{fan}_gap"] for fan in chapter.body.fans]
+    if (depth := -np.nanmin([0 * chapter.result["t"], *gaps])) > 1e-4:
+        yield (
+            f"The gap falls to -{three(1e3 * depth)} mm where the load squeezes the suspension: "
+            "the skirt is taken to be soft, so it folds and still seals."
+        )
 
 
 class Balance(NamedTuple):

@@ -22,24 +22,21 @@ from roadster.present.scene import Arrow, Scene
 from roadster.present.scene.from_result import body_arrows
 from roadster.present.scene.mechanism import Mechanism
 from roadster.scenario import Joint, Scenario
+from roadster.scenario.problems import listed
 
 _NOUNS = {kind: f"{kind} joint" for kind in ("cylinder", "universal", "ball")}
-
-
-def _listed(words: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
 def inventory(scenario: Scenario) -> str:
     """Such as "3 hinges and 1 slider"."""
     counts = Counter(_NOUNS.get(joint.kind, joint.kind) for joint in scenario.joints.values())
-    return _listed([f"{count:,} {noun}{'s' * (count > 1)}" for noun, count in counts.items()])
+    return listed([f"{count:,} {noun}{'s' * (count > 1)}" for noun, count in counts.items()])
 
 
 def assumptions(scenarios: Sequence[Scenario]) -> Iterator[str]:
     joints = [joint for scenario in scenarios for joint in scenario.joints.values()]
     losses = [key for key in ("damping", "friction") if any(getattr(joint, key) for joint in joints)]
-    but = f"losses but their stated {_listed(losses)}" if losses else "friction"
+    but = f"losses but their stated {listed(losses)}" if losses else "friction"
     yield f"Joints have no mass, no play and no {but}."
     laws = {
         "a rope pulls but never pushes or stretches": any(joint.kind == "rope" for joint in joints),
@@ -49,7 +46,7 @@ def assumptions(scenarios: Sequence[Scenario]) -> Iterator[str]:
         "geared joints keep their ratio exactly": any(joint.follows for joint in joints),
     }
     if holding := [law for law, holds in laws.items() if holds]:
-        yield _listed(holding).capitalize() + "."
+        yield listed(holding).capitalize() + "."
 
 
 def has_motor(joint: Joint) -> bool:
@@ -96,7 +93,10 @@ def layout_slides(chapter: Chapter) -> Iterator[Slide]:
     drawing = chapter.figure("geometry", "The mechanism as it starts, and its joints", _layout_figure, chapter)
     caption = f"{line} It is drawn as it starts, in world axes with z up."
     yield Slide(
-        "The mechanism and its joints", [drawing, table(("Joint", "Kind", "Body", "To"), rows)], caption, [line]
+        "the mechanism and its joints",
+        [drawing, table(("Joint", "Kind", "Body", "To"), rows)],
+        caption,
+        [line, "Each joint takes away some freedom, and pays for it with a force."],
     )
     properties = {name: body.mass_properties() for name, body in scenario.bodies.items()}
     masses = [
@@ -106,8 +106,9 @@ def layout_slides(chapter: Chapter) -> Iterator[Slide]:
     heading = ("Body", "Mass [kg]", *(f"I{axis * 2} [kg·m²]" for axis in "xyz"))
     caption = "Moments of inertia are about each centre of mass, in body axes: forward, right and down."
     caption += " Products of inertia are not shown." * any(np.triu(own[2], 1).any() for own in properties.values())
-    script = [f"The total mass is {sum(own[0] for own in properties.values()):,.5g} kg."]
-    yield Slide("Masses and inertias", [table(heading, masses)], caption, script)
+    heaviest = short(max(properties, key=lambda name: properties[name][0]))
+    script = [f"These are the masses and inertias that the forces must move. The {heaviest} is the heaviest."]
+    yield Slide("masses and inertias", [table(heading, masses)], caption, script)
 
 
 def cut_free(chapter: Chapter) -> Scene:

@@ -4,17 +4,23 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from roadster.analysis.derive import derive
-from roadster.analysis.motion import is_mechanism
+from roadster.analysis.derive.balance import Balance, balance_of, translation
 from roadster.analysis.wording import kilo, three
 from roadster.errors import InputError
 from roadster.present import style
 from roadster.present.report import diagrams, joint_slides
 from roadster.present.report.chapters import Chapter
 from roadster.present.report.content import Bullets, Equations, Picture, Slide, Table, table
+from roadster.present.report.symbolic_diagram import symbolic_figure
 from roadster.scenario import DEFAULT_TOLERANCE
+from roadster.scenario.problems import listed
 
 _MOST_EQUATIONS = 4
+_SUPPORT = r"N = \max(0,\ k\,\delta + c\,\dot{\delta})\ \ \mathrm{while}\ \delta > 0,\quad |f| \leq \mu\,N"
+_RATES = (
+    r"p = \dot{\phi} - \dot{\psi}\sin\theta,\quad q = \dot{\theta}\cos\phi + \dot{\psi}\sin\phi\cos\theta,\quad "
+    r"r = \dot{\psi}\cos\phi\cos\theta - \dot{\theta}\sin\phi"
+)
 _FORCES = {
     "gravity": "mg, the weight, acts at the centre of mass.",
     "thrust": "T is thrust, fixed at a nozzle.",
@@ -86,7 +92,8 @@ def _assumptions(chapters: Sequence[Chapter]) -> Iterator[str]:
     whose = "" if len({(s.run.step, s.run.tolerance) for s in scenarios}) == 1 else f" for {chapters[0].name}"
     driven = any(joint_slides.has_motor(joint) for scenario in jointed for joint in scenario.joints.values())
     given = "Only a motor's speed is prescribed: the rest" if driven else "No motion is prescribed: it"
-    yield f"{given} is integrated by {method}{whose}."
+    ours = any(chapter.own for chapter in chapters)
+    yield f"{given} is integrated from the forces." if ours else f"{given} is integrated by {method}{whose}."
 
 
 def _properties(chapter: Chapter) -> Table:
@@ -99,7 +106,7 @@ def _properties(chapter: Chapter) -> Table:
             own["propellant"] = f"{mass - body.dry_properties()[0]:,.5g} kg of that, at the start"
         if body.size:
             own["size"] = ", ".join(map(three, body.size)) + " m"
-        own["Ixx, Iyy, Izz"] = "; ".join(f"{value:,.5g}" for value in np.diag(inertia)) + " kg·m²"
+        own["Ixx, Iyy, Izz"] = "; ".join(f"{value:,.4g}" for value in np.diag(inertia)) + " kg·m²"
         if (products := np.array(inertia)[[0, 0, 1], [1, 2, 2]]).any():
             own["Ixy, Ixz, Iyz"] = "; ".join(map(three, products)) + " kg·m²"
         if name == chapter.subject:
@@ -112,87 +119,139 @@ def _properties(chapter: Chapter) -> Table:
     return table(("Property", "Value"), rows)
 
 
-def _geometry(chapter: Chapter) -> Slide:
-    name, mass = style.plain(chapter.subject, 24), chapter.body.mass_properties()[0]
-    drawing = chapter.figure("geometry", f"The {name} from the side and from above", diagrams.geometry_figure, chapter)
+def assumptions(chapters: Sequence[Chapter]) -> Iterator[Slide]:
+    groups = models(chapters)
+    for group in groups:
+        lines, whose = list(_assumptions(group)), f" for {group[0].noun}" * (len(groups) > 1)
+        script = ["We keep the model as simple as we can. " + lines[0]]
+        script += ["The ground can push on a support but never pull."] * any("never pull" in line for line in lines)
+        script.append("The last point matters most. " + lines[-1].partition(":")[0] + ".")
+        yield Slide(f"assumptions{whose}", [Bullets(lines)], script=script)
+
+
+def models(chapters: Sequence[Chapter]) -> list[list[Chapter]]:
+    """Runs of the same bodies share their model."""
+    groups: dict[tuple[str, ...], list[Chapter]] = {}
+    for chapter in chapters:
+        groups.setdefault(tuple(chapter.scenario.bodies), []).append(chapter)
+    return list(groups.values())
+
+
+def geometry(chapter: Chapter) -> Iterator[Slide]:
+    if chapter.scenario.joints:
+        yield from joint_slides.layout_slides(chapter)
+        return
+    drawing = chapter.figure("geometry", "The body from the side and from above", diagrams.geometry_figure, chapter)
     frames = "World axes are forward, left and up. Body axes are forward, right and down."
-    caption = f"{frames} R maps body to world; angles are body 3-2-1."
     script = [
-        frames,
-        f"The {name} has a mass of {mass:,.5g} kg, and the table gives its inertia about the centre of mass.",
+        f"This is {chapter.noun}, with its own axes: forward, right and down.",
+        "Look at where each force acts: its distance from the centre of mass decides its moment.",
     ]
-    return Slide(f"Frames, geometry and inertia of the {name}", [drawing, _properties(chapter)], caption, script, 0.48)
+    caption = f"{frames} R maps body to world; angles are body 3-2-1."
+    yield Slide("frames, geometry and inertia", [drawing, _properties(chapter)], caption, script, 0.45)
 
 
-def _free_body(chapters: Sequence[Chapter]) -> Slide:
-    scenes = {
-        chapter: joint_slides.cut_free(chapter) if is_mechanism(chapter.scenario) else chapter.scene
-        for chapter in chapters
-    }
-    moments = {chapter: diagrams.busiest_moment(scene) for chapter, scene in scenes.items()}
-    chapter = max(moments, key=lambda chapter: len(moments[chapter][0]))
-    kinds, time = moments[chapter]
-    drawing = chapter.figure("free-body", "A free-body diagram", diagrams.free_body_figure, scenes[chapter], time)
+def _in_symbols(chapter: Chapter, balance: Balance) -> Slide:
+    drawing = chapter.figure("symbols", "A free-body diagram in symbols", symbolic_figure, chapter, balance)
+    lines = [text.replace("beta", "β") for text in balance.meanings().values()]
+    lines += ["mg, the weight, acts at the centre of mass."] * ("g" in balance.numbers)
+    lines += ["Each force is that of a left and right pair."] * any(len(place.parts) == 2 for place in balance.places)
+    lengths = {symbol: value for symbol, value in balance.numbers.items() if symbol[0] not in "mgI"}
+    by_value = {value: [symbol for symbol in lengths if lengths[symbol] == value] for value in lengths.values()}
+    arms = "; ".join(f"{' = '.join(symbols)} = {three(value)} m" for value, symbols in by_value.items())
+    script = [
+        f"Here {chapter.noun} is cut free, with every force at the point where it acts.",
+        "Keep these symbols in mind, since the equations use the same ones.",
+    ]
+    caption = f"Arms from the centre of mass: {arms}." * bool(arms)
+    return Slide(
+        "free-body diagram" + " in 3D" * (not balance.planar), [drawing, Bullets(lines)], caption, script, 0.62
+    )
+
+
+def free_body(chapter: Chapter) -> Iterator[Slide]:
+    if (balance := balance_of(chapter.scenario, chapter.subject)) and balance.places:
+        yield _in_symbols(chapter, balance)
+        return
+    scene = joint_slides.cut_free(chapter) if chapter.scenario.joints else chapter.scene
+    kinds, time = diagrams.busiest_moment(scene)
+    drawing = chapter.figure("free-body", "A free-body diagram", diagrams.free_body_figure, scene, time)
     rule = "A force F at r from the centre of mass also gives the moment r \N{MULTIPLICATION SIGN} F."
     lines = [*(text for kind, text in _FORCES.items() if kind in kinds), rule]
     actions = {command.action for body in chapter.scenario.bodies.values() for command in body.commands.values()}
-    title = "Free-body diagram"
+    title = "free-body diagram"
     if chapter.scenario.joints:
-        title += f" of the {style.plain(scenes[chapter].actors[0].name, 24)}"
+        title += f" of the {style.plain(scene.actors[0].name, 24)}"
         lines.append("The moments that joints exert are not drawn.")
     if "torque" in actions:
         lines.append("A pure torque is applied too, and is not drawn.")
     if any(event.kind == "impact" for event in chapter.result.events):
         lines.append("An impact adds an impulse at the point that strikes.")
-    caption = f"From {chapter.name} at t = {three(time)} s, to one scale. Forces behind each other are added."
+    caption = f"At t = {three(time)} s, to one scale. Forces behind each other are added."
     caption += "" if chapter.scene.planar or not chapter.scenario.joints else " Only their x and z parts are shown."
     script = [
         "These are the forces at one moment of a run, to one scale.",
-        "Each also turns the body about its centre of mass.",
+        "Their sum accelerates the body, and each also turns it about its centre of mass.",
     ]
-    return Slide(title, [drawing, Bullets(lines)], caption, script, 0.58)
+    yield Slide(title, [drawing, Bullets(lines)], caption, script, 0.58, chapter.solver)
 
 
-def _equations(chapters: Sequence[Chapter]) -> Iterator[Slide]:
-    """Those of one planar run and of one in 3D, each law once."""
-    seen: set[str] = set()
-    for planar in (True, False):
-        if not (alike := [chapter for chapter in chapters if chapter.body.planar == planar]):
-            continue
-        chapter = max(alike, key=lambda chapter: bool(chapter.value("thrust_impulse")))
-        space = "the plane" if planar else "three dimensions"
-        space = "of the mechanism" if is_mechanism(chapter.scenario) else f"in {space}"
-        heading = f"Equations of motion {space}"
+def _newton_euler(balance: Balance) -> tuple[list[tuple[str, str]], str, list[str]]:
+    """The rows, the caption and the script."""
+    rows = [(title, law.latex) for title, law in balance.sums]
+    if not balance.planar:
+        forces, moments = ("\n".join(latex for _, latex in part) for part in (rows[:3], rows[3:]))
+        rows = [
+            ("Forces, in body axes", forces),
+            ("Newton", translation(balance).latex),
+            ("Euler: roll, pitch, yaw", moments),
+        ]
+        rows.append(("Body 3-2-1 rates", _RATES))
+        caption = "R maps body to world, and p, q, r are the body rates. " + balance.meanings().get("contact", "")
+        script = ["In three dimensions the same sums have three moment equations."]
+        script.append("Look at the products of rates on the left: they couple the axes, and a plane has none.")
+        script += ["On the right, a difference between left and right thrust rolls the body."] * any(
+            p.lengths[1] for p in balance.of("thrust")
+        )
+        return rows, caption, script
+    caption = "The pitch θ is positive nose up."
+    if balance.of("contact"):
+        rows.append(("Each support", _SUPPORT))
+        caption += " δ is how far a support is compressed."
+    script = ["We add up the forces along x and along z, and their moments about the centre of mass."]
+    if len(balance.of("thrust")) > 1:
+        script.append("Look at the thrusts: their sum lifts the body, and their difference, times the arms, turns it.")
+    return rows, caption, script
+
+
+def equations(chapter: Chapter) -> Iterator[Slide]:
+    space = "of the mechanism" if chapter.scenario.joints else "in the plane" if chapter.body.planar else "in 3D"
+    balance = balance_of(chapter.scenario, chapter.subject)
+    if balance and not chapter.body.aero and len(chapter.scenario.bodies) == 1:
+        (laws, caption, script), heading, most = _newton_euler(balance), f"Newton-Euler equations {space}", 4
+    else:
+        heading, caption, most = f"equations of motion {space}", "Derived from the model by SymPy.", _MOST_EQUATIONS
         try:
-            equations = [pair for pair in derive(chapter.scenario).key_equations() if pair[1] not in seen]
+            laws = chapter.roadster.derivation.key_equations()
         except InputError as error:
             yield Slide(heading, [Bullets([str(error)])], backup=True)
-            continue
-        seen.update(latex for _, latex in equations)
-        rows = [
-            (style.plain(title, 40), Picture(f"{chapter.key}-equation-{number}", latex, latex))
-            for number, (title, latex) in enumerate(equations, 1)
+            return
+        lagrange = any("Lagrang" in title for title, _ in laws)
+        script = [
+            "Here we start from the energies, so that forces which do no work never appear."
+            if lagrange
+            else "Newton's law moves the centre of mass, and Euler's turns the body."
         ]
-        fits = len(rows) <= _MOST_EQUATIONS + 1 and sum(len(latex) for _, latex in equations) < 650
-        pages = 1 if fits else -(-len(rows) // _MOST_EQUATIONS)
-        caption = f"Derived by SymPy from the scenario {chapter.name}."
-        for page, chosen in enumerate(np.array_split(np.arange(len(rows)), pages)):
-            own = [rows[index] for index in chosen]
-            opening = "They continue here." if page else f"Here are the equations {space}, derived from the model."
-            script = [opening, f"From the top: {'; '.join(title for title, _ in own)}."]
-            yield Slide(heading + ", continued" * bool(page), [Equations(own)], caption, script)
-
-
-def model_slides(chapters: Sequence[Chapter]) -> Iterator[Slide]:
-    """Runs of the same bodies share their slides."""
-    models: dict[tuple[str, ...], list[Chapter]] = {}
-    for chapter in chapters:
-        models.setdefault(tuple(chapter.scenario.bodies), []).append(chapter)
-    for group in models.values():
-        lines, whose = list(_assumptions(group)), f": {style.plain(group[0].subject, 24)}" * (len(models) > 1)
-        script = [lines[0], lines[-1].partition(":")[0] + ".", *lines[2:-1][:2]]
-        yield Slide(f"Assumptions{whose}", [Bullets(lines)], script=script)
-        fullest = max(group, key=lambda chapter: len(chapter.body.fans) + len(chapter.body.thrusters))
-        yield from joint_slides.layout_slides(fullest) if is_mechanism(fullest.scenario) else [_geometry(fullest)]
-        yield _free_body(group)
-        yield from _equations(group)
+        script.append(
+            "Read it from the top down: each line follows from the model."
+            if lagrange
+            else "The forces on the right come from the model."
+        )
+    rows = [
+        (style.plain(title, 40), Picture(f"{chapter.key}-equation-{number}", latex, latex))
+        for number, (title, latex) in enumerate(laws, 1)
+    ]
+    pages = 1 if len(rows) <= most + 1 else -(-len(rows) // most)
+    for page, chosen in enumerate(np.array_split(np.arange(len(rows)), pages)):
+        said = [f"They go on here, with {listed([rows[index][0].lower() for index in chosen])}."] if page else script
+        yield Slide(heading + ", continued" * bool(page), [Equations([rows[index] for index in chosen])], caption, said)

@@ -1,15 +1,19 @@
-"""Speaker notes: cut to the time allowed, and shared among the speakers."""
+"""Who says what, and for how long."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from roadster.present.report.content import Slide
+from roadster.present.report.picture_files import playing_time
+from roadster.present.scene.camera import FRAMES_PER_SECOND
 
 WORDS_A_MINUTE = 135
-MOST_WORDS = 9 * WORDS_A_MINUTE
-"""Nine minutes, which leaves one of the ten for changing speakers and watching animations."""
+TIME_LIMIT = 600  # seconds
+_PLANNED = 540  # seconds that our own notes may fill, which leaves a minute for changing speakers
+_PAUSE, _SHORTEST = 0.6, 3.0  # seconds after a slide's last word, and on any slide
 
 _SPOKEN = {
     "N·m·s": "newton metre seconds",
@@ -38,38 +42,81 @@ def spoken(sentence: str) -> str:
     return _UNIT.sub(lambda found: f" {'kilo' * bool(found[1])}{_SPOKEN[found[2]]}", sentence)
 
 
-def clock(words: int) -> str:
-    return "{}:{:02}".format(*divmod(round(60 * words / WORDS_A_MINUTE), 60))
+def clock(seconds: float) -> str:
+    return "{}:{:02}".format(*divmod(round(seconds), 60))
 
 
-def _cut(scripts: list[list[str]]) -> list[str]:
-    """Every slide's first sentence, then every second one, and so on while there is time."""
-    kept: list[list[str]] = [[] for _ in scripts]
-    left = MOST_WORDS
-    for rank in range(max(map(len, scripts))):
-        for own, script in zip(kept, scripts, strict=True):
-            if len(own) == rank < len(script) and (words := len(script[rank].split())) <= left:
-                own.append(script[rank])
-                left -= words
-    return [" ".join(own) for own in kept]
+def _saying(text: str) -> float:
+    return 60 * len(spoken(text).split()) / WORDS_A_MINUTE
 
 
-def _turns(counts: Sequence[int], speakers: int) -> list[int]:
-    """Who speaks each slide: consecutive slides, about as many words each, and at least one slide for everyone."""
-    ends, starts = np.cumsum(counts), [0]
-    for speaker in range(1, speakers):
-        ideal = int(np.abs(ends - ends[-1] * speaker / speakers).argmin()) + 1
-        starts.append(min(max(ideal, starts[-1] + 1), len(counts) - speakers + speaker))
-    return [int(np.searchsorted(starts, index, side="right")) - 1 for index in range(len(counts))]
+def _least(slide: Slide) -> float:
+    return max([_SHORTEST, *map(playing_time, slide.pictures())])
 
 
-def write_notes(slides: Sequence[Slide], speakers: Sequence[str]) -> int:
-    """Give each spoken slide its notes. Returns the number of words."""
-    talk = [slide for slide in slides if not slide.backup]
-    texts = _cut([[spoken(sentence) for sentence in slide.script if sentence] for slide in talk])
-    counts, said = [len(text.split()) for text in texts], 0
-    for slide, text, count, turn in zip(talk, texts, counts, _turns(counts, max(len(speakers), 1)), strict=True):
-        who = f"{speakers[turn]}, " if speakers else ""
-        slide.notes = f"[{who}{clock(said)}-{clock(said + count)}]\n{text}"
-        said += count
-    return said
+def _planned(slide: Slide) -> float:
+    return max(_least(slide), _saying(slide.speech) + _PAUSE)
+
+
+def _cut(slides: Sequence[Slide]) -> None:
+    """Every slide's first sentence, then every second one, and so on while there is time. Authors' notes stay whole."""
+    scripts = [(slide, [spoken(line) for line in slide.script if line]) for slide in slides if not slide.speech]
+    heard: set[str] = set()
+    for _, script in scripts:  # An explanation is given once.
+        script[1:] = [line for line in script[1:] if line not in heard]
+        heard.update(script)
+    left = _PLANNED - sum(map(_planned, slides))
+    for rank in range(max((len(script) for _, script in scripts), default=0)):
+        for slide, script in scripts:
+            if rank < len(script):
+                said, before = slide.speech, _planned(slide)
+                slide.speech = f"{said} {script[rank]}".strip()
+                if rank and _planned(slide) - before > left:
+                    slide.speech, script[rank:] = said, []
+                left -= _planned(slide) - before
+
+
+def _share(slides: Sequence[Slide], speakers: Sequence[str]) -> None:
+    """Slides with no speaker go to those who have none: consecutive ones, for about as long each."""
+    free = [slide for slide in slides if not slide.speaker]
+    idle = ([name for name in speakers if all(slide.speaker != name for slide in slides)] or speakers)[: len(free)]
+    ends, starts = np.cumsum([_planned(slide) for slide in free]), [0]
+    for turn in range(1, len(idle)):
+        ideal = int(np.abs(ends - ends[-1] * turn / len(idle)).argmin()) + 1
+        starts.append(min(max(ideal, starts[-1] + 1), len(free) - len(idle) + turn))
+    for index, slide in enumerate(free if idle else ()):
+        slide.speaker = idle[int(np.searchsorted(starts, index, side="right")) - 1]
+
+
+def write_notes(talk: Sequence[Slide], speakers: Sequence[str], recorded: Mapping[int, float] | None = None) -> None:
+    """Give each slide its words, speaker and time. `recorded` has the seconds of recordings, by slide number."""
+    _cut(talk)
+    _share(talk, speakers)
+    start = 0.0
+    for number, slide in enumerate(talk, 1):
+        seconds = (
+            max([recorded[number], *map(playing_time, slide.pictures())])
+            if recorded and number in recorded
+            else _planned(slide)
+        )
+        slide.seconds = math.ceil(seconds * FRAMES_PER_SECOND - 1e-6) / FRAMES_PER_SECOND
+        who = f"{slide.speaker}, " * bool(slide.speaker)
+        slide.notes = f"[{who}{clock(start)}-{clock(start + slide.seconds)}]\n{slide.speech}"
+        start += slide.seconds
+
+
+def speaking_times(
+    talk: Sequence[Slide], speakers: Sequence[str], heard: Mapping[int, float] | None
+) -> dict[str, float]:
+    """By their recordings if there are any, and otherwise by their notes."""
+    times = dict.fromkeys(speakers, 0.0)
+    for number, slide in enumerate(talk, 1):
+        if slide.speaker:
+            times[slide.speaker] += _saying(slide.speech) if heard is None else heard.get(number, 0.0)
+    return times
+
+
+def time_warnings(talk: Sequence[Slide], times: Mapping[str, float]) -> Iterator[str]:
+    if (total := sum(slide.seconds for slide in talk)) >= TIME_LIMIT:
+        yield f"The talk lasts {clock(total)}, which is not under ten minutes. Drop slides, or say less."
+    yield from (f"{name} never speaks. Give them a slide to speak." for name, seconds in times.items() if not seconds)

@@ -1,32 +1,32 @@
 """Drawing a report's pictures into files, with the data behind each figure."""
 
 import io
+import warnings
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
-from PIL import Image, ImageDraw, ImageOps
+from PIL import Image, ImageOps, ImageSequence
 
 from roadster.analysis.export import write_csv
+from roadster.errors import InputError
 from roadster.files import atomically
 from roadster.orientation import Floats
 from roadster.present import style
 from roadster.present.plots.charts import SMALL_SIZE
-from roadster.present.render2d.animation import HEADER, Film, write_gif
-from roadster.present.render2d.canvas import font
-from roadster.present.report.content import Picture
-from roadster.present.scene import Scene
+from roadster.present.render2d.animation import write_gif
+from roadster.present.report.content import Animation, Picture
+from roadster.present.report.film import SlideFilm, film_seconds
+from roadster.present.report.typesetting import DOTS_PER_INCH, stacked, typeset
+from roadster.scenario.tables.text import MEGABYTE, read_bytes
 
-DOTS_PER_INCH = 180
-EQUATION_POINTS = 22
-_LONGEST_LINE = 150  # characters of LaTeX, beyond which a list of equations is stacked
 _ANIMATION_COST = 6  # in figures
-
-Fingerprints = dict[str, list[float]]
+_FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP")
+_LARGEST_PICTURE, _MOST_PIXELS = 100 * MEGABYTE, 2400  # across a user's picture, once it is on a slide
 
 
 def _fitted(figure: Figure, roomy: bool) -> Figure:
@@ -74,55 +74,70 @@ def _write_figure(figure: Figure, path: Path, roomy: bool) -> list[float]:
     return [float(extreme(own)) for own in values if len(own) for extreme in (np.min, np.max)]
 
 
-@style.styled()
-def _typeset(latex: str) -> Image.Image:
-    """Cropped by its ink, since mathtext's own box cuts fractions short."""
-    figure = style.new_figure(size=(min(2 + 0.2 * len(latex), 60), 2))
-    figure.set_dpi(DOTS_PER_INCH)
-    figure.text(0.005, 0.5, f"${latex}$", size=EQUATION_POINTS, parse_math=True, math_fontfamily="stix")
-    pixels = io.BytesIO()
-    figure.savefig(pixels, format="rgba", dpi=DOTS_PER_INCH)
-    image = Image.frombytes("RGBA", figure.canvas.get_width_height(), pixels.getvalue()).convert("RGB")
-    return image.crop(ImageOps.invert(image).getbbox())
+def require_picture(path: Path) -> Path:
+    """Refuse a user's picture that cannot be shown."""
+    data = read_bytes(path, _LARGEST_PICTURE)
+    try:
+        with warnings.catch_warnings(action="error"), Image.open(io.BytesIO(data), formats=_FORMATS) as image:
+            image.load()
+    except Exception:  # Pillow's readers fail in many ways.
+        raise InputError(
+            f"{path}: is not a picture that can be shown. Save it as PNG, JPEG or GIF, of up to 80 megapixels."
+        ) from None
+    return path
 
 
-def _write_equation(latex: str, path: Path) -> None:
-    lines = [_typeset(line) for line in (latex.split(r",\quad ") if len(latex) > _LONGEST_LINE else [latex])]
-    gap = DOTS_PER_INCH // 12
-    tops = np.cumsum([gap, *(line.height + gap for line in lines)]).tolist()
-    sheet = Image.new("RGB", (max(line.width for line in lines) + 2 * gap, tops[-1]), style.WHITE)
-    for line, top in zip(lines, tops, strict=False):
-        sheet.paste(line, (gap, top))
-    with atomically(path) as draft:
-        sheet.save(draft)
+@lru_cache(maxsize=64)
+def _gif_seconds(path: Path, changed: int) -> float:
+    with Image.open(path) as image:
+        if image.format != "GIF" or not getattr(image, "is_animated", False):
+            return 0.0
+        # Players slow a frame that asks for almost no time.
+        delays = (frame.info.get("duration", 0) for frame in ImageSequence.Iterator(image))
+        return sum(delay if delay >= 20 else 100 for delay in delays) / 1e3
 
 
-class _SlideFilm(Film):
-    """The view alone, whose heading has room for the name, the pace and the clock only in this order."""
-
-    def _draw_heading(self) -> None:
-        heading = f"{style.plain(self._viewport.frames.title, 20)}  ({self.pace.rpartition(': ')[2]})"
-        draw, note = ImageDraw.Draw(self._page), self._viewport.frames.note
-        draw.text((12, 14 if note else HEADER // 2), heading, style.INK, font(19, bold=True), anchor="lm")
-        draw.text((12, 34), style.plain(note), style.INK, font(12), anchor="lm")
+def playing_time(picture: Picture) -> float:
+    """In seconds, once through. Zero for a still."""
+    if isinstance(picture.source, Path):
+        return _gif_seconds(picture.source, picture.source.stat().st_mtime_ns)
+    return film_seconds(picture.source) if isinstance(picture.source, Animation) else 0.0
 
 
-def render(pictures: Sequence[Picture], folder: Path, progress: Callable[[float, str], object]) -> Fingerprints:
-    """Write each picture and set its path."""
-    costs = [
-        _ANIMATION_COST if isinstance(p.source, Scene) else 0.2 if isinstance(p.source, str) else 1 for p in pictures
-    ]
+def _write_users(picture: Picture, source: Path, folder: Path) -> None:
+    """A photograph is turned as its camera was held, which a slide would not do, and loses what the camera noted."""
+    with Image.open(source) as image:
+        suffix = "gif" if playing_time(picture) else "jpg" if image.format in ("JPEG", "MPO") else "png"
+        picture.path = folder / f"{picture.name}.{suffix}"
+        with atomically(picture.path) as draft:
+            if suffix == "gif":
+                draft.write_bytes(source.read_bytes())
+                return
+            upright = ImageOps.exif_transpose(image).convert("RGB" if suffix == "jpg" else "RGBA")
+            upright.thumbnail((_MOST_PIXELS, _MOST_PIXELS))
+            upright.save(draft, quality=90)
+
+
+def render(
+    pictures: Sequence[Picture], folder: Path, progress: Callable[[float, str], object]
+) -> dict[str, list[float]]:
+    """Write each picture and set its path. Returns the range of each figure's curves."""
+    costs = [_ANIMATION_COST if isinstance(p.source, Animation) else 1 if callable(p.source) else 0.2 for p in pictures]
     fingerprints = {}
     for index, picture in enumerate(pictures):
         progress(sum(costs[:index]) / sum(costs), picture.name)
-        picture.path = folder / f"{picture.name}.{'gif' if isinstance(picture.source, Scene) else 'png'}"
-        if isinstance(picture.source, Scene):
+        source = picture.source
+        picture.path = folder / f"{picture.name}.{'gif' if isinstance(source, Animation) else 'png'}"
+        if isinstance(source, Path):
+            _write_users(picture, source, folder)
+        elif isinstance(source, Animation):
             with atomically(picture.path) as draft:
-                write_gif(_SlideFilm(replace(picture.source, signals=())), draft)
-        elif isinstance(picture.source, str):
-            _write_equation(picture.source, picture.path)
+                write_gif(SlideFilm(source), draft)
+        elif isinstance(source, str):
+            with atomically(picture.path) as draft:
+                stacked(typeset(source)).save(draft)
         else:
-            figure = picture.source()
+            figure = source()
             assert figure is not None
             fingerprints[picture.name] = _write_figure(figure, picture.path, picture.roomy)
     return fingerprints

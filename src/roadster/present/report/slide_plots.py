@@ -5,6 +5,7 @@ from dataclasses import replace
 from os.path import commonprefix
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from roadster.analysis.motion import turning_axis
@@ -89,19 +90,71 @@ def rotation(chapter: Chapter) -> list[TimePlot]:
     return signals
 
 
-@style.styled()
-def attempts_figure(failed: Chapter, mended: Chapter) -> Figure:
-    """Height, turn and rate of a failed run and of its improvement."""
-    figure, both = style.new_figure(size=HALF_SIZE), {failed: style.FAIL, mended: style.PASS}
-    axis = turning_axis(mended.result, mended.subject)
-    rate = "pqr"[ANGLES.index(axis)]
-    rows = [("Height [m]", "z", 1.0), (f"{axis.capitalize()} [turns]", f"{axis}_turns", 1.0)]
-    rows.append((f"{axis.capitalize()} rate [deg/s]", rate, 180 / np.pi))
-    for axes, (title, ending, factor) in zip(charts.time_panels(figure, 3, 1), rows, strict=True):
-        for (chapter, color), dashes in zip(both.items(), ("-", "--"), strict=True):
+def force_plots(chapter: Chapter) -> list[TimePlot]:
+    """The forces in the authors' table, under their own names."""
+    plots = []
+    for kind, unit, curves in chapter.own.forces if chapter.own else ():
+        most = charts.MOST_LEGEND_ENTRIES
+        label = kind + ", as written" * (not unit) + f", {most} of {len(curves)}" * (len(curves) > most)
+        plots.append(_merged(scaled(label, unit, dict(list(curves.items())[:most]))))
+    return plots
+
+
+def own_inputs(chapter: Chapter, columns: Sequence[str]) -> list[list[TimePlot]]:
+    """Those columns of the authors' table; or else its forces, and the gaps that follow from its motion."""
+    assert chapter.own is not None
+    if columns:
+        signals = [TimePlot(name, "", {name: chapter.own.others[name]}) for name in columns]
+    else:
+        histories = Histories(chapter.result)
+        depths = [_merged(plot) for plot in histories.loads() if plot.label == "Penetration"]
+        signals = [*force_plots(chapter), *histories.clearance()[:1]]
+        signals += depths if len(signals) != MOST_PANELS else []
+    return [signals[first : first + MOST_PANELS] for first in range(0, len(signals), MOST_PANELS)]
+
+
+def _telling(chapter: Chapter) -> list[tuple[str, str, float]]:
+    """Three columns that show a run: each one's heading, its ending and its scale."""
+    if not chapter.turns:
+        rows = [("Height [m]", "z", 1.0), ("Position, x [m]", "x", 1.0), ("Speed [m/s]", "speed", 1.0)]
+        moves = [np.ptp(chapter.result[f"{chapter.subject}_{ending}"]) > 1e-6 for _, ending, _ in rows]
+        return [row for row, moving in zip(rows, moves, strict=True) if moving] or rows[:1]
+    axis = turning_axis(chapter.result, chapter.subject)
+    rate = (f"{axis.capitalize()} rate [deg/s]", "pqr"[ANGLES.index(axis)], 180 / np.pi)
+    return [("Height [m]", "z", 1.0), (f"{axis.capitalize()} [deg]", f"{axis}_turns", 360.0), rate]
+
+
+def _overlay(panels: Sequence[Axes], chapters: Sequence[Chapter], colors: Sequence[style.Color]) -> None:
+    for axes, (title, ending, factor) in zip(panels, _telling(chapters[-1]), strict=False):
+        for chapter, color, dashes in zip(chapters, colors, ("-", "--"), strict=True):
             values = factor * chapter.result[f"{chapter.subject}_{ending}"]
-            axes.plot(*charts.thinned(chapter.result["t"], values), dashes, color=style.tint(color))
+            axes.plot(*charts.thinned(chapter.result["t"], values), dashes, color=style.tint(color), linewidth=2.2)
         axes.set_title(title)
         charts.calm_axis(axes, "")
-    figure.legend(axes.lines, ["failed", "improved"], loc="outside lower center", ncols=2, fontsize=11)
+        if title.endswith("[deg]"):
+            charts.angle_ticks(axes, 2)
+
+
+@style.styled()
+def pair_figure(first: Chapter, second: Chapter, labels: Sequence[str]) -> Figure:
+    figure = style.new_figure(size=HALF_SIZE)
+    panels = charts.time_panels(figure, len(_telling(second)), 1)
+    _overlay(panels, (first, second), style.SERIES_COLORS[1::-1])
+    figure.legend(panels[0].lines, [f" {label}" for label in labels], loc="outside lower center", ncols=2, fontsize=12)
+    return figure
+
+
+@style.styled()
+def agreement_figure(chapter: Chapter) -> Figure:
+    """The authors' motion under Roadster's, and the worst gap between them."""
+    found, figure = chapter.comparison, style.new_figure(size=HALF_SIZE)
+    assert found is not None
+    *panels, last = charts.time_panels(figure, min(2, len(_telling(chapter.by_roadster))) + 1, 1)
+    _overlay(panels, (chapter, chapter.by_roadster), style.SERIES_COLORS[:2])
+    limits = found.tolerance._asdict()
+    gaps = [curves[key] / limit for curves in found.curves.values() for key, limit in limits.items() if key in curves]
+    last.plot(*charts.thinned(found.t, np.max(gaps, axis=0).clip(0, 1e6)), color=style.tint(style.INK))
+    last.axhline(1, color=style.tint(style.FAIL), linestyle="--", linewidth=1)
+    last.set(title="Gap, as a share of what is allowed", ylim=(0, 1.15 * max(1, last.dataLim.ymax)))
+    figure.legend(panels[0].lines, ["our solver", "Roadster"], loc="outside lower center", ncols=2, fontsize=12)
     return figure
