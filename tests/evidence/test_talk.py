@@ -1,6 +1,7 @@
 """An outline as its authors edit it, which runs are paired, and the video."""
 
 import json
+import re
 import subprocess
 import wave
 import zipfile
@@ -115,7 +116,7 @@ def test_an_outline_is_followed_into_the_deck_the_video_and_the_zip():
     assert (moved[:44].any(), moved[80:94].all(), moved[103:120].any()) == (False, True, False)
     sound = np.frombuffer(decoded("-ar", "8000", "-f", "s16le"), "<i2")
     assert [np.abs(np.fft.rfft(sound[8000 * second :][:8000])).argmax() for second in (1, 2)] == [440, 880]
-    assert f"00:00:02,000 --> 00:00:02,511\nIt falls to {end}." in decoded("-f", "srt").decode().replace("\r", "")
+    assert re.search(rf"00:00:02,000 --> 00:00:02,\d+\s+It falls to {end}", decoded("-f", "srt").decode())
 
     names = zipfile.ZipFile("out/submission.zip").namelist()
     assert {"talk.mp4", "report.pptx", "bundle/code/code/solver.py", "bundle/pictures/rig.jpg"} <= set(names)

@@ -16,6 +16,7 @@ from roadster.packing.machine import Machine, Selection
 from roadster.packing.model import pack
 from roadster.results.outcomes import outcome_words
 from roadster.scenario import Body, Scenario
+from roadster.scenario.model import validate
 from roadster.scenario.section import source
 from roadster.scenario.variation import vary
 
@@ -23,7 +24,7 @@ Poses = Mapping[str, tuple[Floats, Floats]]  # by body: positions and quaternion
 
 CORNER = "hull-corner-"
 _RUN = {"duration": 1e-9, "sample": 1e-9}
-_SHAPE = ("at", "radius", "axis", "width", "size", "attitude", "points", "mesh")
+_SHAPE = ("at", "radius", "axis", "width", "size", "attitude", "points", "mesh", "unit")
 _POSE = ("x", "y", "z", "qw", "qx", "qy", "qz")
 
 
@@ -43,7 +44,7 @@ def _at_start(stage: Scenario, stated: Mapping[str, Floats], endings: tuple[str,
         samples[:, row] = sample[:, 0] if machine.count("sample_count") else np.nan
     values = dict(zip(words, samples, strict=True))
     return {
-        name: np.asarray((column.derive or np.asarray)(*(values[word] for word in column.words)))
+        name: np.asarray(column.derive(*map(values.get, column.words))) if column.derive else values[column.words[0]]
         for name, column in columns.items()
     }
 
@@ -62,7 +63,7 @@ def _posed(scenario: Scenario, poses: Poses, obstacles: bool, endings: tuple[str
         shapes |= {f"{CORNER}{index}": {"at": at} for index, at in enumerate(body.hull.points if body.hull else ())}
         return {"contacts": {name: shape | {"stiffness": 1e-6} for name, shape in shapes.items()}, "fans": body.fans}
 
-    bodies, stated = {}, {}
+    bodies, stated = {}, dict[str, Floats]()
     for index, (name, (position, quaternion)) in enumerate(poses.items()):
         body, labels = scenario.bodies[name], [f"posed_{index}_{axis}" for axis in range(6)]
         stated |= dict(zip(labels, [*position.T, *euler_from_matrix(quat_to_matrix(quaternion)).T], strict=True))
@@ -70,9 +71,8 @@ def _posed(scenario: Scenario, poses: Poses, obstacles: bool, endings: tuple[str
         place = {"position": formulas[:3], "attitude": formulas[3:], "com": body.mass_properties()[1]}
         bodies[name] = {"mass": 1, "inertia": 1, "surfaces": chosen(body.surfaces), **place, **parts(body)}
     parameters = {**scenario.parameters, **{label: float(values[0]) for label, values in stated.items()}}
-    stage = Scenario(
-        parameters=parameters, drawn=scenario.drawn, run=_RUN, surfaces=chosen(scenario.surfaces), bodies=bodies
-    )
+    world: dict[str, Any] = {"parameters": parameters, "drawn": scenario.drawn, "surfaces": chosen(scenario.surfaces)}
+    stage = validate(world | {"run": _RUN, "bodies": bodies}, lambda path: scenario.name)
     return _at_start(stage, stated, endings)
 
 

@@ -37,7 +37,8 @@ class _Painter:
         bullets: bool = False,
         ink: style.Color = style.INK,
     ) -> None:
-        lines, height, indent = [], 0.0, _INDENT * bullets
+        lines: list[tuple[float, str, Any, Any, bool]] = []
+        height, indent = 0.0, _INDENT * bullets
         for paragraph in (own for own in frame.paragraphs if own.runs):
             look = paragraph.runs[0].font
             size, heavy = look.size.pt, bold or bool(look.bold)

@@ -69,7 +69,7 @@ def decoded(files: dict[int, Path], slides: int, scratch: Path) -> dict[int, Rec
         target = scratch / f"voice-{number}.wav"
         options = f"-t {_LONGEST + 1} -vn -ac 1 -ar {SAMPLE_RATE} -c:a pcm_s16le".split()
         # A recording may not lead to other files or addresses, as a playlist under its name would.
-        source = ["-protocol_whitelist", "file", "-i", path.absolute()]
+        source: list[str | Path] = ["-protocol_whitelist", "file", "-i", path.absolute()]
         run_ffmpeg(
             [*source, *options, target], f"{path}: is not a recording that can be read", "Save it again as WAV or M4A."
         )
