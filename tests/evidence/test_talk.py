@@ -219,6 +219,15 @@ def test_the_folders_of_commands_become_slides():
         slides_of(*chapters_of("best"), "design")
 
 
+def test_a_folder_of_modes_becomes_a_slide():
+    bob = "run.duration = 0.1\nbodies.bob = { mass = 1, position = [0, 0, -2], planar = true }\n"
+    Path("swing.toml").write_text(bob + 'joints.arm = { kind = "rod", body = "bob" }\n')
+    assert command("modes", "swing.toml", "--data-only", "--out", "swung").exit_code == 0
+    (slide,) = slides_of(*chapters_of("swung"), "modes")
+    assert slide.blocks[1].rows[1][:2] == ("1", f"{np.sqrt(9.81 / 2) / (2 * np.pi):.3g} Hz")
+    assert slide.blocks[0].source().axes[0].lines[0].get_ydata() == pytest.approx(np.sqrt(9.81 / 2) * np.array([1, -1]))
+
+
 def test_a_bundle_of_the_first_release_still_opens():
     stored = {"format": 1, "scenarios": [["01-low", ""], ["02-low", ""]], "title": "Old", "speakers": ["Ana"]}
     Path("bundle.json").write_text(json.dumps(stored | {"runs": 7, "seed": 0, "template": False, "fingerprints": {}}))

@@ -188,5 +188,10 @@ def test_the_command_writes_the_model_and_takes_stale_pictures_away(tmp_path):
     assert stored["A"].tolist() == document["A"]
     assert (list(stored["states"]), stored["C"].tolist()) == (document["states"], pytest.approx([1, 0.5, 0, 0]))
     assert modes("--data-only").exit_code == 0
-    assert {path.name for path in tmp_path.glob("[!.]*")} == {"modes.csv", "modes.json", "linear.mat"}
+    assert {path.name for path in tmp_path.glob("[!.]*")} == {
+        "modes.csv",
+        "modes.json",
+        "linear.mat",
+        "linearised.toml",
+    }
     assert modes("--animate", "3").exit_code == modes("--grid", "push=0,1", "--grid", "limit=3,4").exit_code == 2

@@ -12,7 +12,7 @@ from roadster.analysis.export import write_csv, write_json
 from roadster.analysis.modes.spectrum import Complexes, Mode, Stability
 from roadster.analysis.wording import aligned
 from roadster.errors import MissingPackageError
-from roadster.files import Outputs, atomically, replacing
+from roadster.files import Outputs, atomically, replacing, write_text
 from roadster.orientation import Floats
 from roadster.results.matlab import write_variables
 from roadster.scenario import Scenario
@@ -20,7 +20,7 @@ from roadster.scenario import Scenario
 _PICTURES = ("eigenvalues.png", "eigenvalues.svg", "locus.png", "locus.svg", "mode-[0-9]*.gif", "mode-[0-9]*.html")
 MODES = Outputs(
     "modes",
-    ("modes.csv", "modes.json", "linear.mat", "locus.csv", "ranges.csv", *_PICTURES),
+    ("modes.csv", "modes.json", "linear.mat", "linearised.toml", "locus.csv", "ranges.csv", *_PICTURES),
     {"modes.json": b'"eigenvalues"'},
 )
 _MOST_LISTED = 12
@@ -114,7 +114,7 @@ class Linear:
         return control.ss(self.A, self.B, self.C, self.D, **names)
 
     def save(self, folder: str | os.PathLike[str]) -> list[Path]:
-        """Write modes.csv, modes.json and, for MATLAB, linear.mat. Returns their paths."""
+        """Write modes.csv, modes.json, linear.mat for MATLAB, and the scenario. Returns their paths."""
         matrices = {key: getattr(self, key) for key in "ABCD"}
         names = {key: getattr(self, key) for key in ("states", "inputs", "outputs")}
         keys = ("frequency", "natural_frequency", "damping_ratio", "stability")
@@ -140,9 +140,10 @@ class Linear:
                 [["mode", "real", "imaginary", *keys, "leading"], *(list(m.values()) for m in modes)],
             )
             write_json(draft / "modes.json", document | {key: matrix.tolist() for key, matrix in matrices.items()})
+            write_text(draft / "linearised.toml", self.scenario.to_toml())
             with atomically(draft / "linear.mat") as path:
                 write_variables(path, matrices | cells | levels | {"eigenvalues": self.eigenvalues})
-        return [Path(folder, name) for name in MODES.names[:3]]
+        return [Path(folder, name) for name in MODES.names[:4]]
 
 
 def _pairs(values: Complexes) -> list[list[float]]:

@@ -25,7 +25,7 @@ def _spread(axes: Axes, values: Complexes, real: str, imaginary: str = "") -> No
             getattr(axes, f"{axis}axis").set_major_formatter("{x:g}")
 
 
-def _plane(axes: Axes, values: Complexes) -> None:
+def complex_plane(axes: Axes, values: Complexes) -> None:
     """Call this once the points are drawn."""
     _spread(axes, values, "x", "y")
     reach = 0.1 * np.abs(values).max(initial=0.0) if axes.get_xscale() == "linear" else 0.0
@@ -64,7 +64,7 @@ def eigenvalue_figure(linear: Linear) -> Figure:
     if not linear.eigenvalues.all():
         label = f"{np.count_nonzero(linear.eigenvalues == 0)} at zero: free to drift"
         axes.plot(0, 0, "o", color=style.tint(style.MUTED), markerfacecolor="none", ms=9, mew=1.5, label=label)
-    _plane(axes, linear.eigenvalues)
+    complex_plane(axes, linear.eigenvalues)
     axes.set_title(style.plain(linear.verdict))
     if linear.states:
         axes.legend(loc="upper left", bbox_to_anchor=(1.01, 1), fontsize=10)
@@ -82,7 +82,7 @@ def locus_figure(locus: Locus) -> Figure:
     values = np.concatenate([[sample.value / parameter.scale] * len(sample.eigenvalues) for sample in locus.samples])
     roots, values = roots[roots != 0], values[roots != 0]
     figure.colorbar(plane.scatter(roots.real, roots.imag, 14, values, zorder=2), label=label, location="top", aspect=40)
-    _plane(plane, roots)
+    complex_plane(plane, roots)
     for chosen, color, name in ((roots.imag > 0, 0, "oscillates"), (roots.imag == 0, 1, "does not")):
         if chosen.any():
             dots: dict[str, Any] = {"color": style.tint(style.SERIES_COLORS[color]), "markersize": 3.5, "label": name}

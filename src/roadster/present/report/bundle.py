@@ -118,9 +118,8 @@ def _write_forces(chapter: Chapter, path: Path) -> None:
 def _write_scenario(chapter: Chapter, folder: Path, copies: _Copies) -> str:
     """Returns what the outline should name."""
     if chapter.folder is not None:
-        for name in FOLDERS[chapter.command]:
-            if (chapter.folder / name).is_file():
-                _copy(chapter.folder / name, folder / "scenarios" / chapter.key / name)
+        for file in (file for name in FOLDERS[chapter.command] for file in chapter.folder.glob(name)):
+            _copy(file, folder / "scenarios" / chapter.key / file.name)
         return f"scenarios/{chapter.key}"
     meshes = {
         f"bodies.{name}.visuals.{label}.mesh": "../" + copies.place("meshes", Path(visual.mesh))

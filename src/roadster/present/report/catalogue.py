@@ -10,6 +10,7 @@ from roadster.present.report import (
     evidence_slides,
     folder_slides,
     framing_slides,
+    mode_slides,
     model_slides,
     own_slides,
     pair_slides,
@@ -71,6 +72,7 @@ _OF_ROADSTER: dict[str, Maker] = {
     "grid": study_slides.grid,
     "design": folder_slides.design,
     "fit": folder_slides.fit,
+    "modes": mode_slides.modes,
 }
 _OF_TWO = {"side-by-side": pair_slides.side_by_side, "difference": pair_slides.difference, "cause": pair_slides.cause}
 _OF_ALL = {

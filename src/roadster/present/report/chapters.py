@@ -14,6 +14,7 @@ from roadster.analysis.compare.conventions import Misreading
 from roadster.analysis.compare.table_run import TableRun
 from roadster.analysis.derive import Derivation, derive
 from roadster.analysis.design.outcome import DESIGNED
+from roadster.analysis.motion import is_mechanism
 from roadster.analysis.study import Study, open_study, study
 from roadster.analysis.verify import Verification, verify
 from roadster.errors import InputError
@@ -36,7 +37,7 @@ FOLDERS = {
     "design": ("design.json", "designed.toml"),
     "fit": ("fit.json", "fitted.toml", "errors.csv"),
     "study": ("study.json", "scenario.toml", "runs.csv", "summary.json"),
-    "modes": ("modes.json", "scenario.toml"),
+    "modes": ("modes.json", "linearised.toml", "locus.png", "mode-[0-9]*.gif"),
 }
 
 
@@ -136,6 +137,10 @@ class Chapter:
     def turns(self) -> bool:
         """Whether its body turns by enough to be worth a slide."""
         return bool(np.ptp(self.result.vector(f"{self.subject}_", "roll_turns pitch_turns yaw_turns"), 0).max() > 0.05)
+
+    @property
+    def is_mechanism(self) -> bool:
+        return is_mechanism(self.scenario)
 
     @property
     def thrusts(self) -> bool:

@@ -39,14 +39,13 @@ def _plots(chapter: Chapter) -> list[str]:
     balance = facts.thrust_balance(chapter.by_roadster)
     uneven = balance is not None and not np.isclose(balance.arms[0], balance.arms[1], rtol=0.01)
     kinds = [
-        "joints",
-        "reactions",
+        *["joints", "reactions"] * chapter.is_mechanism,
         "ramp",
         "track",
         "tyres",
         "propellant",
         "impacts",
-        *["air"] * bool(chapter.body.aero and chapter.body.aero.wings),
+        *["air"] * bool(chapter.body.airframe or (chapter.body.aero and chapter.body.aero.wings)),
     ]
     kinds += [*["thrust-ratio"] * uneven, *["rotation"] * chapter.turns * spins, "inputs", "motion", "thrust-ratio"]
     kinds += [*["rotation"] * spins, "results", "ramp-balance", "trace", *["path"] * bool(chapter.body.target)]

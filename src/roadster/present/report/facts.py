@@ -45,7 +45,7 @@ def _results(chapter: Chapter) -> list[tuple[str, str, str]]:
             (name, chapter.shown(check.metric, check.body), _bounds(check) + ("" if check.passed else " MISSED"))
         )
     others = _FLIGHT if flies(chapter) else _ANY_RUN
-    if chapter.scenario.joints:
+    if chapter.is_mechanism:
         peaks = () if chapter.own else joint_slides.peaks(chapter)
         rows, others = rows + [(*peak, "") for peak in peaks], "peak_normal_load final_speed"
     for name, body in chapter.scenario.bodies.items():
@@ -98,7 +98,7 @@ def motion_clause(chapter: Chapter) -> str:
         return f"{clears}lands at {three(chapter.value('touchdown_speed') or 0)} m/s"
     if impacts:
         return f"has {impacts:,} impact{'s' * (impacts > 1)} in {three(chapter.scenario.run.duration)} s"
-    if result.scenario.joints:
+    if chapter.is_mechanism:
         return _joint_outcome(chapter)
     path = result.vector(f"{chapter.subject}_", "x y z")
     run, speed = float(np.hypot(*(path[-1] - path[0])[:2])), chapter.value("final_speed") or 0.0

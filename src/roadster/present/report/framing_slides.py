@@ -35,7 +35,7 @@ def question(chapters: Sequence[Chapter]) -> Iterator[Slide]:
     asked = f"How does {shown.noun} move under the forces on it?"
     if feats:
         asked = f"Can forces alone make {shown.noun} {listed(feats)}, and land safely?"
-    elif shown.scenario.joints:
+    elif shown.is_mechanism:
         asked = f"How does {shown.noun} move, and what forces must the joints carry?"
     lines = [style.plain(shown.scenario.description, 160) * (len(chapters) == 1)]
     lines += [f"To pass, it must keep {listed(criteria)}."] if (criteria := _criteria(stunts or chapters)) else []

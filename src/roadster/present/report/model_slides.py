@@ -138,7 +138,7 @@ def models(chapters: Sequence[Chapter]) -> list[list[Chapter]]:
 
 
 def geometry(chapter: Chapter) -> Iterator[Slide]:
-    if chapter.scenario.joints:
+    if chapter.is_mechanism:
         yield from joint_slides.layout_slides(chapter)
         return
     drawing = chapter.figure("geometry", "The body from the side and from above", diagrams.geometry_figure, chapter)
@@ -173,14 +173,14 @@ def free_body(chapter: Chapter) -> Iterator[Slide]:
     if (balance := balance_of(chapter.scenario, chapter.subject)) and balance.places:
         yield _in_symbols(chapter, balance)
         return
-    scene = joint_slides.cut_free(chapter) if chapter.scenario.joints else chapter.scene
+    scene = joint_slides.cut_free(chapter) if chapter.is_mechanism else chapter.scene
     kinds, time = diagrams.busiest_moment(scene)
     drawing = chapter.figure("free-body", "A free-body diagram", diagrams.free_body_figure, scene, time)
     rule = "A force F at r from the centre of mass also gives the moment r \N{MULTIPLICATION SIGN} F."
     lines = [*(text for kind, text in _FORCES.items() if kind in kinds), rule]
     actions = {command.action for body in chapter.scenario.bodies.values() for command in body.commands.values()}
     title = "free-body diagram"
-    if chapter.scenario.joints:
+    if chapter.is_mechanism:
         title += f" of the {style.plain(scene.actors[0].name, 24)}"
         lines.append("The moments that joints exert are not drawn.")
     if "torque" in actions:
@@ -188,7 +188,7 @@ def free_body(chapter: Chapter) -> Iterator[Slide]:
     if any(event.kind == "impact" for event in chapter.result.events):
         lines.append("An impact adds an impulse at the point that strikes.")
     caption = f"At t = {three(time)} s, to one scale. Forces behind each other are added."
-    caption += "" if chapter.scene.planar or not chapter.scenario.joints else " Only their x and z parts are shown."
+    caption += "" if chapter.scene.planar or not chapter.is_mechanism else " Only their x and z parts are shown."
     script = [
         "These are the forces at one moment of a run, to one scale.",
         "Their sum accelerates the body, and each also turns it about its centre of mass.",
@@ -225,7 +225,7 @@ def _newton_euler(balance: Balance) -> tuple[list[tuple[str, str]], str, list[st
 
 
 def equations(chapter: Chapter) -> Iterator[Slide]:
-    space = "of the mechanism" if chapter.scenario.joints else "in the plane" if chapter.body.planar else "in 3D"
+    space = "of the mechanism" if chapter.is_mechanism else "in the plane" if chapter.body.planar else "in 3D"
     balance = balance_of(chapter.scenario, chapter.subject)
     if balance and not chapter.body.aero and len(chapter.scenario.bodies) == 1:
         (laws, caption, script), heading, most = _newton_euler(balance), f"Newton-Euler equations {space}", 4

@@ -120,11 +120,11 @@ def reactions(chapter: Chapter) -> Iterator[Slide]:
 
 
 def air(chapter: Chapter) -> Iterator[Slide]:
-    if chapter.body.aero:
+    if chapter.body.aero or chapter.body.airframe:
         speeds = chapter.result[f"{chapter.subject}_airspeed"]
         line = f"The airspeed stays between {three(speeds.min())} and {three(speeds.max())} m/s."
         script = ["These are the forces of the air.", "Look at how they follow the airspeed and the angle of attack."]
-        yield from _sheet(chapter, "air", "lift and drag", Histories(chapter.result).air(), [line], script)
+        yield from _sheet(chapter, "air", "the forces of the air", Histories(chapter.result).air(), [line], script)
 
 
 def _borrowed(chapter: Chapter, key: str, title: str, caption: str, *script: str) -> Iterator[Slide]:
@@ -148,7 +148,8 @@ def propellant(chapter: Chapter) -> Iterator[Slide]:
         "The mass falls as the propellant burns.",
         "So the same thrust gives more acceleration as the tank empties.",
     )
-    return _borrowed(chapter, "propellant", "propellant and mass", "", *script)
+    caption = f"It burns {three(chapter.value('propellant_used') or 0)} kg of propellant."
+    return _borrowed(chapter, "propellant", "propellant and mass", caption, *script)
 
 
 def tyres(chapter: Chapter) -> Iterator[Slide]:

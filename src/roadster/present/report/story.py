@@ -102,7 +102,7 @@ def _stunt(chapter: Chapter) -> Iterator[str]:
 
 def _mechanism(chapter: Chapter) -> Iterator[str]:
     joints = chapter.scenario.joints
-    driven = [name for name, joint in joints.items() if joint.commands]
+    driven = [name for name, joint in joints.items() if joint.is_driven]
     if driven:
         yield (
             f"Here only the joint {driven[0]} is driven."
@@ -119,7 +119,7 @@ def _mechanism(chapter: Chapter) -> Iterator[str]:
 def animation(chapter: Chapter) -> Iterator[str]:
     noun, done = chapter.noun, actions(chapter)
     springs = any(contact.stiffness for contact in chapter.body.contacts.values())
-    if chapter.scenario.joints:
+    if chapter.is_mechanism:
         yield from _mechanism(chapter)
     elif feat(chapter):
         yield from _stunt(chapter)

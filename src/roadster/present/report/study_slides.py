@@ -33,7 +33,8 @@ def _rows(chapters: Sequence[Chapter]) -> Iterator[list[str]]:
         *(style.plain(cause.removeprefix(f"{chapters[0].subject}.").replace("_", " "), 26) for cause in commonest),
     ]
     required = chapters[-1].body.requirements
-    for metric in [name for name, bounds in required.items() if bounds.min is None][:3]:
+    named = chapters[-1].scenario._metrics(chapters[-1].subject)
+    for metric in [named[name] for name, bounds in required.items() if bounds.min is None][:3]:
         if all(f"{own.subject}_{metric}" in runs for own, runs in zip(chapters, studies, strict=True)):
             marks = (
                 metric_marks(runs, own.subject, metric)["p95"] for own, runs in zip(chapters, studies, strict=True)
