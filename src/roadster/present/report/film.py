@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from roadster.present import style
-from roadster.present.render2d.animation import LAST_FRAME_MILLISECONDS, Film
+from roadster.present.render2d.animation import CROWD, LAST_FRAME_MILLISECONDS, Film
 from roadster.present.render2d.canvas import font
 from roadster.present.render2d.viewport import Viewport
 from roadster.present.report.content import Animation
@@ -39,6 +39,7 @@ class SlideFilm(Film):
     def __init__(self, animation: Animation) -> None:
         scene, view = replace(animation.scene, signals=()), _HALF if animation.half else _WHOLE
         times, self.pace = playback(scene.t)
+        self.crowded = len(scene.actors) > CROWD
         self._viewport = Viewport(scene, times, view, lettering=1.75)
         moment = telling_time(scene) if animation.moment is None else animation.moment
         self._order = [min(int(times.searchsorted(moment)), len(times) - 1), *range(len(times))]
