@@ -164,6 +164,9 @@ def test_study_and_design_run_a_scenarios_controller():
     expected = [by_hand(mass, gain)[0] for mass, gain in zip(runs["mass"], runs["gain"], strict=True)]
     assert runs["puck_final_x"] == pytest.approx(expected, abs=1e-12)
     assert runs.replay(3).metrics["puck"]["final_x"] == runs["puck_final_x"][3]
+    assert "with no feedback" not in " ".join(runs.warnings)
+    recorded = runs.replay(3).scenario.changed({"controller": False})
+    assert "with no feedback" in " ".join(roadster.study(recorded, 2).warnings)
     found = roadster.design(scenario)
     assert found.feasible
     assert by_hand(gain=found.parameters["gain"])[0] == pytest.approx(1, abs=0.01)

@@ -150,6 +150,11 @@ class Scenario(Section):
     def _runs_python(self) -> bool:
         return self.controller is not None or any(body.forces for body in self.bodies.values())
 
+    @property
+    def _replays(self) -> bool:
+        """Whether inputs follow a record, with no controller to answer a change."""
+        return self.controller is None and any(schedule.times for schedule in self.inputs.values())
+
     def nominal(self) -> "Scenario":
         """The scenario with no draws."""
         return self.with_drawn({}) if self.drawn else self

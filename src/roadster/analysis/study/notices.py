@@ -59,6 +59,10 @@ def notices(plan: Plan) -> tuple[str, ...]:
     texts += [
         text for body in scenario.bodies.values() for each in body.commands.values() for text in each.file_warnings()
     ]
+    if scenario._replays:
+        texts.append(
+            "Every run replays the same [inputs], with no feedback. To study a controller, use with_controller."
+        )
     if not any(body.requirements for body in scenario.bodies.values()):
         texts.append("The scenario states no requirements, so every run that ends without a crash passes.")
     return tuple(texts)

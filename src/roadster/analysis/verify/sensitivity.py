@@ -77,7 +77,7 @@ def check_sensitivity(scenario: Scenario, solve: Solver) -> Sensitivity:
         bearable = np.clip(1e-5 / (scenario.run.tolerance or DEFAULT_TOLERANCE), 30, CHAOTIC_GROWTH)
         horizon = float(t[max(1, int(np.argmax(gap > bearable * NUDGE)) - 1)])
         note = f"the run is chaotic: after t = {horizon:.3g} s trust its energy and momentum, but not its path"
-        if scenario.controller is None and any(schedule.times for schedule in scenario.inputs.values()):
+        if scenario._replays:
             note = f"recorded inputs do not correct an error, so after t = {horizon:.3g} s this replay is not checked"
         finding = finding._replace(status="chaotic", note=note)
     return Sensitivity(Evidence([finding], {"nudge": {"t": t, "separation": gap}}), reference, horizon)

@@ -63,7 +63,10 @@ class Simulated:
 
     @property
     def has_study(self) -> bool:
-        return bool(self.stored_study or (self.size.runs and self.result.scenario.scatter))
+        scenario = (
+            self.result.scenario
+        )  # Scatter on recorded inputs would say nothing of the controller that gave them.
+        return bool(self.stored_study or (self.size.runs and scenario.scatter and not scenario._replays))
 
     @cached_property
     def study(self) -> Study:
