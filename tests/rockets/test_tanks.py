@@ -205,6 +205,16 @@ def test_once_empty_it_bounces_and_drags_like_its_dry_self(planar):
         assert first.metrics["b"][metric] == pytest.approx(second.metrics["b"][metric], abs=1e-6)
 
 
+def test_a_couple_alone_turns_a_body_about_its_moved_centre():
+    ball = {"at": [0, 0, 0], "radius": 0.5, "rolling_resistance": 0.05, "stiffness": 1e4, "damping": 300}
+    dry = {"mass": 10, "size": [1, 1, 1], "contacts": {"c": ball}, "velocity": [2, 0, 0], "position": [0, 0, 0.7]}
+    wet = venting({"mass": 6, "at": [0.4, 0, 0]}, [0, 0, 0], 120, **dry) | {"position": [0.15, 0, 0.7]}
+    first, second = (fly(body, 1, surfaces={"floor": {"shape": "plane"}}).metrics["b"] for body in (wet, dry))
+    assert (first["final_x"], first["pitch_turns"]) == pytest.approx(
+        (second["final_x"], second["pitch_turns"]), abs=1e-6
+    )
+
+
 @pytest.mark.parametrize("gain", [1, 1.05])
 def test_a_motor_file_fills_its_tank_and_its_curve_just_empties_it(tmp_path, gain):
     (tmp_path / "m.eng").write_text("; made up\nG40 29 120 P 0.05 0.1 Club\n0.1 60\n1 40\n2 0\n")
@@ -255,6 +265,28 @@ def test_verify_balances_the_books_of_a_body_that_burns_and_is_released():
     found = roadster.verify(tumble.changed({"run.tolerance": 1e-8}))
     assert found.passed, found.text()
     assert all(item.error < 1e-3 * item.limit for item in found.findings if item.check in ("momentum", "energy"))
+
+
+def test_a_fit_follows_the_centre_of_mass(tmp_path):
+    jets = LOPSIDED["thrusters"] | {"jet_one": LOPSIDED["thrusters"]["jet_one"] | {"exhaust_speed": "= speed"}}
+    truth = scenario(LOPSIDED | {"thrusters": jets}, 1, parameters={"speed": {"value": 60, "min": 30, "max": 120}})
+    roadster.simulate(truth).save(tmp_path)
+    found = roadster.fit(truth.with_parameters({"speed": 80}), [tmp_path], ["speed"])
+    assert found.scenario.parameters["speed"].value == pytest.approx(60, rel=1e-4)
+
+
+def test_runs_that_land_on_springs_do_not_feel_their_neighbours():
+    feet = {f"foot{n}": {"at": [x, 0, 0.2], "stiffness": 1e4, "damping": 20} for n, x in enumerate((1, -1))}
+    body = venting(
+        {"mass": 30, "at": [0.5, 0, 0]}, [0, 0, 0], 20, mass=10, size=[2, 1, 0.4], contacts=feet, planar=True
+    )
+    body |= {"position": [0, 0, "= height"], "velocity": [1, 0, 0]}
+    study = scenario(body, parameters={"height": "1 m"}, surfaces={"floor": {"shape": "plane"}})
+    study, heights = study.changed({"run.tolerance": 1e-6}), np.array([0.2, 30, 0.3, 0.25, 0.4, 30, 0.5])
+    batch = run_batch(study, stated={"height": heights}).metrics["b"]["final_x"]
+    assert list(batch) == [
+        roadster.simulate(study.with_parameters({"height": h})).metrics["b"]["final_x"] for h in heights
+    ]
 
 
 def test_each_run_of_a_batch_is_that_run_alone():

@@ -123,7 +123,7 @@ class Machine:
         return samples[:, : len(times)]
 
     def sample_each(self, times: Floats, selection: Selection) -> Floats:
-        """The same for a batch, by run, time and word. Only tracks and joints' coordinates can be sampled."""
+        """The same for a batch, by run, time and word. Only tracks, centres and joints can be sampled."""
         self._select(
             times, selection, samples := np.full((len(self.outcomes), len(times), len(selection.words)), np.nan)
         )

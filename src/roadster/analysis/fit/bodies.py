@@ -16,6 +16,7 @@ from roadster.orientation import (
     quat_normalize,
     quat_to_matrix,
 )
+from roadster.packing.bodies import centre_words
 from roadster.packing.machine import Selection
 from roadster.packing.model import Model
 from roadster.scenario import Body, Scenario
@@ -93,7 +94,13 @@ class RecordedBody(Recorded):
 
     def _selection(self, model: Model) -> Selection:
         body = model.bodies[self.body]
-        words = [*body.words("position.now"), body.word("quaternion_scalar.now"), *body.words("quaternion_vector.now")]
+        words = [
+            *centre_words(body, "position"),
+            body.word("quaternion_scalar.now"),
+            *body.words("quaternion_vector.now"),
+        ]
+        if body.records("tankage"):  # Its centre follows its tanks too.
+            return Selection(words)
         return Selection(words, [body[name].offset for name in ("position", "quaternion_scalar", "quaternion_vector")])
 
     def _gaps(self, states: Floats) -> tuple[Floats, Floats]:

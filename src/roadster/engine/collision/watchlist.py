@@ -97,7 +97,8 @@ def furnish(engine: Engine, pair: Pair) -> None:
         pair.damping = _in_series(contact.damping, partner.damping)
     pair.friction = where(pair.friction < FAR, pair.friction, 0.0)
     # The tangential spring needs some damping even where the support has none: a quarter of critical.
-    shared_mass = body.mass / max(len(body.contacts), 4 if pair.of_hull or contact.shaped else 1)
+    mass = body.tankage[0].full_mass if len(body.tankage) else body.mass  # A pair may be furnished at any time.
+    shared_mass = mass / max(len(body.contacts), 4 if pair.of_hull or contact.shaped else 1)
     pair.grip_damping = most(pair.damping, 0.5 * sqrt(pair.stiffness * shared_mass)) / pair.twins
     pair.stiffness, pair.damping = pair.stiffness / pair.twins, pair.damping / pair.twins
     pair.grip_fluidity, pair.sharpness = 1.0 / pair.grip_damping, engine.sharpness / pair.stiffness

@@ -204,6 +204,8 @@ def _gather(solver: Solver) -> tuple[Lanes, Lanes, Mask]:
         for index in range(row.count):
             node, lever = row.terms[index].node, row.terms[index].lever
             node.used |= row.solving
+            if node.coupled:
+                node.partner.used |= row.solving
             mobility += node.mobility * (dot(lever.x, lever.x) + dot(lever.y, lever.y) + dot(lever.z, lever.z))
         row.light = least(1.0 / mobility, row.heft)
     for node in solver.nodes:

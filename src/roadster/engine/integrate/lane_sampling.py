@@ -24,7 +24,7 @@ def _count_before(times: Table[float], time: float) -> int:
 
 @compiled
 def _write(engine: Engine, due: Mask, rows: Lanes) -> None:
-    if len(engine.joints):
+    if len(engine.joints) or len(engine.tanks):
         for body in engine.bodies:
             place(body)
         for joint in engine.joints:

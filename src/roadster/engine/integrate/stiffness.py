@@ -14,6 +14,7 @@ from roadster.engine.model import Engine
 from roadster.engine.model.implicit import MOST_UNKNOWNS
 
 _WORTH_A_LOOK = 3000.0  # explicit steps to go
+_OUTLOOK = 3.0  # times its age: how long a run that an event will stop is expected to go on
 _LONGEST_WAIT = 512.0  # attempts between reviews, unless a spell has failed
 _OPENING = 8.0  # steps
 _HELD = 0.4  # of the bound. An oscillation that is hardly damped holds the step this far below it.
@@ -133,7 +134,11 @@ def choose_method(engine: Engine, elapsed: Lanes, event: Mask) -> None:
     stiffness = engine.stiffness
     opening = engine.rejected & (engine.steps < _OPENING) & (stiffness.stake == 0.0)
     due = engine.running & ~stiffness.implicit & (opening | (engine.attempts >= stiffness.review_at))
-    due &= engine.duration - engine.time > _WORTH_A_LOOK * engine.proposal
+    to_go = engine.duration - engine.time
+    for law in engine.laws.events:
+        if law.stops:  # The duration is then only a bound, and the time so far is the better guide.
+            to_go = where(opening, to_go, least(to_go, _OUTLOOK * engine.time))
+    due &= to_go > _WORTH_A_LOOK * engine.proposal
     if engine.solver.doubts:  # A linkage near a singular position only looks stiff.
         due &= engine.solver.regularity > _REGULAR
     if anywhere(due | stiffness.implicit):
