@@ -222,6 +222,14 @@ def test_a_mode_plays_in_place_of_the_run_and_follows_a_slider(user):
     assert "not the run" not in user.do("mode:1").words
 
 
+def test_the_page_says_why_it_waits_for_the_first_run():
+    lab = Lab("drop", {}, 0)
+    assert "compiles the engine" in lab.bench.page.slots["status"]
+    lab.begin()
+    assert not lab.bench.page.slots["status"]
+    lab.close()
+
+
 def test_text_stays_text():
     text = "<img src=x onerror=alert(1)> `<b>`"
     for html in (markup.note(text), markup.banner("b", text, text, (0, 0, 0)), markup.table("t", [text], [[text] * 2])):

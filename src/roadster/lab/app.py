@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from roadster.engine.jit.entry import is_compiling
-from roadster.lab import controls
+from roadster.lab import controls, markup
 from roadster.lab.bench import Bench, Panel
 from roadster.lab.calculator import RampCalculator
 from roadster.lab.draft import Draft
@@ -154,6 +154,6 @@ class Lab:
         if task is None or not (bench.workspace.pending or bench.opening):
             return ""
         doing = "Compiling a part of the engine, once" if is_compiling() else f"Simulating, {task.fraction:.0%}"
-        left = f", about {seconds:.0f} s left" if (seconds := task.seconds_left) else ""
+        left = f", {markup.time_left(seconds)}" if (seconds := task.seconds_left) else ""
         bar = f'<progress value="{task.fraction:.2f}"></progress>'
         return f'<div id="busy">{doing}{left}{bar}{controls.button(bench, "stop", "Stop", bench.stop)}</div>'

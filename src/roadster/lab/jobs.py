@@ -1,11 +1,12 @@
 """Designs and studies, which run beside the playback and report their progress."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
 from roadster.analysis.wording import percent
-from roadster.errors import InputError
+from roadster.errors import InputError, SolverError
 from roadster.lab import controls, markup
 from roadster.lab.bench import Bench, Panel
 from roadster.lab.draft import Draft
@@ -29,15 +30,16 @@ class Report(NamedTuple):
 
 
 def rounded(found: Any) -> dict[str, str | float]:
-    """A design's values in their units, with the fewest figures at which a feasible one still passes."""
+    """A design's values in their units, with the fewest figures that leave its verdict as it is."""
     parameters = found.scenario.parameters
     for figures in _FIGURES:
         values = {
             name: with_unit(parameters[name], f"{value / parameters[name].scale:.{figures}g}")
             for name, value in found.parameters.items()
         }
-        if not found.feasible or simulate(found.scenario.with_parameters(values)).passed:
-            return values
+        with suppress(InputError, SolverError):
+            if simulate(found.scenario.with_parameters(values)).passed == found.result.passed:
+                return values
     return dict(found.parameters)
 
 
@@ -89,7 +91,7 @@ class Jobs(Panel):
 
     def _show_design(self, start: Scenario, found: Any, values: dict[str, str | float]) -> None:
         """Move the sliders to the design, or to the nearest miss."""
-        designed, rows = start.with_parameters(values), []
+        designed, rows = start.nominal().with_parameters(values), []
         for name in values:
             bound = f" (at its {found.blocking[name]})" if name in found.blocking else ""
             both = (scenario.parameters[name] for scenario in (start, designed))
@@ -100,7 +102,7 @@ class Jobs(Panel):
         self._keep("design", Report(designed, title, f"After {found.runs:,} runs.", color, table))
 
         def make(draft: Draft) -> Draft:
-            return draft.changed(draft.scenario.with_parameters(values))
+            return draft.changed(draft.scenario.nominal().with_parameters(values))
 
         self.bench.change(make, "design")
 
@@ -163,7 +165,7 @@ class Jobs(Panel):
             return {}
         text = f"{self._count()} in {task.seconds:.0f} s"
         if self._kind == "design":
-            text += ". A search cannot tell how long it has left, and mostly needs under a minute."
+            text += ". A search cannot tell how long it has left."
         elif left := task.seconds_left:
-            text += f", about {left:.0f} s left"
+            text += f", {markup.time_left(left)}"
         return {"progress": f'<progress value="{task.fraction:.2f}"></progress>{markup.note(text)}'}

@@ -8,8 +8,13 @@ from roadster.present.style import Color, tint
 
 
 def breakable(text: str) -> str:
-    """A long name may break after a dot or an underscore, and never within a word."""
-    return re.sub(r"(?<=[a-z][._])(?=[a-z])", "<wbr>", escape(text))
+    """A name may break after a dot, and a very long one after an underscore, but never within a word."""
+    marks = "._" if any(len(word) > 22 for word in re.split(r"[\s.]", text)) else "."
+    return re.sub(f"(?<=[a-z][{marks}])(?=[a-z])", "<wbr>", escape(text))
+
+
+def time_left(seconds: float) -> str:
+    return f"about {seconds / 60:.0f} min left" if seconds > 100 else f"about {seconds:.0f} s left"
 
 
 def note(text: str) -> str:

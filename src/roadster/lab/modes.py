@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from roadster.analysis.modes.outcome import Linear
 
 MOST_MODES = 60
+_FLAG = "add --equilibrium (equilibrium=True)"
 _COLORS = {"stable": style.PASS, "unstable": style.FAIL, "undamped": style.TRAIL}
 
 
@@ -103,11 +104,12 @@ class Modes(Panel):
         remarks = [f"About {linear.about}. Click a mode to play it, and again to return to the run."]
         remarks += [f"The slowest {MOST_MODES} of {len(linear.modes)} are listed."] * (len(linear.modes) > MOST_MODES)
         remarks += [f"Free to drift: {', '.join(linear.neutral[:12])}."] * bool(linear.neutral)
+        warnings = [f"Warning: {text.replace(_FLAG, 'tick the box above')}" for text in linear.warnings]
         return "".join(
             [
                 *parts,
                 markup.banner("stability", "", linear.verdict, color),
                 markup.table("mode-list", ("Mode, mostly of", "Hz", "Damping", "Growth [1/s]"), rows, attributes),
-                *map(markup.note, [*remarks, *(f"Warning: {warning}" for warning in linear.warnings)]),
+                *map(markup.note, [*remarks, *warnings]),
             ]
         )

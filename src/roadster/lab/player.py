@@ -80,7 +80,7 @@ class Player(Panel):
 
     def live(self) -> dict[str, str]:
         t = self.bench.frames.t
-        now, span = f"{t[self.bench.frame]:.10g}", (0.0, float(t[-1]))
+        now, span = f"{t[self.bench.frame]:.6g}", (0.0, float(t[-1]))
         return {"clock": controls.slider(self.bench, "time", "Time [s]", now, self._typed, span, t[1], "data-live")}
 
 

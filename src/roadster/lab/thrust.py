@@ -99,8 +99,8 @@ class ThrustTable(Panel):
         self._chosen = max(0, min(self._chosen, len(rows) - 1))
         name = [*rows, ""][self._chosen]
         tools = markup.row(
-            controls.button(bench, "rows:add", "Add row", self._add),
-            controls.button(bench, "rows:delete", "Delete row", partial(self._delete, name), enabled=bool(rows)),
+            controls.button(bench, "rows:add", "Add", self._add),
+            controls.button(bench, "rows:delete", "Delete", partial(self._delete, name), enabled=bool(rows)),
             controls.upload(bench, "rows:import", "Import CSV", ".csv,.tsv,.txt", self._import),
             controls.download(bench, "rows:export", "Export CSV", self._export),
         )

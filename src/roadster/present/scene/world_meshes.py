@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -57,6 +58,12 @@ def cavity(center: ArrayLike, size: ArrayLike) -> list[Mesh]:
     return [replace(walls, faces=tuple(face[::-1] for face in walls.faces), opacity=0.35), Mesh(tuple(bars), STRUCTURE)]
 
 
+@lru_cache(32)
+def _parked_car(size: tuple[float, float, float], color: Color) -> tuple[Mesh, ...]:
+    """Kept, since the lab draws the scene again at each change."""
+    return tuple(vehicle_meshes.car(size, color))
+
+
 def obstacle(name: str, center: ArrayLike, size: ArrayLike, index: int = 0) -> Prop:
     """An obstacle. One the size of a car is drawn as a parked car that fills its box."""
     x, y, height = np.asarray(size, dtype=float)
@@ -64,5 +71,5 @@ def obstacle(name: str, center: ArrayLike, size: ArrayLike, index: int = 0) -> P
     if not (3.5 <= length <= 5.6 and 1.5 <= width <= 2.3 and 1.1 <= height <= 2.1):
         return Prop(name, "obstacle", (box(center, size, OBSTACLE),))
     heading = np.diag([1, -1, -1]) if x > y else np.array([[0, -1, 0], [-1, 0, 0], [0, 0, -1]])
-    meshes = vehicle_meshes.car((length, width, height), PARKED[index % len(PARKED)])
+    meshes = _parked_car((length, width, height), PARKED[index % len(PARKED)])
     return Prop(name, "obstacle", tuple(mesh.placed(center, heading) for mesh in meshes))
