@@ -33,7 +33,7 @@ def feat(chapter: Chapter) -> str:
     """What it sets out to do, as a verb; empty if it is no stunt."""
     if rides_an_arc(chapter):
         return "climb a curved ramp"
-    if not facts.flies(chapter.by_roadster):
+    if not facts.flies(chapter.by_roadster) or chapter.body.airframe:  # A rocket only turns over at its apogee.
         return ""
     return _TURNS[turning_axis(chapter.result, chapter.subject)][:-1] if chapter.turns else "jump"
 
