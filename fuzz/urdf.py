@@ -18,6 +18,7 @@ with atheris.instrument_imports(include=["roadster.scenario.urdf"]):
     from roadster.errors import InputError
     from roadster.scenario.mechanism.start import assemble
     from roadster.scenario.model import validate
+    from roadster.scenario.urdf import Collisions
     from roadster.scenario.urdf.robot import robot_tables
 
 SEED = Path(__file__).parents[1].joinpath("tests/scenario/gripper.urdf").read_text(encoding="utf-8")
@@ -37,7 +38,7 @@ def check(data: bytes) -> None:
         pieces[place] = f'"{source.ConsumeUnicodeNoSurrogates(8)}"' if raw else source.PickValueInList(alike)
     try:
         with warnings.catch_warnings(action="error"):
-            tables = robot_tables("".join(pieces), Path("fuzz.urdf"))
+            tables = robot_tables("".join(pieces), Path("fuzz.urdf"), Collisions.from_keys({"self_collisions": True}))
             scenario = validate(tables | {"name": "fuzz", "run": {"duration": 1}}, lambda path: "fuzz.urdf")
             assemble(scenario)
     except InputError:

@@ -3,7 +3,7 @@
 import os
 import re
 import tomllib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +20,7 @@ from roadster.scenario.run import Run
 from roadster.scenario.section import describe, follow
 from roadster.scenario.tables.text import read_text
 from roadster.scenario.tabulated import names_file
-from roadster.scenario.urdf import SUFFIXES, read_urdf
+from roadster.scenario.urdf import SUFFIXES, Collisions, checked_keys, read_urdf
 
 RUN_FOLDER_FILE = "scenario.toml"
 _AS_SET = " (as set)"
@@ -63,13 +63,15 @@ def locate(scenario: str | os.PathLike[str]) -> Path:
 
 
 def load_file(path: Path, parameters: Mapping[str, Any] | None = None, find: Finder = Path) -> Scenario:
-    layers = _read_chain(_read_layer(path), path, find)
+    of_robot = {name: value for name, value in (parameters or {}).items() if str(name).startswith("urdf.")}
+    settings = Layer(f"{path}{_AS_SET}", gathered(of_robot))
+    layers = _read_chain(_read_layer(path, [settings], find), path, find, settings)
     if path.suffix.lower() in SUFFIXES and "run.duration" not in (parameters or {}):
         raise InputError(
             f"{path}: describes a robot, but not how long to run it. Add --set run.duration=5, or write a scenario "
             f'that starts with extends = "{path.name}".'
         )
-    return _assemble(layers, path, parameters)
+    return _assemble(layers, path, {name: value for name, value in (parameters or {}).items() if name not in of_robot})
 
 
 def load_text(text: str, path: str | Path, find: Finder | None = None) -> Scenario:
@@ -181,7 +183,7 @@ def _parent(name: str, extending: Path, find: Finder) -> Path:
     raise Problem(f"is neither a bundled example nor a file that was uploaded or opened. {suggestion(name, examples)}")
 
 
-def _read_chain(layer: Layer, path: Path, find: Finder) -> list[Layer]:
+def _read_chain(layer: Layer, path: Path, find: Finder, *above: Layer) -> list[Layer]:
     """The layer read from a path, then the one that it extends, and so on."""
     layers: list[Layer] = []
     seen: list[Path] = []
@@ -191,6 +193,9 @@ def _read_chain(layer: Layer, path: Path, find: Finder) -> list[Layer]:
         layers.append(layer)
         seen.append(path.resolve())
         if "extends" not in layer.document:
+            for asking in (*above, *layers):
+                if asking.document.pop("urdf", None) is not None and path.suffix.lower() not in SUFFIXES:
+                    raise asking.error(Problem("is for a scenario that extends a URDF file. Remove it."), "urdf")
             return layers
         try:
             parent = layer.document["extends"]
@@ -205,7 +210,7 @@ def _read_chain(layer: Layer, path: Path, find: Finder) -> list[Layer]:
         except Problem as problem:
             raise layer.error(problem, "extends") from None
         del layer.document["extends"]
-        layer = _read_layer(path)
+        layer = _read_layer(path, [*above, *layers], find)
 
 
 def _parse_layer(text: str, path: Path) -> Layer:
@@ -215,17 +220,24 @@ def _parse_layer(text: str, path: Path) -> Layer:
     except Problem as problem:
         raise layer.error(problem, "format") from None
     for key in layer.document:
-        if key != "extends" and key not in Scenario.model_fields:
+        if key not in ("extends", "urdf") and key not in Scenario.model_fields:
             raise layer.error(
-                Problem(f"is not a known key. {suggestion(key, ['extends', *Scenario.model_fields])}", key)
+                Problem(f"is not a known key. {suggestion(key, ['extends', 'urdf', *Scenario.model_fields])}", key)
             )
     return layer
 
 
-def _read_layer(path: Path) -> Layer:
-    if path.suffix.lower() in SUFFIXES:
-        return Layer(str(path), read_urdf(path))
-    return _parse_layer(read_text(path, limits.FILE_BYTES), path)
+def _read_layer(path: Path, above: Sequence[Layer] = (), find: Finder = Path) -> Layer:
+    """The layers `above` say, in their tables `urdf`, how a robot is to be read."""
+    if path.suffix.lower() not in SUFFIXES:
+        return _parse_layer(read_text(path, limits.FILE_BYTES), path)
+    keys: dict[str, Any] = {}
+    for layer in reversed(above):
+        try:
+            keys |= checked_keys(layer.document.get("urdf", {}))
+        except Problem as problem:
+            raise layer.error(problem, "urdf") from None
+    return Layer(str(path), read_urdf(path, Collisions.from_keys(keys, find)))
 
 
 def _place_files(layer: Layer, folder: Path, find: Finder) -> None:

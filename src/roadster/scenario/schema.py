@@ -19,6 +19,8 @@ def json_schema() -> dict[str, Any]:
     tables = schema["$defs"]
     properties = schema["properties"]
     properties["extends"] = {"type": "string", "description": "A scenario, URDF file or example to start from."}
+    switches = {"collisions": {"type": ["boolean", "object"]}, "self_collisions": {"type": "boolean"}}
+    properties["urdf"] = {"type": "object", "properties": switches, "description": "How a URDF file is read."}
     properties["format"] = {"const": FORMAT}
     properties["parameters"]["additionalProperties"] = {
         "anyOf": [{"type": ["number", "string"]}, properties["parameters"]["additionalProperties"]]

@@ -34,21 +34,26 @@ def body_of(link: Tag, frame: Floats, materials: Mapping[str, Tag], folder: Path
         "com": tidy(FLIP @ origin[:3, 3]),
         "inertia": ((tensor + tensor.T) / 2 + 0.0).tolist(),
         "position": tidy((frame @ origin)[:3, 3]),
-        "attitude": _attitude(frame),
+        "attitude": attitude_of(frame),
     }
     visuals = {f"visual_{n}": _visual(tag, materials, folder) for n, tag in enumerate(link.every("visual"), 1)}
     return body | {"visuals": visuals} if visuals else body
 
 
-def _attitude(frame: Floats) -> Any:
+def attitude_of(frame: Floats) -> Any:
     return tidy(euler_from_matrix(frame[:3, :3] @ FLIP))
 
 
-def _visual(visual: Tag, materials: Mapping[str, Tag], folder: Path) -> dict[str, Any]:
-    origin, geometry = visual.origin(), visual.child("geometry")
+def only_shape(holder: Tag) -> Tag:
+    geometry = holder.child("geometry")
     if len(geometry.children) != 1:
         geometry.refuse("must hold one shape: a box, cylinder, sphere or mesh.")
-    table = _shape(geometry.children[0], folder) | {"at": tidy(FLIP @ origin[:3, 3]), "attitude": _attitude(origin)}
+    return geometry.children[0]
+
+
+def _visual(visual: Tag, materials: Mapping[str, Tag], folder: Path) -> dict[str, Any]:
+    origin = visual.origin()
+    table = _shape(only_shape(visual), folder) | {"at": tidy(FLIP @ origin[:3, 3]), "attitude": attitude_of(origin)}
     for material in visual.every("material"):
         colors = [*material.every("color"), *materials.get(material.text("name", ""), material).every("color")]
         if colors:
@@ -66,12 +71,12 @@ def _shape(shape: Tag, folder: Path) -> dict[str, Any]:
         case "cylinder" | "capsule":
             return {"shape": "cylinder", "size": [*[2 * shape.number("radius")] * 2, shape.number("length")]}
         case "mesh":
-            file = _mesh_file(shape.text("filename"), folder)
+            file = mesh_file(shape.text("filename"), folder)
             return {"shape": "mesh", "mesh": file, "scale": shape.numbers("scale", 3, "1 1 1")}
     shape.refuse("is not a shape. Use a box, cylinder, sphere or mesh.")
 
 
-def _mesh_file(name: str, folder: Path) -> str:
+def mesh_file(name: str, folder: Path) -> str:
     """A whole path, so that a stored run still finds it. A package is sought in the folders above the description."""
     scheme, marked, rest = name.replace("\\", "/").partition("://")
     folder = folder.absolute()

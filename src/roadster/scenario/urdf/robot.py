@@ -14,6 +14,7 @@ from roadster.scenario import limits
 from roadster.scenario.model import COLUMN_GROUPS
 from roadster.scenario.problems import shown, suggestion
 from roadster.scenario.tables.text import read_text
+from roadster.scenario.urdf.collisions import Collisions
 from roadster.scenario.urdf.links import body_of, tidy
 from roadster.scenario.urdf.tags import XACRO, Tag, parse
 
@@ -22,18 +23,18 @@ MOUNT = "mount"
 _KINDS = {"revolute": "hinge", "continuous": "hinge", "prismatic": "slider", "fixed": "weld", "spherical": "ball"}
 
 
-def read_urdf(path: Path) -> dict[str, Any]:
+def read_urdf(path: Path, collisions: Collisions) -> dict[str, Any]:
     """The tables `bodies` and `joints`."""
     if path.suffix.lower() == ".xacro":
         raise InputError(f"{path}: is a xacro file, which is a program that writes URDF. {XACRO}")
-    return robot_tables(read_text(path, limits.URDF_BYTES), path)
+    return robot_tables(read_text(path, limits.URDF_BYTES), path, collisions)
 
 
-def robot_tables(text: str, path: Path) -> dict[str, Any]:
+def robot_tables(text: str, path: Path, collisions: Collisions) -> dict[str, Any]:
     robot = parse(text, str(path))
     if robot.name != "robot":
         robot.refuse("is not the <robot> of a URDF file. Export the model as URDF.")
-    return _Robot(robot, path.parent).tables
+    return _Robot(robot, path.parent, collisions).tables
 
 
 def _by_name(robot: Tag, kind: str) -> dict[str, Tag]:
@@ -61,7 +62,7 @@ def _renamed(tags: dict[str, Tag], taken: Container[str], suffix: str) -> dict[s
 
 
 class _Robot:
-    def __init__(self, robot: Tag, folder: Path) -> None:
+    def __init__(self, robot: Tag, folder: Path, collisions: Collisions) -> None:
         self._links, self._joints = _by_name(robot, "link"), _by_name(robot, "joint")
         if not self._links:
             robot.refuse("has no <link>. Add one.")
@@ -71,6 +72,9 @@ class _Robot:
         frames = self._place_links()
         materials = {tag.text("name", ""): tag for tag in robot.every("material")}
         bodies = {self._body_names[n]: body_of(link, frames[n], materials, folder) for n, link in self._links.items()}
+        for name, link in self._links.items():
+            bodies[self._body_names[name]] |= collisions.of_link(link, folder)
+        collisions.keep_apart(bodies)
         mount = {"kind": "weld", "body": self._body_names[next(iter(frames))], "point": [0.0, 0.0, 0.0]}
         self.tables: dict[str, dict[str, Any]] = {"bodies": bodies, "joints": {MOUNT: mount}}
         for name, joint in self._joints.items():
