@@ -35,6 +35,18 @@ def ball_on_tray():
     )
 
 
+TURN = [0.04, 0.06, 0.3]
+ARC = {"shape": "arc", "radius": 3, "end_angle": 1, "width": 4, "thickness": 1}
+
+
+def ball_in(owner="", **surface):
+    changes = {
+        "bodies.tray.surfaces.top": False,
+        f"{owner}surfaces.turned": surface | {"attitude": TURN, "friction": 0},
+    }
+    return ball_on_tray().changed(changes)
+
+
 def balls():
     first = {
         "mass": 2,
@@ -64,6 +76,10 @@ SMOOTH = {
     "planar car on the ramp": (lambda: car_on_ramp(planar=True), SMALL),
     "car on the ramp": (car_on_ramp, SMALL),
     "ball on a tray": (ball_on_tray, SMALL),
+    "ball on a turned tray": (lambda: ball_on_tray().changed({"bodies.tray.surfaces.top.attitude": TURN}), SMALL),
+    "ball in a turned room": (lambda: ball_in(shape="cavity", size=[9, 9, 1], center=[0.5, 0.3, 1.0]), SMALL),
+    "ball in a turned arc": (lambda: ball_in(**ARC, entry=[0, 0.3, 0.45]), SMALL),
+    "ball in a carried arc": (lambda: ball_in("bodies.tray.", **ARC, entry=[0, -0.3, -0.5]), SMALL),
     "planar airplane": (lambda: airplane(planar=True), {}),
     "planar glider": (lambda: glider(planar=True), {"angle": 0.4}),
     "glider": (glider, {"angle": 0.4}),
@@ -113,6 +129,14 @@ def test_impacts(build, sizes):
         after = [float(derivation.with_numbers(struck.after[velocity], before)) for velocity in derivation.velocities]
         assert [sides[name][1] for name in speeds] == pytest.approx(after, abs=1e-7)
         assert impact.impulse == pytest.approx(float(derivation.with_numbers(struck.impulse, before)), abs=1e-7)
+
+
+@pytest.mark.parametrize("passing", [[], ["ball"]])
+def test_a_shape_enters_through_an_input(passing):
+    start = ball_on_tray().changed({"bodies.ball.contacts.skin.size": [0.1] * 3, "bodies.tray.passes_through": passing})
+    derivation = roadster.derive(start)
+    assert not derivation.constraints
+    assert sum("shapes" in str(symbol) for symbol in derivation.inputs) == 12 * (not passing)
 
 
 def test_friction_enters_through_its_inputs():

@@ -23,7 +23,7 @@ _ROUNDS = 8  # of seeking the ground again
 _CONVERGED = 1e-13  # metres or radians
 _LONGEST_TURN = 0.2  # radians in one step
 _SOFTEST, _HARDEST = 0.02, 1e-11  # how far a shape sinks at first, and a rigid one at last, in the body's reach
-_RIM_POINTS = 8
+_RIM_POINTS = 4  # on which a flat rim bears, as in the engine
 _BUMP = 1e-6  # of the body's reach: ground that stands this far into a face is in the way
 
 
@@ -164,7 +164,7 @@ class _Stance:
             if len(own) > 1:
                 feet = [self.supports[n].foot(self.R, self.footings[n].normal) for n in own]
                 allowed = np.fmax(self.touching(own), self.z) + _BUMP * self.reach
-                lowest = sorted(feet, key=lambda foot: np.mean(foot[0][2]))[:_RIM_POINTS]
+                lowest = sorted(feet, key=lambda foot: np.mean(foot[0][2]))[:8]
                 for (first, radius), (second, _) in combinations(lowest, 2):
                     for share in (0.25, 0.5, 0.75):
                         arm = vectors.add(vectors.scale(first, share), vectors.scale(second, 1 - share))

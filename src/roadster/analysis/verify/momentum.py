@@ -7,8 +7,10 @@ The impulses in joints are not reported, so a jointed body is not judged at the 
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from roadster.analysis.motion import carried, joints_on, length_in, rotation, stacked, weighed
 from roadster.analysis.verify.energy import BALANCED
@@ -16,10 +18,11 @@ from roadster.analysis.verify.exhaust import carried_off, inertia_lost
 from roadster.analysis.verify.findings import Evidence, bounded
 from roadster.analysis.wheels import wheels_share
 from roadster.elements.registry import BODY_ELEMENTS, SCENARIO_ELEMENTS, TOTALS
+from roadster.engine.constraints.slip import STOP_TIME
 from roadster.orientation import Floats
 from roadster.results import Result
 from roadster.results.summary import Event
-from roadster.scenario import Body, Scenario
+from roadster.scenario import Body, Contact, Scenario
 from roadster.scenario.geometry import resists
 from roadster.scenario.mechanism.keys import RIGID
 from roadster.scenario.mechanism.tree import spanning_tree
@@ -29,6 +32,13 @@ _AT_POINTS = ("contacts", "thrusters", "fans", "joints", "tanks", "parachutes")
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(3)
 _INTERVALS, _ROUNDS, _SPLIT_AT_ONCE, _PIECES = 2000, 6, 400, 8
 _IN_PLANE = np.array([1.0, 0.0, 1.0, 0.0, 1.0, 0.0])
+
+
+class _Blow(NamedTuple):
+    event: Event
+    sign: float
+    unknown: bool  # whether its direction is
+    resisted: bool  # whether rolling or spinning resistance adds a moment, which no event reports
 
 
 def _momenta(columns: Mapping[str, Floats], name: str, body: Body) -> Floats:
@@ -114,8 +124,8 @@ def _loads(columns: Mapping[str, Floats], name: str, scenario: Scenario, of_join
     return np.hstack([force, moment])
 
 
-def _struck(scenario: Scenario, event: Event) -> tuple[list[str], bool]:
-    """The bodies that could be on the other side of an impact, and whether the impact has friction."""
+def _struck(scenario: Scenario, event: Event) -> tuple[list[str], bool, bool]:
+    """The bodies that could be on the other side of an impact, and whether it has friction, and a resisting moment."""
     own = scenario.bodies[event.body].contacts.get(event.part)
     parts = {
         name: part
@@ -125,13 +135,15 @@ def _struck(scenario: Scenario, event: Event) -> tuple[list[str], bool]:
     }
     others = [*parts.values(), scenario.surfaces.get(event.other)]
     smooth = (own is not None and own.friction == 0) or {part.friction for part in others if part} == {0}
-    return list(parts), not smooth
+    resisted = any(isinstance(part, Contact) and resists(part) and not part.wheel for part in (own, *others))
+    return list(parts), not smooth, resisted
 
 
-def _impact(blows: list[tuple[Event, float, bool]], centre: Floats, jump: Floats, weights: Floats) -> Floats:
+def _impact(blows: list[_Blow], centre: Floats, jump: Floats, weights: Floats) -> Floats:
     """The impulse of simultaneous blows. Events give sizes, so with friction the directions are those that fit best."""
     total, ways = np.zeros(6), []
-    for event, sign, unknown in blows:
+    for event, sign, unknown, resisted in blows:
+        ways += list(np.eye(6)[3:]) * resisted
         arm, normal = np.array([event.x, event.y, event.z]) - centre, np.array([event.nx, event.ny, event.nz])
         if unknown:
             ways += [np.concatenate([way, np.cross(arm, way)]) for way in np.eye(3)]
@@ -143,17 +155,28 @@ def _impact(blows: list[tuple[Event, float, bool]], centre: Floats, jump: Floats
     return total
 
 
-def _blows(scenario: Scenario, result: Result, name: str) -> dict[float, list[tuple[Event, float, bool]]]:
-    """By time: each impact on a body, its sign, and whether its direction is unknown."""
+def _blows(scenario: Scenario, result: Result, name: str) -> dict[float, list[_Blow]]:
+    """The impacts on a body, by time."""
     blows = defaultdict(list)
     for event in result.events:
         if event.kind == "impact" and event.t > 0:
-            others, rough = _struck(scenario, event)
+            others, rough, resisted = _struck(scenario, event)
             if name == event.body:
-                blows[event.t].append((event, 1.0, rough))
+                blows[event.t].append(_Blow(event, 1.0, rough, resisted))
             elif name in others:
-                blows[event.t].append((event, -1.0, rough or len(others) + (event.other in scenario.surfaces) > 1))
+                rough = rough or len(others) + (event.other in scenario.surfaces) > 1
+                blows[event.t].append(_Blow(event, -1.0, rough, resisted))
     return blows
+
+
+def _slides_ended(scenario: Scenario, name: str, misses: Floats, loads: Floats, widths: Floats) -> NDArray[np.bool_]:
+    """The intervals with a jump so small that it is the last of a slide or a spin, which is ended at once."""
+    weight = scenario.bodies[name].mass_properties()[0] * scenario.world.gravity
+    forces = np.linalg.norm(loads[:, :3] + np.array([0.0, 0.0, weight]), axis=1).reshape(len(widths), -1).max(axis=1)
+    forces = np.maximum(forces, np.maximum(np.roll(forces, 1), np.roll(forces, -1)))
+    sizes = np.linalg.norm(misses.reshape(-1, 2, 3), axis=2) / [1.0, length_in(scenario, name)]
+    window = 2.5 * max(STOP_TIME, scenario.run.step or 0.0)
+    return np.asarray((sizes.max(axis=1) < 2 * window * forces) & (sizes.max(axis=1) > 10 * widths * forces))
 
 
 def _balance(scenario: Scenario, result: Result, name: str, jolts: Floats) -> tuple[Floats, Floats, Floats, Floats]:
@@ -162,6 +185,8 @@ def _balance(scenario: Scenario, result: Result, name: str, jolts: Floats) -> tu
     end, free, length = result["t"][-1], _IN_PLANE if body.planar else np.ones(6), length_in(scenario, name)
     moments = [*jolts, *(event.t for event in result.events if event.t <= end)]
     t = np.unique([*np.linspace(0, end, _INTERVALS + 1), *moments, *np.array([*blows, *jolts]) * (1 - 1e-14)])
+    contacts = [contact for other in scenario.bodies.values() for contact in other.contacts.values()]
+    stops_at_once = any(c.stiffness is None or (resists(c) and not c.wheel) for c in contacts)
     for remaining in reversed(range(_ROUNDS)):
         edges, widths = result.at(t), np.diff(t)
         inner = result.at(np.sort((t[:-1, None] + widths[:, None] * (_NODES + 1) / 2).ravel()).clip(0, end))
@@ -177,6 +202,9 @@ def _balance(scenario: Scenario, result: Result, name: str, jolts: Floats) -> tu
         unjudged = np.searchsorted(t, jolts) - 1
         impulses[unjudged] = changes[unjudged]
         impulses *= free
+        if stops_at_once:
+            ended = _slides_ended(scenario, name, changes - impulses, loads, widths)
+            impulses[ended] = changes[ended]
         sizes = np.linalg.norm(momenta.reshape(-1, 2, 3), axis=2).max(axis=0)
         # A body that hardly moves or turns is judged against what its weight, or one of its joints, could do to it.
         typical = np.median(np.linalg.norm(reactions.reshape(-1, len(loads), 2, 3), axis=3), axis=1)
@@ -198,6 +226,8 @@ def check_momentum(scenario: Scenario, result: Result, name: str) -> Evidence:
     changes, impulses = (np.cumsum(np.vstack([np.zeros(6), steps]), axis=0) for steps in (changes, impulses))
     errors = np.linalg.norm((changes - impulses).reshape(-1, 2, 3), axis=2).max(axis=0)
     source = "moments summed as r x F over its parts" if _by_parts(scenario, name) else ""
+    if any(blow.resisted for group in _blows(scenario, result, name).values() for blow in group):
+        source = "the moments of resistance within impacts are not reported, so those jumps are not judged"
     findings = [
         bounded(
             CHECK, name, "linear momentum less impulse", errors[0], BALANCED * sizes[0], "N*s", note * bool(len(jolts))

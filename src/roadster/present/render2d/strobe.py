@@ -35,7 +35,8 @@ def during_manoeuvre(scene: Scene) -> Scene:
         margin = 0.15 * (max(times) - min(times))
         first = min(cue.t for cue in scene.cues if cue.kind in ("takeoff", "touchdown"))
         takes_off = any(cue.kind == "takeoff" and cue.t == first for cue in scene.cues)
-        if takes_off and margin > 0.03 * (end - start) and not any(prop.kind == "ramp" for prop in scene.props):
+        ramp = any(prop.kind == "ramp" or prop.axes[2, 2] < 1 - 1e-9 for prop in scene.props)
+        if takes_off and margin > 0.03 * (end - start) and not ramp:
             start, end = max(start, first - margin), end if scene.crash else min(end, max(times) + margin)
     return scene.at(np.linspace(start, end, SAMPLES))
 
@@ -101,7 +102,10 @@ def _draw_ground(axes: Axes, stage: Stage, limits: Floats) -> None:
     for prop in stage.scene.props:
         if prop.kind == "plane":
             face = all_vertices(prop.meshes)
-            outline, lines = plane_grid(face, face.mean(axis=0), 3 * reach, round_step(reach / 25))
+            # A window that follows a body may be far from the plane's middle.
+            path = stage.scene.actors[0].position
+            near = path[np.linalg.norm(stage.view.project(path) - limits.mean(axis=0), axis=1).argmin()]
+            outline, lines = plane_grid(face, near, 3 * reach, round_step(reach / 25))
             axes.fill(*stage.view.project(outline).T, facecolor=road, zorder=1)
             flat = [stage.view.project(line) for line in lines]
             axes.add_collection(LineCollection(flat, colors=style.tint(ROAD_LINES), linewidths=0.6, zorder=1))
@@ -185,9 +189,14 @@ def _filmstrip(stage: Stage) -> Figure:
     """Separate panels, for bodies that stay where they are."""
     scene, samples = stage.scene, _busy_poses(stage.scene, FILMSTRIP[0] * FILMSTRIP[1])
     figure, limits = style.new_figure(f"{scene.title}: snapshots"), view_limits(stage, samples)
-    grid = figure.subplots(*FILMSTRIP, sharex=True, sharey=True)
+    # A mechanism that travels far, such as a bicycle, is followed.
+    outline = stage.view.project(scene.outline())
+    middles, reach = (outline.min(axis=1) + outline.max(axis=1)) / 2, 0.7 * np.ptp(outline, axis=1).max()
+    follows = scene.linkage is not None and not stage.view.square and np.ptp(limits, axis=0).max() > 8 * reach
+    grid = figure.subplots(*FILMSTRIP, sharex=not follows, sharey=not follows)
     for axes, (before, sample) in zip(grid.flat, pairwise([0, *samples]), strict=True):
-        draw_poses(axes, stage, [sample], limits, slice(before, sample + 1))
+        window = middles[sample] + np.array([[-reach], [reach]]) if follows else limits
+        draw_poses(axes, stage, [sample], window, slice(before, sample + 1))
         axes.set(title=f"t = {style.clock(scene.t[sample], np.ptp(scene.t))}")
         axes.set(xlabel=stage.view.label(0), ylabel=stage.view.label(1))
         axes.label_outer()
