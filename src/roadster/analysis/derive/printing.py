@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -196,21 +197,28 @@ def key_equations(sheet: Sheet) -> list[tuple[str, str]]:
     impacts = TOPICS["impacts"].laws if "impacts" in sheet.topics else ()
     lagrangian = line(stated("energy", "L")) or r"L = T - V,\quad " + laws("energy")
     sums = sheet.balances[0] if len(sheet.balances) == len(stated("velocities")) == 1 else None
+    sums = sums if sums and sums.places else None
     planar = [] if sums else stated("lagrange")
     # A mechanism's equations are mostly products, which take no room. Some of them without the rest would mislead.
-    own = [(f"Equation for {each.label}", line([each], 2 * _SLIDE_OPERATIONS)) for each in stated("mechanism")]
-    whole = len(own) <= 3 and all(latex for _, latex in own)
+    forces = {each.left: each.right for each in stated("generalised", "Q") if sp.count_ops(each.right) < 12}
+    written = (replace(each, right=each.right.xreplace(forces)) for each in stated("mechanism"))
+    own = [(f"Equation for {each.label}", line([each], 3 * _SLIDE_OPERATIONS)) for each in written]
+    whole = len(own) <= 4 and all(latex for _, latex in own)
     plain = TOPICS["lagrange"].laws[0].latex if own else ""
     candidates = [
         ("Lagrangian", lagrangian if planar or own else ""),
         ("Lagrange's equations", laws("mechanism") if "loops" in sheet.topics else "" if planar else plain),
         *(own if whole else [("Matrix form", laws("mass") if "loops" in sheet.topics else r"M\,\ddot{q} + h = Q")]),
+        *(("Loop or motor", line([each])) for each in stated("loops")[: 3 * whole]),
         *((label, law.latex) for label, law in (steps(sums) if sums else ())),
         ("Euler-Lagrange equations", laws("lagrange") if planar else ""),
         *((f"Motion of {each.label}", line(planar[n : n + 3])) for n, each in enumerate(planar[:6]) if each.label),
         ("Newton-Euler equations", "" if sums else laws("newton")),
         ("Body 3-2-1 rates", line(stated("attitude")[:3])),
-        ("Gap at a contact", line(stated("constraints", "Phi")[:1])),
+        *(
+            ("Gap at a contact" if " against " in each.label else "Slack of a rope or limit", line([each]))
+            for each in stated("constraints", "Phi")[:1]
+        ),
         ("Spring support", support if stated("loads", "N_") else ""),
         ("Lift and drag of a wing", laws("air") if stated("air", "alpha") else ""),
         ("Impact", r",\quad ".join(law.latex for law in impacts[:2])),

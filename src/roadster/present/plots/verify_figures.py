@@ -63,7 +63,9 @@ def refined_metrics(verification: Verification, count: int) -> list[Finding]:
     """The metrics that say most about the step: those that failed, then the usual ones that show an order."""
     found = [item for item in verification.findings if item.check == "refinement" and item.value is not None]
     ranks = {metric: rank for rank, metric in enumerate(_REFINED)}
-    found.sort(key=lambda item: (item.status != "failed", item.order is None, ranks.get(item.quantity, len(ranks))))
+    found.sort(key=lambda item: (item.order is None, ranks.get(item.quantity, len(ranks))))
+    # An error is no share of a value that should be zero.
+    found.sort(key=lambda item: (item.status != "failed", abs(item.value or 0.0) < 1e-5))
     return found[:count]
 
 

@@ -124,9 +124,12 @@ class Chapter:
         """The body that the run is about."""
         bodies = self.scenario.bodies
         last = last_link(self.scenario) if self.scenario.joints else ""
-        return max(
-            bodies, key=lambda name: (bool(bodies[name].requirements), name == last, bool(bodies[name].contacts))
-        )
+
+        def interest(name: str) -> tuple[bool, ...]:
+            moves = self.is_mechanism and bool(self.roadster.result[f"{name}_speed"].max() > 1e-6)
+            return bool(bodies[name].requirements), moves, name == last, bool(bodies[name].contacts)
+
+        return max(bodies, key=interest)
 
     @property
     def noun(self) -> str:

@@ -28,6 +28,7 @@ from roadster.present.report.theme import TEXTS, TITLES, Area, Theme, area_of, h
 from roadster.present.report.typesetting import DOTS_PER_INCH
 
 _UNIT_SPACE = re.compile(r"(?<=\d) (?=(g|s|m|mm|m/s|deg|%)([., ]|$))|(?<=[≤≥]) ")  # A number stays with its unit.
+_MINUS = re.compile(r"(?<=\s)-(?=\d)")  # A line may break after a hyphen.
 _INDEX = re.compile(r"\b([a-zA-Z])_([a-z0-9]{1,2})\b")  # of a symbol such as a_f
 _GAP, _FOOTER = 14, 22
 _SLIDE_HEIGHT = 540  # at which the sizes below apply
@@ -39,7 +40,7 @@ def _lengths(area: Area) -> list[int]:
 
 
 def _clean(text: str) -> str:
-    return _UNIT_SPACE.sub("\u00a0", style.plain(text, 1000))
+    return _MINUS.sub("\N{MINUS SIGN}", _UNIT_SPACE.sub("\u00a0", style.plain(text, 1000)))
 
 
 def _fitting(lines: Sequence[str], area: Area, largest: float, bold: bool = False, spacing: float = 0.0) -> float:

@@ -100,7 +100,9 @@ class _Planner:
         animated = not (variant and spoken and not few)
         yield from [*laws, *_lines(chapter, *["design"] * (chapter.command == "design"), *["animation"] * animated)]
         yield from _lines(chapter, *spoken, *checks)
-        plots = [kind for kind in plots if few or kind != "strobe" or story.rides_an_arc(chapter)]
+        plots = [
+            kind for kind in plots if (few and len(self.shown) > 1) or kind != "strobe" or story.rides_an_arc(chapter)
+        ]
         rest = [kind for kind in plots if kind not in spoken and (not variant or kind in ("inputs", "results"))]
         self.put_aside(chapter, *rest)
 

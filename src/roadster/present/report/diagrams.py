@@ -118,19 +118,32 @@ def free_body_figure(scene: Scene, time: float) -> Figure:
     figure = style.new_figure(size=HALF_SIZE)
     axes, moment = figure.subplots(), scene.at([time])
     moment = replace(moment, force_scale=1.0, arrows=tuple(a for a in moment.arrows if a.kind in SYMBOLS))
-    arrows = [(kind, tail, tip - tail) for kind, tail, tip in paint(axes, moment, 0.45).arrows(0)]
+    # Joints' forces often share a point, and their sum would hide what each one does.
+    joints = [own for own in moment.arrows if own.kind == "joint"]
+    stage = paint(axes, replace(moment, arrows=tuple(own for own in moment.arrows if own not in joints)), 0.45)
+    arrows = [(kind, SYMBOLS[kind], tail, tip - tail) for kind, tail, tip in stage.arrows(0)]
+    for own in joints:
+        tail, force = stage.view.project(np.array([own.origin[0], own.force[0]]))
+        arrows.append(("joint", f"R, {style.plain(own.name, 16)}", tail, force))
     largest = max((float(np.linalg.norm(force)) for *_, force in arrows), default=0.0)
-    arrows = sorted((a for a in arrows if np.linalg.norm(a[2]) > 0.01 * largest), key=lambda a: -np.linalg.norm(a[2]))
+    arrows = sorted((a for a in arrows if np.linalg.norm(a[3]) > 0.01 * largest), key=lambda a: -np.linalg.norm(a[3]))
     radius = moment.radius
-    for rank, (kind, tail, force) in enumerate(arrows):
-        label = f"{SYMBOLS[kind]}\n{kilo(float(np.linalg.norm(force)), 'N')}" if rank < _MOST_LABELS else ""
+    for rank, (kind, symbol, tail, force) in enumerate(arrows):
+        label = f"{symbol}\n{kilo(float(np.linalg.norm(force)), 'N')}" if rank < _MOST_LABELS else ""
         shaft = force * 0.9 * radius / largest
+        # A label stands beside its tip where a longer arrow goes on the same way.
+        hidden = any(
+            np.allclose(other[2], tail, atol=0.05 * radius)
+            and other[3] @ force > 0.98 * np.linalg.norm(other[3]) * np.linalg.norm(force)
+            for other in arrows[:rank]
+        )
         # A support pushes from outside, so its arrow ends at the body and its label stands clear of the others.
         if kind == "contact":
             arrow(axes, tail, tail - shaft, style.WHITE, label, 0.0)
             arrow(axes, tail - shaft, tail, style.FORCE_COLORS[kind], "", 3)
         else:
-            arrow(axes, tail, tail + shaft, style.FORCE_COLORS[kind], label, 3)
+            text = arrow(axes, tail, tail + shaft, style.FORCE_COLORS[kind], label, 3)
+            text.set(**({"position": (12, 0), "ha": "left", "va": "center"} if hidden else {}), zorder=6)
     centres = square_view(scene).project(np.array([actor.position[0] for actor in moment.actors]))
     axes.plot(*centres.T, "o", c=style.tint(style.INK), zorder=7)
     axes.margins(0.12, 0.2)

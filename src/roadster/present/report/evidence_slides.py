@@ -81,8 +81,14 @@ def _cell(findings: Sequence[Finding]) -> str:
 
 
 def _balances(chapter: Chapter) -> Table:
-    rows = []
+    """Of each balance, the body that comes nearest to its limit."""
+    rows, worst = [], dict[tuple[str, str], Finding]()
     for item in _of(chapter, "energy", "momentum", "SciPy replay"):
+        rival = worst.get((item.check, item.quantity), item)
+        worst[item.check, item.quantity] = max(
+            rival, item, key=lambda own: (own.status == "failed", (own.error or 0) / (own.limit or 1))
+        )
+    for item in sorted(worst.values(), key=lambda own: own.status != "failed"):
         whose = f"{style.plain(item.body, 12)}: " * (bool(item.body) and len(chapter.scenario.bodies) > 1)
         error, limit = (f"{value:.2g} {item.unit}".replace("*", "·") for value in (item.error, item.limit))
         rows.append((item.check, whose + item.quantity, error + " FAILS" * (item.status == "failed"), limit))

@@ -160,7 +160,7 @@ def touchdown(chapter: Chapter) -> str:
 
 
 def reach(chapter: Chapter) -> str:
-    heights, speeds = (chapter.result[f"{chapter.subject}_{key}"] for key in ("z", "speed"))
+    heights, speeds = (chapter.result[f"{chapter.subject}_{key}"].round(7) + 0.0 for key in ("z", "speed"))
     low, high = three(heights.min()), three(heights.max())
     span = f"at a height of {low} m" if low == high else f"between heights of {low} m and {high} m"
     return f"The centre of mass stays {span}, and its top speed is {three(speeds.max())} m/s."

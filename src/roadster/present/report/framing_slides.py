@@ -38,7 +38,7 @@ def question(chapters: Sequence[Chapter]) -> Iterator[Slide]:
     elif shown.is_mechanism:
         asked = f"How does {shown.noun} move, and what forces must the joints carry?"
     lines = [style.plain(shown.scenario.description, 160) * (len(chapters) == 1)]
-    lines += [f"To pass, it must keep {listed(criteria)}."] if (criteria := _criteria(stunts or chapters)) else []
+    lines += [f"To pass: {'; '.join(criteria)}."] if (criteria := _criteria(stunts or chapters)) else []
     lines = [line for line in [*lines, "We choose the inputs, and the equations decide the rest."] if line]
     picture = shown.figure("question", "The motion in one picture", strobe_figure, shown.scene)
     script = [

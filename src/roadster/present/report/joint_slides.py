@@ -70,8 +70,9 @@ def _layout_figure(chapter: Chapter) -> Figure:
     for name in spread(mechanism.joints, 11):
         own, other = (stage.view.project(mechanism.path(*end[:2])[0]) for end in mechanism.ends[name])
         point = (own + other) / 2 if mechanism.joints[name].has_length else own
-        # Each label takes the first place around its joint that no other has.
-        spots = [point + half.max() * np.array([x, y]) for y in (0.22, -0.22, 0.4, -0.4) for x in (0.25, -0.25)]
+        # Each label takes the first place around its joint that no other has, towards the middle if it can.
+        inward = -1 if point[0] > limits.mean(axis=0)[0] else 1
+        spots = [point + half.max() * np.array([x * inward, y]) for x in (0.25, -0.2) for y in (0.22, -0.22, 0.4, -0.4)]
         free = (
             s for s in spots if all((np.abs(s - taken) > half.max() * np.array([0.45, 0.15])).any() for taken in placed)
         )
@@ -91,7 +92,7 @@ def layout_slides(chapter: Chapter) -> Iterator[Slide]:
     count = len(scenario.bodies)
     line = f"The model has {count:,} bod{'ies' if count > 1 else 'y'}, joined by {inventory(scenario)}."
     drawing = chapter.figure("geometry", "The mechanism as it starts, and its joints", _layout_figure, chapter)
-    caption = f"{line} It is drawn as it starts, in world axes with z up."
+    caption = f"{line} It is drawn as it starts."
     yield Slide(
         "the mechanism and its joints",
         [drawing, table(("Joint", "Kind", "Body", "To"), rows)],
@@ -114,7 +115,14 @@ def layout_slides(chapter: Chapter) -> Iterator[Slide]:
 def cut_free(chapter: Chapter) -> Scene:
     """The drawn body with the most joints, alone, with all the forces on it."""
     scene, mechanism = chapter.scene, Mechanism(chapter.result)
-    actor = max(scene.actors, key=lambda a: (bool(mechanism.bodies[a.name].mass), len(mechanism.held.get(a.name, ()))))
+    actor = max(
+        scene.actors,
+        key=lambda a: (
+            bool(mechanism.bodies[a.name].mass),
+            len(mechanism.held.get(a.name, ())),
+            a.name == mechanism.last,
+        ),
+    )
     arrows = list(body_arrows(chapter.result, actor))
     for name, ends in mechanism.ends.items():
         for end, sign in zip(ends, (1, -1), strict=True):
@@ -123,6 +131,12 @@ def cut_free(chapter: Chapter) -> Scene:
                 at = end if mechanism.joints[name].has_length else ends[0]
                 arrows.append(Arrow("joint", actor.name, name, mechanism.path(*at[:2]), force))
     return replace(scene, actors=(actor,), arrows=tuple(arrows), linkage=None)
+
+
+def hardest_moment(scene: Scene) -> float:
+    """When the joints' forces on a body that is cut free are furthest from their average."""
+    forces = [arrow.force for arrow in scene.arrows if arrow.kind == "joint"]
+    return float(scene.t[np.argmax(sum(np.linalg.norm(force - force.mean(axis=0), axis=1) for force in forces))])
 
 
 def _main(chapter: Chapter) -> list[str]:

@@ -12,10 +12,11 @@ from roadster.present.report import diagrams, joint_slides
 from roadster.present.report.chapters import Chapter
 from roadster.present.report.content import Bullets, Equations, Picture, Slide, Table, table
 from roadster.present.report.symbolic_diagram import symbolic_figure
+from roadster.present.report.typesetting import line_count
 from roadster.scenario import DEFAULT_TOLERANCE
 from roadster.scenario.problems import listed
 
-_MOST_EQUATIONS = 4
+_MOST_LINES = 8
 _SUPPORT = r"N = \max(0,\ k\,\delta + c\,\dot{\delta})\ \ \mathrm{while}\ \delta > 0,\quad |f| \leq \mu\,N"
 _RATES = (
     r"p = \dot{\phi} - \dot{\psi}\sin\theta,\quad q = \dot{\theta}\cos\phi + \dot{\psi}\sin\phi\cos\theta,\quad "
@@ -175,8 +176,9 @@ def free_body(chapter: Chapter) -> Iterator[Slide]:
         return
     scene = joint_slides.cut_free(chapter) if chapter.is_mechanism else chapter.scene
     kinds, time = diagrams.busiest_moment(scene)
+    time = joint_slides.hardest_moment(scene) if chapter.is_mechanism else time
     drawing = chapter.figure("free-body", "A free-body diagram", diagrams.free_body_figure, scene, time)
-    rule = "A force F at r from the centre of mass also gives the moment r \N{MULTIPLICATION SIGN} F."
+    rule = "A force F at r from the centre of mass also gives the moment r\N{MULTIPLICATION SIGN}F."
     lines = [*(text for kind, text in _FORCES.items() if kind in kinds), rule]
     actions = {command.action for body in chapter.scenario.bodies.values() for command in body.commands.values()}
     title = "free-body diagram"
@@ -187,7 +189,9 @@ def free_body(chapter: Chapter) -> Iterator[Slide]:
         lines.append("A pure torque is applied too, and is not drawn.")
     if any(event.kind == "impact" for event in chapter.result.events):
         lines.append("An impact adds an impulse at the point that strikes.")
-    caption = f"At t = {three(time)} s, to one scale. Forces behind each other are added."
+    caption = f"At t = {three(time)} s, to one scale." + " Forces behind each other are added." * (
+        not chapter.is_mechanism
+    )
     caption += "" if chapter.scene.planar or not chapter.is_mechanism else " Only their x and z parts are shown."
     script = [
         "These are the forces at one moment of a run, to one scale.",
@@ -199,6 +203,7 @@ def free_body(chapter: Chapter) -> Iterator[Slide]:
 def _newton_euler(balance: Balance) -> tuple[list[tuple[str, str]], str, list[str]]:
     """The rows, the caption and the script."""
     rows = [(title, law.latex) for title, law in balance.sums]
+    other = f" {balance.meanings()['other']}" if balance.other else ""
     if not balance.planar:
         forces, moments = ("\n".join(latex for _, latex in part) for part in (rows[:3], rows[3:]))
         rows = [
@@ -213,7 +218,7 @@ def _newton_euler(balance: Balance) -> tuple[list[tuple[str, str]], str, list[st
         script += ["On the right, a difference between left and right thrust rolls the body."] * any(
             p.lengths[1] for p in balance.of("thrust")
         )
-        return rows, caption, script
+        return rows, caption + other, script
     caption = "The pitch θ is positive nose up."
     if balance.of("contact"):
         rows.append(("Each support", _SUPPORT))
@@ -221,21 +226,23 @@ def _newton_euler(balance: Balance) -> tuple[list[tuple[str, str]], str, list[st
     script = ["We add up the forces along x and along z, and their moments about the centre of mass."]
     if len(balance.of("thrust")) > 1:
         script.append("Look at the thrusts: their sum lifts the body, and their difference, times the arms, turns it.")
-    return rows, caption, script
+    return rows, caption + other, script
 
 
 def equations(chapter: Chapter) -> Iterator[Slide]:
     space = "of the mechanism" if chapter.is_mechanism else "in the plane" if chapter.body.planar else "in 3D"
     balance = balance_of(chapter.scenario, chapter.subject)
-    if balance and not chapter.body.aero and len(chapter.scenario.bodies) == 1:
-        (laws, caption, script), heading, most = _newton_euler(balance), f"Newton-Euler equations {space}", 4
+    if balance and balance.places and len(chapter.scenario.bodies) == 1:
+        (laws, caption, script), heading, most = _newton_euler(balance), f"Newton-Euler equations {space}", 14
     else:
-        heading, caption, most = f"equations of motion {space}", "Derived from the model by SymPy.", _MOST_EQUATIONS
+        heading, caption, most = f"equations of motion {space}", "Derived from the model by SymPy.", _MOST_LINES
         try:
             laws = chapter.roadster.derivation.key_equations()
         except InputError as error:
             yield Slide(heading, [Bullets([str(error)])], backup=True)
             return
+        if not any(event.kind in ("impact", "limit", "taut") for event in chapter.result.events):
+            laws = [(title, latex) for title, latex in laws if "impact" not in title.lower()]
         lagrange = any("Lagrang" in title for title, _ in laws)
         script = [
             "Here we start from the energies, so that forces which do no work never appear."
@@ -251,7 +258,9 @@ def equations(chapter: Chapter) -> Iterator[Slide]:
         (style.plain(title, 40), Picture(f"{chapter.key}-equation-{number}", latex, latex))
         for number, (title, latex) in enumerate(laws, 1)
     ]
-    pages = 1 if len(rows) <= most + 1 else -(-len(rows) // most)
-    for page, chosen in enumerate(np.array_split(np.arange(len(rows)), pages)):
+    # A fraction takes the room of a line and a half.
+    heights = np.cumsum([line_count(latex) + 0.5 * ("frac" in latex or "sum" in latex) for _, latex in laws])
+    pages = np.ceil(heights / heights[-1] * np.ceil(heights[-1] / most) - 0.15).clip(1)
+    for page, chosen in enumerate(np.flatnonzero(pages == number) for number in np.unique(pages)):
         said = [f"They go on here, with {listed([rows[index][0].lower() for index in chosen])}."] if page else script
         yield Slide(heading + ", continued" * bool(page), [Equations([rows[index] for index in chosen])], caption, said)

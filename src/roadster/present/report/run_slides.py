@@ -55,7 +55,11 @@ def _sheet(
 def inputs(chapter: Chapter, columns: Sequence[str] = ()) -> Iterator[Slide]:
     sheets = slide_plots.own_inputs(chapter, columns) if chapter.own else slide_plots.inputs_and_loads(chapter)
     labels = " ".join(signal.label for sheet in sheets for signal in sheet).lower()
-    driven = bool(chapter.own.forces) if chapter.own else story.actions(chapter) or chapter.body.control
+    driven = (
+        bool(chapter.own.forces)
+        if chapter.own
+        else any(own.all_commands() or own.control for own in chapter.scenario.bodies.values())
+    )
     subjects = {"inputs": driven, "contact loads": "normal load" in labels, "clearance": "clearance" in labels}
     title = listed([subject for subject, shown in subjects.items() if shown] or ["forces"])
     caption, script = [*facts.loads(chapter)], [*story.inputs(chapter)]
@@ -116,7 +120,8 @@ def joints(chapter: Chapter) -> Iterator[Slide]:
 def reactions(chapter: Chapter) -> Iterator[Slide]:
     peaks = (f"The {name} is {value}." for name, value in joint_slides.peaks(chapter))
     signals = Histories(chapter.result).reactions()
-    return _sheet(chapter, "reactions", "efforts and reactions", signals, peaks, story.reactions(chapter))
+    for slide in _sheet(chapter, "reactions", "efforts and reactions", signals, peaks, story.reactions(chapter)):
+        yield replace(slide, lesson=slide.caption)
 
 
 def air(chapter: Chapter) -> Iterator[Slide]:
@@ -189,7 +194,7 @@ def path(chapter: Chapter) -> Iterator[Slide]:
 
 
 def trace(chapter: Chapter) -> Iterator[Slide]:
-    return _borrowed(chapter, "trace", f"the path of {chapter.noun}", "", "The line is the whole path of one point.")
+    return _borrowed(chapter, "trace", "the path of the traced point", "", "The line is the whole path of one point.")
 
 
 def strobe(chapter: Chapter) -> Iterator[Slide]:

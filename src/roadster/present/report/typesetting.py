@@ -31,7 +31,7 @@ def _broken(latex: str) -> list[str]:
     if len(several := latex.split(r",\quad ")) > 1:
         return [line for one in several for line in _broken(one)]
     depth = np.cumsum([(sign in "({[") - (sign in ")}]") for sign in latex])
-    cuts = [found.start() for found in re.finditer(" [-+] ", latex) if depth[found.start()] == 0]
+    cuts = [found.start() for found in re.finditer(" [-+=] ", latex) if depth[found.start()] == 0]
     if not cuts:
         return [latex]
     target = _signs(latex) / -(-_signs(latex) // _LONGEST_LINE)
@@ -50,6 +50,10 @@ def _line(latex: str) -> Image.Image:
     image = Image.frombytes("RGBA", figure.canvas.get_width_height(), pixels.getvalue()).convert("RGB")
     left, *rest = ImageOps.invert(image).getbbox() or (0, 0, 1, 1)
     return image.crop((0 if latex.startswith(r"\qquad") else left, *rest))  # type: ignore[arg-type]
+
+
+def line_count(latex: str) -> int:
+    return sum(len(_broken(one)) for one in latex.split("\n"))
 
 
 @lru_cache(maxsize=32)
