@@ -6,11 +6,11 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from roadster.present import style
-from roadster.present.render2d.animation import CROWD, LAST_FRAME_MILLISECONDS, Film
+from roadster.present.render2d.animation import LAST_FRAME_MILLISECONDS, Film
 from roadster.present.render2d.canvas import font
 from roadster.present.render2d.viewport import Viewport
 from roadster.present.report.content import Animation
-from roadster.present.scene import Scene
+from roadster.present.scene import CROWD, Scene
 from roadster.present.scene.camera import FRAMES_PER_SECOND, playback, round_step
 
 # In pixels. On a slide, either size has about 0.7 points to the pixel.

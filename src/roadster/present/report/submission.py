@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 
-import roadster
 from roadster.files import atomically
 
 SUBMISSION = "submission.zip"
@@ -55,7 +54,7 @@ def _add(archive: zipfile.ZipFile, name: str, data: bytes) -> None:
 
 def _installed(information: str) -> Iterator[tuple[str, bytes]]:
     """Roadster's own files, wherever and however it is installed."""
-    package, distribution = Path(roadster.__file__).parent, metadata.distribution("roadster")
+    package, distribution = Path(__file__).parents[2], metadata.distribution("roadster")
     for path in sorted([*package.rglob("*"), *package.parent.glob("roadster_*.py")]):
         parts = path.relative_to(package.parent).parts
         if path.is_file() and not any(part.startswith((".", "__pycache__")) for part in parts):
