@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import StrictBool
 
 from roadster.elements.column import Column, finite, size
-from roadster.elements.element import Element, Part, Site
+from roadster.elements.element import Arrow, Element, Part, Site
 from roadster.elements.tyres import Tyre, check_wheel
 from roadster.engine.codes import FAR
 from roadster.packing.arena import Record
@@ -143,6 +143,13 @@ class Contacts(Element):
         yield Column("tangential", "N", part.record.words("traction"), size)
         if part.keys.wheel:
             yield Column("rolling", "N", (part.record.word("rolling"),))
+
+    def arrows(self, scenario: Any, name: str) -> Iterator[Arrow]:
+        """A wheel's force is drawn at its tread."""
+        for arrow in super().arrows(scenario, name):
+            contact = scenario.bodies[name].contacts[arrow.label]
+            x, y, z = contact.at
+            yield arrow._replace(at=(x, y, z + contact.radius)) if contact.treads else arrow
 
     def derive(self, laws: object) -> None:
         pass

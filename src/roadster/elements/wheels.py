@@ -38,7 +38,7 @@ def spinning(body: "Body") -> dict[str, Contact]:
 
 def inertia_rules(body: "Body") -> Iterator[Rule]:
     if wheels := spinning(body):
-        x, y, z = body.mass_properties()[2]
+        x, y, z = body.dry_properties()[2]
         spun = sum(or_else(contact.spin_inertia, 0.0) for contact in wheels.values())
         left = y[1] - spun
         yield Rule(
