@@ -95,3 +95,14 @@ def test_the_quadcopter_flies_its_square_in_a_wind_with_an_unknown_weight():
     result = simulate(quadcopter.mission().with_drawn({"mass": 1.3, "wind": 3}))
     assert result.passed
     assert sum(result.at([6.0])[rotor][0] for rotor in quadcopter.ROTORS) == pytest.approx(1.3 * G, rel=0.02)
+
+
+@pytest.mark.parametrize("name", ["ramp", "flight-aero", "slider-crank", "skid-pad", "lander", "rocket"])
+def test_every_column_of_a_body_or_joint_can_be_measured(name):
+    scenario = roadster.load(name, {"run.duration": 0.3})
+    owners, body = tuple(f"{owner}_" for owner in (*scenario.bodies, *scenario.joints)), next(iter(scenario.bodies))
+    plain = simulate(scenario)
+    names = [column for column in plain.columns if column.startswith(owners) and np.isfinite(plain[column][-1])]
+    result = simulate(scenario.changed({f"bodies.{body}.measures.{column}.final": f"= {column}" for column in names}))
+    expected = {column: result[column][-1] for column in names}
+    assert {column: result.metrics[body][column] for column in names} == pytest.approx(expected, rel=1e-6, abs=1e-6)
