@@ -29,13 +29,19 @@ def is_drop(chapter: Chapter) -> bool:
     return idle and len(chapter.scenario.bodies) == 1 and not chapter.scenario.joints and bool(first and first.t > 0)
 
 
+def _turns_over(chapter: Chapter) -> bool:
+    """Whether it turns by more than a craft does that only tilts to steer."""
+    axis = turning_axis(chapter.result, chapter.subject)
+    return bool(np.ptp(chapter.result[f"{chapter.subject}_{axis}_turns"]) > 0.2)
+
+
 def feat(chapter: Chapter) -> str:
     """What it sets out to do, as a verb; empty if it is no stunt."""
     if rides_an_arc(chapter):
         return "climb a curved ramp"
     if not facts.flies(chapter.by_roadster) or chapter.body.airframe:  # A rocket only turns over at its apogee.
         return ""
-    return _TURNS[turning_axis(chapter.result, chapter.subject)][:-1] if chapter.turns else "jump"
+    return _TURNS[turning_axis(chapter.result, chapter.subject)][:-1] if _turns_over(chapter) else "jump"
 
 
 def headline(chapter: Chapter) -> str:
@@ -77,7 +83,8 @@ def spin_is_stopped(chapter: Chapter) -> bool:
 def _stunt(chapter: Chapter) -> Iterator[str]:
     noun, (coasts, brakes) = chapter.noun, _burns(chapter)
     over = " over the obstacle" * bool(chapter.value("clearance"))
-    turn = f"{_TURNS[turning_axis(chapter.result, chapter.subject)]}" if chapter.turns else "flies level"
+    turn = "tilts" if chapter.turns else "flies level"
+    turn = _TURNS[turning_axis(chapter.result, chapter.subject)] if _turns_over(chapter) else turn
     end = "crashes" if chapter.result.crash else "lands"
     if rides_an_arc(chapter):
         yield f"Here {noun} drives up the ramp, leaves it, turns in the air, and {end}."
