@@ -141,6 +141,8 @@ def _pass_on(solver: Solver, node: Node, block: Block) -> None:
 
 @inlined
 def _eliminate(solver: Solver, node: Node) -> None:
+    if solver.symmetric:  # What rounding leaves of asymmetry would otherwise grow from link to link of a chain.
+        node.diagonal = (node.diagonal + node.diagonal.T) * 0.5
     pivot, kept = node.diagonal, vec(1.0, 1.0, 1.0)
     doubtful = node.doubtful and not (node.of_row and solver.sharing)
     if doubtful:
