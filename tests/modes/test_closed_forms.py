@@ -250,6 +250,36 @@ def test_a_car_on_tyres_yaws_like_the_single_track_model():
     assert roots(linear)[0] == pytest.approx(upper(np.linalg.eigvals(model))[0], rel=0.01)
 
 
+def test_a_reversing_trailer_jackknifes_though_it_has_no_speed_of_its_own():
+    linear = roadster.linearize(
+        scene("""
+        surfaces.road = { shape = "plane", friction = 1 }
+        bodies.car = { mass = 10, size = [1, 1, 0.2], position = [0, 0, 0.1] }
+        bodies.trailer = { mass = 10, size = [1, 1, 0.2], position = [-1, 0, 0.1] }
+        joints.lane = { kind = "slider", body = "car", axis = [1, 0, 0], velocity = -3, commands.back.speed = -3 }
+        [joints.hitch]
+        kind = "universal"
+        body = "trailer"
+        to = "car"
+        point = [0, 0, 0.1]
+        axis = [0, 0, 1]
+        second_axis = [0, 1, 0]
+        """).changed({"bodies.trailer.contacts.axle": {"at": [-1, 0, 0.1], "restitution": 0, "wheel": True}})
+    )
+    assert (linear.states, roots(linear)) == (("trailer_yaw",), pytest.approx([3 / 2]))
+
+
+def test_a_hovering_quadcopter_has_the_inputs_of_its_geometry():
+    rotors = ["front_left", "front_right", "rear_left", "rear_right"]
+    aloft = {"bodies.quad.settled": False, "bodies.quad.position": [0, 0, 5]}
+    linear = roadster.linearize(roadster.load("quadcopter", dict.fromkeys(rotors, 1.2 * G / 4) | aloft), rotors)
+    B = dict(zip(linear.states, linear.B, strict=True))
+    assert (roots(linear), linear.neutral) == ([], linear.states)
+    assert B["quad_vz"] == pytest.approx([1 / 1.2] * 4)
+    assert B["quad_p"] == pytest.approx(np.array([1, -1, 1, -1]) * 0.16 / 0.012)
+    assert linear.A[linear.states.index("quad_vx"), linear.states.index("quad_pitch")] == pytest.approx(-G)
+
+
 def test_a_motors_speed_as_an_input_shakes_a_hanging_load():
     crane = roadster.load("crane").changed({"parameters.pace": 0, "joints.rail.commands.hold.speed": "= pace"})
     linear = roadster.linearize(crane, ["pace"], ["load_vx", "rail_velocity"])

@@ -108,8 +108,8 @@ def test_the_cart_poles_gains_are_those_of_its_linear_model():
 def test_a_doubtful_start_is_named(changes, warning):
     linear = roadster.linearize(scene(SPRING).changed(changes))
     assert warning in " ".join(linear.warnings)
+    assert (linear.stability, linear.verdict[:10]) == ("unknown", "No verdict")
     if not linear.steady:
-        assert linear.verdict.startswith("No verdict")
         found = roadster.linearize(linear.scenario, equilibrium=True)
         assert (found.about, found.eigenvalues) == ("rest", pytest.approx([10j, -10j]))
 
@@ -145,6 +145,7 @@ def test_an_input_that_acts_later_is_warned_of():
         ("cart-pole", {"inputs": "push"}, "not a list of names"),
         ("cart-pole", {"inputs": ["push", "push"]}, "twice"),
         ("cart-pole", {"outputs": ["pole_xx"]}, "pole_xx.* not a column"),
+        (roadster.load("cart-pole").with_controller(print, ["push"]), {}, "Python controller"),
         ("lander", {}, "control acts in ticks"),
         (CASES / "atwood.toml", {"equilibrium": True}, "no rest or steady motion"),
     ],

@@ -91,7 +91,7 @@ class Modes(Panel):
         parts = [tools, controls.fault(bench, "modes"), markup.note("Working…" * (self._task in bench.others))]
         if linear is None:
             return "".join(parts) + markup.note("They are for small changes from a start at rest or in steady motion.")
-        color = _COLORS[linear.stability] if linear.steady else style.MUTED
+        color = _COLORS.get(linear.stability, style.MUTED)
         rows, attributes = [], []
         for number, mode in enumerate(linear.modes[:MOST_MODES], 1):
             frequency = f"{mode.frequency:.4g}" if mode.frequency else "-"

@@ -81,6 +81,7 @@ def _model(scenario: Scenario, point: Point, matrices: Matrices, outputs: tuple[
         neutral=neutral,
         about=about(point),
         steady=point.steady and not point.doubts.periodic,
+        smooth=not point.constraints.unloaded and set(matrices.rough) <= set(probe.inputs),
         warnings=tuple(warnings(point, matrices)),
         _frame=(point, matrices.changes[:, :count] / sizes[:count]),
     )
@@ -100,6 +101,11 @@ def _require_suitable(scenario: Scenario) -> None:
     if len(scenario.bodies) > MOST_BODIES:
         raise InputError(
             f"{scenario.name}: has {len(scenario.bodies):,} bodies, and modes are found for up to {MOST_BODIES}."
+        )
+    if scenario.controller is not None:
+        raise InputError(
+            f"{scenario.name}: its Python controller acts in steps, so it has no linear equations. Linearise the "
+            "scenario without it, with the parameters that it sets as inputs."
         )
     for name, body in scenario.bodies.items():
         if body.control and not body.control.start and not body.control.after:

@@ -104,7 +104,7 @@ def _of_body(point: Point, name: str, rank: int) -> Iterator[Coordinate]:
         yield Coordinate(label, "rad", POSE, rank + {"roll": 0.2, "pitch": 0.4, "yaw": 0.4}[angle], read)
     for axis in "xyz":
         yield Coordinate(f"{name}_v{axis}", "m/s", VELOCITY, rank + lateness[axis])
-    for rate, late in (("p", 0.2), ("q", 0.4), ("r", 0.7)):
+    for rate, late in (("p", 0.2), ("q", 0.4), ("r", 0.5 if swings else 0.7)):
         yield Coordinate(f"{name}_{rate}", "rad/s", VELOCITY, rank + late)
 
 

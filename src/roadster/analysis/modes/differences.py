@@ -21,6 +21,9 @@ def slopes(function: Callable[[Floats], Floats], directions: Floats) -> tuple[Fl
     if not directions.size:
         return (np.zeros((function(np.zeros((1, len(directions)))).shape[1], 0)),) * 2
 
+    lengths = np.maximum(np.abs(directions).max(axis=0), 1.0)  # A turn at the top of a chain moves its end a long way.
+    directions = directions / lengths
+
     def central(level: int, chosen: Floats) -> Floats:
         step = _FIRST_STEP / _RATIO**level
         return np.asarray((function(step * chosen.T) - function(-step * chosen.T)).T / (2 * step))
@@ -43,7 +46,7 @@ def slopes(function: Callable[[Floats], Floats], directions: Floats) -> tuple[Fl
         scale = np.nan_to_num(np.abs(best[:, columns])).max(axis=0, initial=0.0)
         open_[:, columns] &= error[:, columns] > np.where(better, _EXACT, _NOISY) * scale
         estimate[:, columns], last[:, columns] = later, fine
-    return best, error
+    return best * lengths, error * lengths
 
 
 def independent(rows: Floats, order: Sequence[int], margins: Sequence[float] = _DISTINCT) -> list[int]:

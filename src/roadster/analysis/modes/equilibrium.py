@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
 
@@ -15,8 +14,9 @@ from roadster.orientation import Floats
 _MOST_STEPS, _MOST_HALVINGS, _MOST_SWITCHES = 60, 8, 5
 _LONGEST_TURN = 0.3  # radians in one step
 _FOUND = 1e-7  # of what would count as steady
-_BOLDER, _STALLED = 4.0, 1.001  # the damping falls by the first while progress is slow, and the second is none
+_BOLDER, _STALLED = 4.0, 1.01  # the damping falls by the first while progress is slow, and the second is none
 _MOST_POLISHES, _SLIGHT_CAUTION, _NEARLY = 3, 1e-2, 10.0
+_MOST_STALLS = 8
 _SHORTEST = 1e-13
 _SAME = 1e-9
 _NEGLIGIBLE = 1e-10  # of the largest slope
@@ -30,13 +30,19 @@ def find_equilibrium(start: Point) -> Point:
     """The probe is left with its contacts and switches as they are there."""
     probe = start.probe
     # Where contacts have yet to touch, or a command is at its limit, the end of the run may be a better place to look.
-    for from_end, aim in product((False, True), range(_REST + 1)):
-        with suppress(InputError):
-            probe.begin()
-            if from_end:
-                probe.restart(probe.ended)
-            if found := _settle(Point(probe, probe.state), aim):
-                return found
+    for from_end in (False, True):
+        passing = False
+        for aim in (_SAME_RATES, _ANY_RATES, _LASTING, _REST):
+            with suppress(InputError):
+                probe.begin()
+                if from_end:
+                    probe.restart(probe.ended)
+                point = Point(probe, probe.state)
+                if (aim == _LASTING and not passing) or (aim == _REST and not point.motion.rates.any()):
+                    continue
+                if (point := _settle(point, aim)).steady:
+                    return point
+                passing |= point.doubts.passing
     raise InputError(
         f"{probe.scenario.name}: found no rest or steady motion near the start, under the commands that act at t = 0. "
         "Start nearer to one, with the contacts touching that should: settled = true does that for a body on springs."
@@ -58,7 +64,7 @@ def polished(point: Point) -> Point:
     return found if found.steady else point
 
 
-def _settle(point: Point, aim: int) -> Point | None:
+def _settle(point: Point, aim: int) -> Point:
     """Search again each time that the state found changes a contact or a switch."""
     probe = point.probe
     for _ in range(_MOST_SWITCHES):
@@ -67,11 +73,9 @@ def _settle(point: Point, aim: int) -> Point | None:
         probe.restart(found.state)
         point = Point(probe, probe.state)
         same = found.state.shape == point.state.shape and np.allclose(found.state, point.state, 0, _SAME)
-        if same and point.steady:
-            return point
         if same and not (balanced and point.doubts.accelerates):
             break
-    return None
+    return point
 
 
 def _fallen(point: Point) -> Floats:
@@ -88,12 +92,13 @@ def _search(point: Point, aim: int) -> Point:
     probe, motion = point.probe, point.motion
     motion = replace(motion, rates=motion.rates * (aim != _REST))
     point, caution = Point(probe, point.state if point.steady else _fallen(point), motion), 1.0
+    stalls = 0
     for _ in range(_MOST_STEPS):
         if (stepped := _Newton(point, aim).step(caution)) is None:
             break
         point, gain = stepped
         caution /= _BOLDER if gain < 2 else 1.0
-        if gain < _STALLED and caution < _NEGLIGIBLE**0.5:
+        if (stalls := stalls + 1 if gain < _STALLED else 0) > _MOST_STALLS:
             break
     return point
 

@@ -12,7 +12,7 @@ import numpy as np
 from roadster.analysis.export import write_csv
 from roadster.analysis.modes import linearize
 from roadster.analysis.modes.outcome import MODES, Linear
-from roadster.analysis.modes.spectrum import Complexes, Mode, Stability
+from roadster.analysis.modes.spectrum import Complexes, Mode
 from roadster.analysis.wording import aligned
 from roadster.errors import InputError
 from roadster.files import replacing
@@ -27,7 +27,7 @@ class Sample(NamedTuple):
     value: float
     eigenvalues: Complexes
     worst: Mode | None
-    stability: Stability
+    stability: str
     steady: bool
     warnings: tuple[str, ...]
 
@@ -54,7 +54,7 @@ class Locus:
         kinds: list[set[str]] = [set()]
         for before, sample in zip((self.samples[0], *self.samples), self.samples, strict=False):
             kinds += [set()] * _is_crossed(before, sample)
-            kinds[-1].add(sample.stability if sample.steady else "not steady")
+            kinds[-1].add(sample.stability)
         return [(*span, " or ".join(sorted(own))) for span, own in zip(pairwise(ends), kinds, strict=True)]
 
     def text(self) -> str:
@@ -82,7 +82,7 @@ class Locus:
 
 
 def _is_crossed(before: Sample, after: Sample) -> bool:
-    return before.steady and after.steady and (before.stability == "unstable") != (after.stability == "unstable")
+    return "unstable" in (kinds := {before.stability, after.stability}) and bool(kinds & {"stable", "undamped"})
 
 
 def _sample(value: float, linear: Linear) -> Sample:

@@ -62,8 +62,9 @@ class Matrices:
             return []
         scales = np.abs(self.rates).max(axis=0, initial=0.0) + 1
         rough = self.error.max(axis=0, initial=0.0) > _ROUGH * scales
-        ahead, behind = (point.moved(sign * _HAIR * self.changes.T) for sign in (1, -1))
-        kink = np.abs(point.drift(ahead) + point.drift(behind) - 2 * point.drift(point.state[None])).max(axis=1) / _HAIR
+        hairs = _HAIR / np.maximum(np.abs(self.changes).max(axis=0), 1.0)
+        ahead, behind = (point.moved(sign * (hairs * self.changes).T) for sign in (1, -1))
+        kink = np.abs(point.drift(ahead) + point.drift(behind) - 2 * point.drift(point.state[None])).max(axis=1) / hairs
         rough |= (kink > _KINK * scales) | point.probe.switches(ahead) | point.probe.switches(behind)
         names = [*(coordinate.name for coordinate in self.coordinates), *point.probe.inputs]
         return [name for name, flagged in zip(names, rough, strict=True) if flagged]

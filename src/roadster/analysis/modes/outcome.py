@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -51,6 +51,8 @@ class Linear:
     about: str
     """In words: "rest", "steady motion (moving at 5 m/s)"."""
     steady: bool
+    smooth: bool
+    """No small change of a state switches a contact or a law."""
     warnings: tuple[str, ...]
     _frame: Any = field(default=None, compare=False)  # for drawing shapes: the point, and each state's change of it
 
@@ -61,29 +63,26 @@ class Linear:
         return self.__dict__ | {"_frame": None}
 
     @property
-    def stability(self) -> Stability:
+    def stability(self) -> Stability | Literal["unknown"]:
         """That of the worst mode. The neutral states do not count, but a system with nothing else is undamped."""
+        if not (self.steady and self.smooth):
+            return "unknown"
         found = {mode.stability for mode in self.modes} or {"undamped" if self.states else "stable"}
         return "unstable" if "unstable" in found else "undamped" if "undamped" in found else "stable"
 
     @property
     def verdict(self) -> str:
-        if not self.states:
-            return "Nothing is free to move."
+        if self.stability == "unknown":
+            return f"No verdict on stability, since the start is {'on a switch' if self.steady else 'not steady'}."
         if not self.modes:
-            return "No modes: no force acts on a small change, so it drifts."
+            return "No modes: nothing undoes a small change." if self.states else "Nothing is free to move."
+        if self.stability == "stable":
+            return "Stable: every mode dies away."
         numbers = [str(index) for index, mode in enumerate(self.modes, 1) if mode.stability == self.stability]
-        named = f"mode {numbers[0]}" if len(numbers) == 1 else f"modes {_some(numbers)}"
-        ending = "s" * (len(numbers) == 1)
-        return (
-            {
-                "stable": "Stable: every mode dies away.",
-                "undamped": f"Undamped: no mode grows, but {named} never die{ending} away.",
-                "unstable": f"Unstable: {named} grow{ending}.",
-            }[self.stability]
-            if self.steady
-            else "No verdict on stability, since the start is not steady."
-        )
+        named, ending = (f"mode {numbers[0]}", "s") if len(numbers) == 1 else (f"modes {_some(numbers)}", "")
+        if self.stability == "unstable":
+            return f"Unstable: {named} grow{ending}."
+        return f"Undamped: no mode grows, but {named} never die{ending} away."
 
     def rows(self) -> list[list[str]]:
         """The table of modes, with its heading."""

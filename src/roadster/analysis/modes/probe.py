@@ -32,9 +32,8 @@ Words = NDArray[np.int64]
 POSITION, QUATERNION, VELOCITY, MOMENTUM = slice(0, 3), slice(3, 7), slice(7, 10), slice(10, 13)
 SHIFT, TURN, SPEED, SPIN = (slice(first, first + 3) for first in range(0, 12, 3))
 
-_TOLERANCE = 1e-12  # so that constraint forces are solved to rounding
+_TOLERANCE = 1e-12  # to which the state is put on its constraints
 _RESTARTS = 3  # A contact that has just been set down sticks at the next.
-_ROUGH_GUESS = 0.9
 _MOST_STEPS = 1e5  # of a run that is only to show where things settle
 _FAR_OUT = 1e-4  # of the distance from the origin: no shorter length could be told from rounding there
 
@@ -47,9 +46,12 @@ def quaternion_of(turn: Floats) -> Floats:
 
 class Probe:
     def __init__(self, scenario: Scenario, inputs: Sequence[str]) -> None:
-        held = {name: [] for name in inputs if name not in scenario.inputs}  # type: ignore[var-annotated]
         self.scenario = with_solver(scenario, method="adaptive", tolerance=_TOLERANCE)
-        self.scenario = self.scenario.changed({"inputs": held}) if held else self.scenario
+        self.scenario = (
+            self.scenario._with_inputs(new)
+            if (new := [n for n in inputs if n not in scenario.inputs])
+            else self.scenario
+        )
         # Not a layout that is shared between scenarios, since the columns of such a one serve only the latest.
         self._layout = Layout(self.scenario, self.scenario.nominal())
         self.model = self._layout.model
@@ -107,15 +109,13 @@ class Probe:
 
     def _restarted(self) -> Floats:
         machine, engine = self._machine, self.model.engine
-        machine.integers[engine.word("sampling")] = 0
+        machine.integers[engine.word("sampling")], machine.lanes("tolerance")[:] = 0, _TOLERANCE
         for _ in range(_RESTARTS):
             machine.lanes("stale").view(np.int64)[:] = -1
             machine.call(codes.RESTART)
         # Users' functions are then asked about every lane, not only the first.
         machine.integers[engine.word("sampling")], machine.lanes("busy").view(np.int64)[:] = 1, -1
-        # From an exact guess, a solve for a very small change would stop after one rough iteration.
-        for pair in self.listed(engine, "rigid_pairs", Pair):
-            self._rows[np.array(pair.words("warm")) // LANES] *= _ROUGH_GUESS
+        machine.lanes("tolerance")[:] = 0.0  # Constraint forces are then solved to rounding.
         self._describe()
         return self.read(self._words("start"))
 

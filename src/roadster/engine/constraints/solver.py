@@ -247,6 +247,12 @@ def solve(engine: Engine, going: Mask, precision: Lanes, lenient: bool) -> Mask:
     solver.jammed, solver.noise = mask(False), lanes(0.0)
     _measure(solver, firmness, True)
     changed, largest = _take_step(engine, going)
+    # A linear model asks for no tolerance: its differences would magnify what one step leaves of give and rounding.
+    exacting = going & (engine.tolerance <= 0.0)
+    if anywhere(exacting):
+        _recentre(solver, exacting, mask(False))
+        _measure(solver, firmness, False)
+        changed, largest = _take_step(engine, exacting)
     going &= giving
     _recentre(solver, going, mask(False))
     at_centre, gave, allowed = lanes(0.0), lanes(FAR), precision

@@ -93,7 +93,7 @@ def locus_figure(locus: Locus) -> Figure:
     real.axhline(0, color=style.tint(style.MUTED), linewidth=0.8, zorder=1)
     named: set[str] = set()
     for low, high, kind in locus.ranges:
-        if "unstable" not in kind and "not steady" not in kind:
+        if "unstable" not in kind and "unknown" not in kind:
             for axes in (real, imaginary):
                 band: dict[str, Any] = {"color": style.tint(style.PASS), "alpha": 0.12, "linewidth": 0}
                 axes.axvspan(
