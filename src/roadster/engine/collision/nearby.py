@@ -22,6 +22,7 @@ from roadster.engine.codes import (
     QUARTER,
     RIGID,
     RIM,
+    SHEET,
     SPRING,
 )
 from roadster.engine.collision.features import bound_features, can_lie_flat, measure_features, size_of, tilt_of
@@ -152,7 +153,9 @@ def _roughly_near(own: Feature, far: Feature, margin: Lanes) -> Mask:
 def _is_near(pair: Pair, margin: Lanes, depth: Lanes) -> Mask:
     """A margin bounds how far points move. Those that slide along a rim or a shallow crossing move further."""
     own, far = pair.own, pair.far
-    near = (pair.gap < margin) & ((pair.gap > -margin - depth - radius_of(own) - radius_of(far)) | (far.kind == FLAT))
+    near = (pair.gap < margin + depth) & (
+        (pair.gap > -margin - depth - radius_of(own) - radius_of(far)) | (far.kind == FLAT)
+    )
     if can_lie_flat(pair):
         radius = own.length if own.kind == QUARTER else far.length
         return near & (pair.inside > -2.0 * (margin + least(radius, margin / tilt_of(pair))))
@@ -218,8 +221,8 @@ def _crushable(solid: Solid) -> Lanes:
 
 @compiled
 def _watch_solid(engine: Engine, solid: Solid, other: Solid, margin: Lanes) -> None:
-    margin += where(engine.fresh, _STARTS_WITHIN * least(solid.size, other.size), 0.0)
-    reach = margin + 3.0 * solid.inset + _crushable(solid) + _crushable(other)
+    starting = where(engine.fresh, _STARTS_WITHIN * least(solid.size, other.size), 0.0)
+    reach = margin + starting + 3.0 * solid.inset + _crushable(solid) + _crushable(other)
     low, high = _seen_from(other, solid, reach)
     close = engine.running & _overlaps(low, high, other.low, other.high)
     if not anywhere(close):
@@ -238,9 +241,10 @@ def _watch_solid(engine: Engine, solid: Solid, other: Solid, margin: Lanes) -> N
                 choose(far, other, place)
                 lay(far)
                 far.near = reached & _reaches(far, solid, own_low, own_high)
+                looked_into = depth if other.form != SHEET or is_face(far.kind) else depth - starting
                 for index in range(count if anywhere(far.near) else 0):
                     if _can_meet(engine.candidates[index], far):
-                        _try_pair(engine, engine.candidates[index], far, margin, depth)
+                        _try_pair(engine, engine.candidates[index], far, margin, looked_into)
                 spend(engine, 30 + 20 * count)
         node = 2 * node if anywhere(reached) and node < leaves else after(node)
 
