@@ -246,3 +246,9 @@ def test_a_shape_has_the_same_bits_in_a_batch():
     assert together.tolist() == [
         run_batch(scenario, stated={"edge": [edge]}).metrics["bx"]["final_z"][0] for edge in edges
     ]
+
+
+def test_what_is_welded_to_the_world_may_be_let_into_the_floor():
+    welds = {"mount": {"kind": "weld", "body": "base"}, "bolt": {"kind": "weld", "body": "foot", "to": "base"}}
+    scenario = scene(0.1, {"base": block(), "foot": block(position=[2, 0, 0])}, FLOOR).changed({"joints": welds})
+    assert simulate(scenario).warnings == ()

@@ -142,10 +142,15 @@ def _pack_passing(engine: Record, scenario: Scenario) -> None:
     for name, other in pairs + [(joint.body, joint.to) for joint in guided if joint.to]:
         passed[places[name]].append(places[other])
         passed[places[other]].append(places[name])
+    welded: dict[str | None, list[str]] = defaultdict(list)
     for joint in scenario.joints.values():
-        fixed = joint.kind == "weld" and not any(command.release for command in joint.commands.values())
-        if fixed and joint.to is None:  # A robot's base may be let into the floor.
-            passed[places[joint.body]].append(-1)
+        if joint.kind == "weld" and not any(command.release for command in joint.commands.values()):
+            welded[joint.to].append(joint.body)
+            welded[joint.body].append(joint.to or joint.body)
+    fixed = list(welded.pop(None, ()))
+    for name in fixed:  # What cannot move, such as a robot's base, may be let into the floor.
+        passed[places[name]].append(-1)
+        fixed += welded.pop(name, ())
     for place, others in passed.items():
         engine.records("bodies")[place].add_values("adjoining", others)
 

@@ -88,7 +88,7 @@ def _overlaps(recording: Recording) -> Iterator[str]:
     for name, time, other in _firsts(recording, "overlap_time", "overlap_body"):
         yield (
             f"{name} and {bodies[other]} pass through each other at t = {time:.3f} s. To make them collide, give both "
-            "stiff contacts with a radius, or give one a box surface and the other a hull."
+            "a hull or a stiff contact of their shape. If it is meant, name one in the other's passes_through."
         )
 
 

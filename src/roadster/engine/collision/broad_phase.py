@@ -33,6 +33,7 @@ from roadster.engine.rigid_body import place
 
 _SPARE = 1.25  # on a body's estimated speed over the step
 _REGROWTH, _MOST_TRIES = 1.1, 12  # of the limit on allowances, which is halved while too many pairs are near
+_GROWTH = 2.5  # of a step among solids, over the recent ones
 _NEAR = 0.15  # of a hull's reach: its allowance when a solid is closer than that
 
 
@@ -202,10 +203,13 @@ def _sweep(engine: Engine) -> None:
 @compiled
 def _allow(engine: Engine, body: Body) -> None:
     """Set a body's allowance. A hull has many features, so near a solid the step is shortened to keep it small."""
-    step = least(engine.proposal, engine.cap)
+    step, floor = least(engine.proposal, engine.cap), 0.02
+    if engine.has_solids and engine.method.kind < RK4:  # Their events cut most steps short, and their pairs are many.
+        step, floor = least(step, _GROWTH * engine.recent), 0.004
+        engine.stride = least(_GROWTH * engine.recent, engine.stride)
     speed = norm(body.velocity.now) + norm(body.spin) * body.reach + norm(body.velocity.slopes[0]) * step
     speed = _SPARE * most(speed, body.pace)
-    body.allowance = speed * step + 0.02 * body.reach + 1e-6
+    body.allowance = speed * step + floor * body.reach + 1e-6
     if engine.method.kind < RK4:
         room = lanes(FAR)
         if len(body.hulls):

@@ -25,7 +25,7 @@ from roadster.engine.collision.features import ALIKE, loss, pin_or_free, size_of
 from roadster.engine.collision.pairs import relative_velocity
 from roadster.engine.collision.solids import is_face
 from roadster.engine.collision.surfaces import SEAM, TOP_PREFERENCE, is_buried, surface_gap
-from roadster.engine.collision.watchlist import furnish
+from roadster.engine.collision.watchlist import furnish, let_go
 from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import Lanes, Mask, anywhere, dot, lanes, least, mask, most, norm, where, zero
 from roadster.engine.model import Engine, Pair
@@ -157,6 +157,11 @@ def _is_admitted(engine: Engine, pair: Pair, place: int) -> Mask:
     if engine.method.kind == CLASSROOM:
         allowed += 2.0 * engine.method.step * most(-dot(relative_velocity(pair), pair.normal), 0.0)
     admitted = -pair.gap < allowed
+    if pair.law == RIGID and is_face(pair.far.kind) and not pair.of_spheres and anywhere(~admitted):
+        # However it came there, a point that is truly inside a surface leaves by the nearest face.
+        admitted |= (
+            abs(surface_gap(pair.surface, pair.own.point, zero())[0] - pair.own.solid.radius - pair.gap) < CLOSED
+        )
     if anywhere(engine.fresh):
         admitted = where(engine.fresh, _starts_in_contact(engine, pair, first, last), admitted)
     if len(pair.surface.neighbours) and anywhere(admitted):
@@ -194,6 +199,8 @@ def review_features(engine: Engine) -> Mask:
         busy = engine.busy & pair.near
         flipped = busy & (pair.flat_guard.value < 0.0)
         if anywhere(flipped):
+            if pair.law == RIGID:  # A point that is freed moves, and the rim then comes down on its lowest.
+                let_go(pair, flipped & (dot(pair.pin, pair.pin) > 0.0))
             pin_or_free(pair, flipped)
         freed = busy & pair.spent & (pair.gap_guard.value < 0.0)
         arrived = busy & ~pair.touching & ~pair.spent & _in_region(engine, pair)

@@ -31,6 +31,7 @@ FOLD = 0.1
 """A place whose `firmness` is less than this is about to vanish, or to merge with the other."""
 
 _STEPS = 30
+_MERGED = 0.25  # radians from the line between the halves
 _SQUARE = 1e-4  # sine of the angle within which a line is along a rim's axis
 
 
@@ -96,8 +97,8 @@ def rim_margin(rim: Feature, other: Feature) -> Lanes:
     only_one = abs(dot(toward, major)) + narrowing * abs(dot(toward, cross(line, major)))
     only_one -= radius * (1.0 - narrowing * narrowing)
     own_half = dot(rim.point - rim.start, _first_guess(rim, other)[1])
-    if other.kind == BENT:  # The place that vanishes is never the one that touches.
-        return most(own_half, only_one)
+    if other.kind == BENT:  # As the two places merge, the first stands for both.
+        return most(own_half + _MERGED * radius * (1 - rim.index % 4), only_one)
     firm, straight = firmness(rim, other)
     firm = radius * least(abs(firm) / most(straight, 1e-300) - FOLD, 1.0)
     return most(least(own_half, firm), only_one)

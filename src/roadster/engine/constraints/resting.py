@@ -155,7 +155,8 @@ def rest(engine: Engine, watching: bool) -> None:
             _enlist_pair(engine, pair)
     if engine.has_resistance:
         enlist_resistances(engine)
-    solver.failed |= solve(engine, engine.busy, precision_for(engine, 1e-4 if watching else 1e-2), False)
+    share = 1e-5 if engine.sampling else 1e-4 if watching else 1e-2  # A column adds up the errors of a whole stack.
+    solver.failed |= solve(engine, engine.busy, precision_for(engine, share), False)
     for body in engine.bodies:
         _take_acceleration(body)
     for pair in engine.rigid_pairs:

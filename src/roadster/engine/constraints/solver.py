@@ -103,7 +103,7 @@ def _measure(solver: Solver, firmness: Lanes, guessing: bool) -> Lanes:
             term.node.stress += dot(load, load)
         row.motion = motion
         if row.borne:
-            bearing = most(row.bearing.force.x, 0.0)
+            bearing = most(row.bearing.centre.x, 0.0)  # which holds still while Newton's method is in trouble
             row.least, row.most, row.grip = -row.spinning * bearing, row.spinning * bearing, row.rolling * bearing
         if not row.exact:
             error = _linearise(row, firmness, guessing)

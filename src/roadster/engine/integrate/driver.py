@@ -255,6 +255,7 @@ def _step(engine: Engine) -> None:
     elapsed, engine.time = end - engine.time, where(accepted, end, engine.time)
     engine.stale |= event | (accepted & (engine.time >= least(engine.next_break, engine.next_tick)))
     engine.stale |= accepted & drifted
+    engine.recent = where(accepted, most(elapsed, 0.7 * engine.recent), engine.recent)
     _check_health(engine, accepted, elapsed)
     if engine.method.kind < RK4:
         choose_method(engine, where(accepted, elapsed, 0.0), event)

@@ -110,6 +110,7 @@ def restart(engine: Engine) -> None:
         schedule(engine)
     evaluate(engine, engine.time, True)
     if engine.has_solids and anywhere(review_features(engine) | share_among_twins(engine)):
+        list_pairs(engine)
         evaluate(engine, engine.time, True)
     spring = engine.spring
     if len(engine.laws.measures):

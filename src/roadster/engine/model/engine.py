@@ -127,6 +127,7 @@ class Engine(Struct, more={entry.name: f"Table[Ref[{entry.record}]]" for entry i
     cap: Lanes  # limits on the step: from the state,
     stride: Lanes  # and from the choice of pairs
     roam: Lanes  # the most that any body's allowance may be
+    recent: Lanes  # about the longest that a step has lately lasted
     pairs_left: Lanes
     next_break: Lanes
     next_tick: Lanes
