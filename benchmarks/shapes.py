@@ -87,9 +87,7 @@ if __name__ == "__main__":
     step_on_terrain(20, 20)
     small, wide, fine = step_on_terrain(20, 20), step_on_terrain(480, 480), step_on_terrain(480, 20)
     allowed = math.log(2 * 480**2) / math.log(2 * 20**2)
-    print(
-        f"A step costs {wide / small:.2f} and {fine / small:.2f} times as much; the logarithm grows {allowed:.2f} times."
-    )
+    print(f"A step costs {wide / small:.2f} and {fine / small:.2f} times as much, and the logarithm {allowed:.2f}.")
     boxes = int(sys.argv[1]) if sys.argv[1:] else 100
     print(f"{in_roadster(boxes) / in_mujoco(boxes):.3g} times MuJoCo's time for {boxes} boxes.")
     sys.exit(max(wide, fine) > allowed * small)

@@ -12,7 +12,7 @@ A rim that lies flat has no lowest point. Near there that point is pinned to the
 apart.
 """
 
-from roadster.engine.codes import AXIS, BENT, CAP, CORNER, FACE, FAR, HYSTERESIS, QUARTER, RIM, SHEET
+from roadster.engine.codes import AXIS, BENT, CAP, CORNER, DISC, FACE, FAR, HYSTERESIS, QUARTER, RIM, SHEET
 from roadster.engine.collision.rims import FOLD, find_on_rim, firmness, rim_margin
 from roadster.engine.collision.solids import (
     cone,
@@ -171,6 +171,8 @@ def _within(face: Feature, point: Vec3) -> Lanes:
 def _leeway(feature: Feature, outward: Vec3) -> Lanes:
     """Positive while a direction points roughly out of a solid at a feature."""
     rise, inward = cone(feature, outward)
+    if feature.solid.form == DISC and feature.solid.contact.rigid:  # Only its tilt tells its two sides apart.
+        return 2.5 * LYING_FLAT - rise
     return _LOOSE * norm(inward) - rise
 
 

@@ -48,6 +48,7 @@ _BOLD_TRIES, _PATIENT_TRIES, _MOST_ITERATIONS = 12.0, 6.0, 2000
 _FUSSY_ITERATIONS = 3  # after which a solve makes do with less and less precision, down to the next figure
 _INCONSISTENT = 1e-7  # redundant rows that disagree by less than this part are met halfway
 _RUNAWAY = 1e5  # times the force that would move the heaviest body: the rows are only fighting each other
+_BORNE_ITERATIONS = 30  # after which resistances keep their bounds, since redundant loads may never settle
 _SHARING_ITERATIONS = 3
 _NOISE_MARGIN = 10.0
 _NOTHING = 1e-14  # in metres and seconds
@@ -257,6 +258,9 @@ def solve(engine: Engine, going: Mask, precision: Lanes, lenient: bool) -> Mask:
     _recentre(solver, going, mask(False))
     at_centre, gave, allowed = lanes(0.0), lanes(FAR), precision
     for iteration in range(_MOST_ITERATIONS if anywhere(going) else 0):
+        if iteration == _BORNE_ITERATIONS:
+            for row in solver.rows:
+                row.borne = False
         error, scale = _measure(solver, firmness, False), most(size, largest)
         solver.noise = where(going, _NOISE_MARGIN * error, solver.noise)
         # Where the error is all give and it is not dying away, the rows carry something heavy, or they disagree.
