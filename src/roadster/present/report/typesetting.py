@@ -16,12 +16,9 @@ _LONGEST_LINE = 78  # signs, beyond which an equation is broken
 
 def _signs(latex: str) -> int:
     """About how many letters wide it is."""
-    plain = re.sub(r"\\(d?dot|d?frac|left|right|math\w+|,)|[{}_^ ]", "", latex)
-    return len(
-        re.sub(r"\\(sin|cos|max)", "sin", re.sub(r"\\(?!sin|cos|max)[a-zA-Z]+", "x", plain))
-        .replace("+", "++")
-        .replace("-", "--")
-    )
+    plain = re.sub(r"\\(d?dot|d?frac|left|right|math[a-z]+|,)", "", latex)
+    plain = re.sub(r"\\(?!sin|cos|max)[a-zA-Z]+|\\_", "x", plain)
+    return len(re.sub(r"[{}_^ \\]", "", plain)) + len(re.findall("[-+]", plain))
 
 
 def _broken(latex: str) -> list[str]:
