@@ -8,7 +8,6 @@ fifth and so on are fitted, and the rest are held out. The model is chosen on th
 """
 
 import argparse
-import itertools
 import math
 import time
 from pathlib import Path
@@ -18,25 +17,20 @@ import numpy as np
 
 import roadster
 from roadster.analysis.fit import Score
+from roadster.orientation import quat_to_matrix
 from roadster.scenario.tables import read_trajectory
 
-EDGE, MASS, INERTIA = 0.1048, 0.37, 8.1e-4  # as the data's authors state them
+EDGE = 0.1048  # as the data's authors state it
 
-# Each model's parameters to fit, and whether it takes its edge and gravity from the recordings.
-MODELS = {
-    "rigid": (("friction", "restitution"), False),
-    "rigid-measured": (("friction", "restitution"), True),
-    "rigid-rounded": (("friction", "restitution", "radius"), True),
-    "springs": (("friction", "stiffness", "damping"), True),
-    "springs-rounded": (("friction", "stiffness", "damping", "radius"), True),
+# Each model's changes to the bundled example, and its parameters to fit.
+MODELS: dict[str, tuple[dict[str, Any], tuple[str, ...]]] = {
+    "cube-toss": ({}, ("friction", "impact_friction", "restitution", "radius")),
+    "rigid": (
+        {"bodies.cube.contacts.skin": False, "parameters.core_depth": 0, "parameters.impact_friction.max": 0.25},
+        ("impact_friction", "restitution", "radius"),
+    ),
 }
-PARAMETERS = {
-    "friction": {"value": 0.18, "min": 0.1, "max": 0.35},
-    "restitution": {"value": 0.125, "min": 0, "max": 0.5},
-    "radius": {"value": 0, "min": 0, "max": 0.012},
-    "stiffness": {"value": 5e3, "min": 500, "max": 1e5},
-    "damping": {"value": 20, "min": 2, "max": 400},
-}
+_WINDOW = 12  # rows over which a slide's deceleration is taken
 
 
 def measured(tosses: list[Path]) -> tuple[float, float]:
@@ -51,24 +45,16 @@ def measured(tosses: list[Path]) -> tuple[float, float]:
     return float(np.median(edges)), float(np.median(falls))
 
 
-def cube(varied: tuple[str, ...], edge: float = EDGE, gravity: float = 9.81) -> roadster.Scenario:
-    law: dict[str, Any] = {name: f"= {name}" for name in ("restitution", "stiffness", "damping") if name in varied}
-    # Springs sink under the weight, and the cube should still rest at half its edge.
-    reach = f"({edge / 2} - radius" + (f" + {MASS * gravity / 4} / stiffness)" if "stiffness" in varied else ")")
-    corners = {
-        f"corner_{number}": {"at": [f"= {sign} * {reach}" for sign in signs], "radius": "= radius"} | law
-        for number, signs in enumerate(itertools.product((1, -1), repeat=3), 1)
-    }
-    return roadster.Scenario(
-        name="cube",
-        parameters=PARAMETERS,
-        run={"duration": 1},
-        world={"gravity": gravity},
-        surfaces={"table": {"shape": "plane", "friction": "= friction"}},
-        bodies={
-            "cube": {"mass": MASS, "inertia": INERTIA * (edge / EDGE) ** 2, "size": [edge] * 3, "contacts": corners}
-        },
-    )
+def sliding_friction(tosses: list[Path], edge: float, gravity: float) -> float:
+    """From the deceleration while the cube slides flat."""
+    slowing = []
+    for toss in map(read_trajectory, tosses):
+        flat = (abs(quat_to_matrix(toss.quaternion)[:, 2]).max(axis=1) > 0.9995) & (toss.position[:, 2] < 0.52 * edge)
+        for rows in np.arange(0, len(flat) - _WINDOW, _WINDOW)[:, None] + np.arange(_WINDOW):
+            bend, velocity, _ = np.polyfit(toss.t[rows] - toss.t[rows].mean(), toss.position[rows, :2], 2)
+            if flat[rows].all() and (speed := np.linalg.norm(velocity)) > 0.15:
+                slowing.append(-2 * bend @ velocity / speed)
+    return float(np.median(slowing)) / gravity
 
 
 def cost(score: Score) -> float:
@@ -95,13 +81,18 @@ def main() -> None:
     seen, unseen = tosses[::2], tosses[1::2]
     edge, gravity = measured(seen)
     print(f"The {len(seen)} tosses to fit show an edge of {edge:.4f} m and a gravity of {gravity:.2f} m/s^2.")
+    print(f"They slide flat with a friction of {sliding_friction(seen, edge, gravity):.3f}.", flush=True)
     fits = {}
     for name in arguments.models or MODELS:
-        (varied, as_measured), began = MODELS[name], time.process_time()
-        fits[name] = found = roadster.fit(cube(varied, edge, gravity) if as_measured else cube(varied), seen, varied)
-        values = ", ".join(f"{key} {value:.3g}" for key, value in found.parameters.items())
-        print(f"{name}: {values} ({time.process_time() - began:.0f} s of CPU)", *found.warnings, sep="\n  ")
-        print(f"  first guess {described(found.before)}\n  fitted      {described(found.after)}")
+        (changes, varied), began = MODELS[name], time.process_time()
+        # The search starts from the middle of each range, and not from the example's fitted values.
+        scenario = roadster.load("cube-toss").changed(changes)
+        middles = {key: (scenario.parameters[key].min + scenario.parameters[key].max) / 2 for key in varied}
+        fits[name] = found = roadster.fit(scenario.with_parameters(middles), seen, varied)
+        print(f"{name} ({time.process_time() - began:.0f} s of CPU)", *found.warnings, sep="\n  ")
+        for key, (low, high) in found.intervals.items():
+            print(f"  {key} {found.parameters[key]:.5g} ({low:.3g} to {high:.3g})")
+        print(f"  fitted      {described(found.after)}")
         print(f"  held out    {described(found.score(unseen))}", flush=True)
     print(f"Chosen, by the fitted half alone: {min(fits, key=lambda name: cost(fits[name].after))}")
 

@@ -194,3 +194,12 @@ def test_a_candidate_in_a_lane_scores_as_it_does_alone(puck, tmp_path, method):
     assert together[::-1].tolist() == recorded.errors_of({"restitution": values[::-1]})[:, 0].tolist()
     alone = [recorded.mismatch({"restitution": value}) for value in values]
     assert together == pytest.approx(np.array([(each.position, each.angle) for each in alone]), abs=1e-9)
+
+
+def test_the_fitted_cube_slides_with_its_skins_friction_and_rests_at_half_its_edge():
+    flat = {"position": [0, 0, 0.0513], "attitude": [0, 0, 0], "rates": [0, 0, 0]}
+    scenario = roadster.load("cube-toss", {f"bodies.cube.{key}": value for key, value in flat.items()})
+    final = roadster.simulate(scenario).metrics["cube"]
+    assert final["final_x"] == pytest.approx(1.15**2 / (2 * 0.214 * 9.62), rel=0.01)
+    assert final["final_z"] == pytest.approx(0.0513, abs=1e-5)
+    assert roadster.simulate("cube-toss").passed

@@ -3,7 +3,7 @@
 The cost is a mean over **samples**: whole recordings, or stretches of them where they are few. Around the answer, a
 quadratic is fitted to each sample's cost over a cloud of trial points. The scatter of the samples' slopes says how the
 mean slope would vary between sets of recordings, and each such slope puts the minimum somewhere else. The cloud is
-resized until it is as wide as those minima, since the roughness of a cost with impacts would mislead a smaller one.
+resized until it covers those minima, since the roughness of a cost with impacts would mislead a smaller one.
 Everything here is in the unit cube of the ranges.
 """
 
@@ -21,7 +21,7 @@ STRETCHES = 16  # in all, of fewer recordings
 MOST_ROUNDS = 6
 
 _FIRST_WIDTH, _LEAST_WIDTH = 0.03, 1e-5
-_WIDER = 1.5  # the cloud, than the minima
+_WIDER = 2.5  # the cloud, than the minima; in a narrower one, noise passes for curvature
 _MOST_CHANGE = 5.0  # of the cloud's width in one round
 _SETTLED = 1.6  # a change that ends the rounds
 _NEAR = 2.0  # times the cloud's width: earlier points within it are used again

@@ -17,7 +17,9 @@ MANY_BODIES = 24
 def may_part(scenario: Scenario) -> bool:
     """A classroom run is never restarted between its steps, so it has nothing to gain."""
     bodies = scenario.bodies.values()
-    if scenario.inputs:  # A replay must take the very steps of the run that was stepped.
+    if (
+        scenario.inputs or scenario.controller is not None
+    ):  # A replay must take the very steps of the run that was stepped.
         return False
     return len(bodies) >= MANY_BODIES and scenario.run.method != "classroom" and not any(map(_concerns_all, bodies))
 
