@@ -114,15 +114,15 @@ def _draw_paths(axes: Axes, scene: Scene, up: int) -> None:
         places = [[np.interp(t, scene.t, path[:, axis]) for axis in (0, up)] for path, t in cues]
         if 0 < len(places) <= 12:
             axes.plot(*np.transpose(places), marker, color=style.tint(charts.EVENT_LINES[kind][0]), label=kind)
+    if up == 2 and (grounds := [prop for prop in scene.props if prop.kind == "ground"]):
+        relief, path = Relief(grounds, SIDE.axes), scene.actors[0].position[:: 1 + len(scene.t) // 300]
+        floors = [relief.under(point) for point in path]
+        below = [dropped(point, floor)[2] if floor else np.nan for point, floor in zip(path, floors, strict=True)]
+        axes.plot(path[:, 0], below, color=style.tint(style.STRUCTURE), linewidth=3, label="ground below", zorder=1)
     for prop in scene.props:
         corners = np.concatenate([mesh.vertices for mesh in prop.meshes])[:, [0, up]]
         if prop.kind in ("obstacle", "block"):
             axes.fill(*corners[ConvexHull(corners, qhull_options="QJ").vertices].T, color=style.tint(style.ROAD))
-        elif prop.kind == "ground" and up == 2:
-            relief, path = Relief([prop], SIDE.axes), scene.actors[0].position[:: 1 + len(scene.t) // 300]
-            floors = [relief.under(point) for point in path]
-            below = [dropped(point, floor)[2] if floor else np.nan for point, floor in zip(path, floors, strict=True)]
-            axes.plot(path[:, 0], below, color=style.tint(style.STRUCTURE), linewidth=3, label="ground below", zorder=1)
         elif prop.kind == "ramp" and up == 2:
             axes.plot(*prop.meshes[0].vertices[:, [0, 2]].T, color=style.tint(style.STRUCTURE), linewidth=3)
 

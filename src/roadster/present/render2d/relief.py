@@ -28,7 +28,7 @@ class Relief:
         """Both sides of each triangle show, since a sheet has no inside. A low light brings out gentle slopes."""
         seen, normals = self._corners @ self._axes.T, self._normals @ self._axes.T
         sun = np.array([0.6, 0.0, 0.3]) + 0.74 * self._axes[:, 2]
-        light = 0.46 + 0.66 * np.maximum(normals @ sun * np.where(normals[:, 2] < 0, -1, 1), -0.3)
+        light = np.interp(normals @ sun * np.where(normals[:, 2] < 0, -1, 1), [-1, 0.5, 1], [0.5, 0.78, 1.1])
         order = np.argsort(seen[..., 2].mean(axis=1))
         colors = np.minimum(self._colors * light[:, None], 255).astype(int)[order].tolist()
         return seen[order, :, :2], [(red, green, blue) for red, green, blue in colors]
@@ -65,7 +65,7 @@ class Relief:
 
 
 def _filled(cuts: Floats, upward: Floats, base: float) -> Floats:
-    """Upright strips from each cut that faces up, down to the next one below it."""
+    """Upright strips from each cut to the next below it, where more of those above face up than down."""
     (x0, z0), (x1, z1) = cuts.transpose(1, 2, 0)
     stations = np.unique(cuts[..., 0])
     stations = np.union1d(stations[:: 1 + len(stations) // _SLICES], stations[-1:])
@@ -77,4 +77,5 @@ def _filled(cuts: Floats, upward: Floats, base: float) -> Floats:
     strip, cut, x, z = strip[order], cut[order], x[order], z[order]
     below = np.where((np.diff(strip, append=-1) == 0)[:, None], np.roll(z, -1, axis=0), base)
     quads = np.stack([np.hstack([x, x[:, ::-1]]), np.hstack([z, below[:, ::-1]])], axis=-1)
-    return np.asarray(quads[upward[cut] > 0])
+    entered = np.cumsum(upward[cut])
+    return np.asarray(quads[entered > (entered - upward[cut])[np.searchsorted(strip, strip)]])

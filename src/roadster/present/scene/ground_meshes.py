@@ -38,8 +38,8 @@ def ground_meshes(
     # Large triangles are halved, since they would be sorted wrongly and show no motion.
     while True:
         sides = np.linalg.norm(corners - np.roll(corners, -1, axis=1), axis=2)
-        large = sides.max(axis=1) > scene.radius * remoteness(corners.mean(axis=1))
-        if not large.any() or len(corners) + large.sum() > most // 3:
+        large = sides.max(axis=1) > 0.3 * scene.radius * remoteness(corners.mean(axis=1))
+        if not large.any() or len(corners) + large.sum() > most // 2:
             break
         start, end, tip = _starting_at(corners[large], sides[large].argmax(axis=1))
         halves = np.stack([start, (start + end) / 2, tip], axis=1), np.stack([(start + end) / 2, end, tip], axis=1)
