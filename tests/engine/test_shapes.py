@@ -252,3 +252,16 @@ def test_what_is_welded_to_the_world_may_be_let_into_the_floor():
     welds = {"mount": {"kind": "weld", "body": "base"}, "bolt": {"kind": "weld", "body": "foot", "to": "base"}}
     scenario = scene(0.1, {"base": block(), "foot": block(position=[2, 0, 0])}, FLOOR).changed({"joints": welds})
     assert simulate(scenario).warnings == ()
+
+
+@pytest.mark.parametrize("width", [None, 0.002])
+@pytest.mark.parametrize("shift", [0, 0.003, 0.009])
+def test_a_coin_dropped_on_a_coin_stays_there(width, shift):
+    keys, half = {"friction": 0.5, "rolling_resistance": 0.02}, (width or 0) / 2
+    coins = {
+        "under": drum(0.012, width, axis=(0, 0, 1), keys=keys, position=[0, 0, half]),
+        "over": drum(0.012, width, axis=(0, 0, 1), keys=keys, position=[shift, 0, 0.01], attitude=[0.02, 0.01, 0]),
+    }
+    result = simulate(scene(1, coins, FLOOR))
+    assert result["over_z"][-1] == approx(3 * half, abs=1e-8)
+    assert result["energy_kinetic"][-1] < 1e-12

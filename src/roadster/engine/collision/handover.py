@@ -145,14 +145,13 @@ def _is_admitted(engine: Engine, pair: Pair, place: int) -> Mask:
     sunk, opposed = lanes(0.0), mask(False)
     for index in range(first, last):
         other = engine.pairs[index]
-        if anywhere(other.touching) and other.other.index == pair.other.index:
+        earlier = other.touching | (_in_region(engine, other) & ~other.spent & (index < place))
+        if anywhere(earlier) and other.other.index == pair.other.index:
             cosine = dot(pair.normal, other.normal)
             share = where(cosine > ALIKE, 1.5, 0.2 if _same_probe(pair, other) else 0.0)
             sunk = where(other.touching, most(share * (other.relief - other.gap), sunk), sunk)
             if other.far.solid.first_feature == pair.far.solid.first_feature and _same_solid(pair, other):
-                opposed |= (
-                    other.touching & (cosine < _OPPOSED) & (pair.far.solid.form != SHEET or _same_probe(pair, other))
-                )
+                opposed |= earlier & (cosine < _OPPOSED) & (pair.far.solid.form != SHEET or _same_probe(pair, other))
     allowed = sunk + pair.own.solid.radius + pair.far.solid.radius + 3.0 * pair.own.solid.inset + _SLACK * size_of(pair)
     if engine.method.kind == CLASSROOM:
         allowed += 2.0 * engine.method.step * most(-dot(relative_velocity(pair), pair.normal), 0.0)
