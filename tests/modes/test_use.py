@@ -70,6 +70,14 @@ def test_the_steady_turn_that_is_found_is_the_one_that_the_run_settles_in():
     assert (linear.stability, linear.neutral, linear.warnings) == ("stable", ("car_x", "car_y", "car_yaw"), ())
 
 
+def test_a_driver_who_holds_one_circle_is_steady_only_about_its_centre():
+    linear = roadster.linearize(roadster.load("skid-pad", {"build_up": 0}), equilibrium=True)
+    x, y, vx, vy = (linear.point[f"car_{name}"] for name in ("x", "y", "vx", "vy"))
+    assert x * vx + (y + 25) * vy == pytest.approx(0, abs=1e-6)
+    assert linear.point["car_r"] == pytest.approx(np.hypot(vx, vy) / np.hypot(x, y + 25), rel=1e-4)
+    assert (linear.stability, len(linear.neutral)) == ("stable", 1)
+
+
 def test_the_equilibrium_of_a_dropped_car_is_on_its_springs():
     linear = roadster.linearize("drop", equilibrium=True)
     assert (linear.about, linear.point["car_z"]) == ("rest", pytest.approx(0.6 - 2000 * 9.81 / 8e5))

@@ -119,8 +119,8 @@ class _Newton:
     def _imbalance(self, states: Floats, rates: Floats) -> Floats:
         probe, motion, ignored = self._point.probe, self._point.motion, self._point.ignored
         drifts = [probe.rates(states) - motion.field(states, rates)]
-        if self._aim == _LASTING:
-            time, pairs = motion.test_time, zip(rates, states, strict=True)
+        for time in motion.test_times if self._aim == _LASTING else ():
+            pairs = zip(rates, states, strict=True)
             later = np.vstack([replace(motion, rates=own).later(state[None], time) for own, state in pairs])
             drifts.append(probe.rates(later, time) - motion.field(later, rates))
         return np.hstack([drift - drift @ ignored @ ignored.T for drift in drifts])

@@ -109,7 +109,7 @@ class Point:
         return np.asarray(_CANCELLING * terms)
 
     def doubts_about(self, motion: Motion) -> Doubts:
-        allowance, time = self.allowance(motion), motion.test_time
+        allowance, times = self.allowance(motion), motion.test_times
         if not np.all(np.abs(self.drift(self.state[None], motion)) <= allowance):
             return Doubts(accelerates=True)
         if not motion.rates.any():
@@ -117,17 +117,26 @@ class Point:
         probe, directions = self.probe, np.hstack([self._free(self.constraints.idle), self.constraints.driven()])
         nudge = _NUDGE * directions @ np.random.default_rng(0).normal(size=directions.shape[1])
         states = self.moved(np.array([0 * nudge, nudge, -nudge]))
-        now, later = motion.drift(states), motion.drift(motion.later(states, time), time)
-        # Only sizes are compared, since the axes have turned. A rotor's parts have changed places too.
-        now, later = (probe.by_body(drift).reshape(3, probe.count, 4, 3) for drift in (now, later))
-        compared = np.ones((probe.count, 4), bool)
-        for index in (index for rotor, _ in motion.spins if len(rotor.members) > 1 for index in rotor.members):
-            compared[index, [SHIFT.start // 3, SPEED.start // 3]] = False
-        compared[np.abs(probe.by_body(self.constraints.idle.T)[..., SPIN]).sum(axis=(0, 2)) > _ROUNDING, 1::2] = False
-        change = np.abs(np.linalg.norm(later[0], axis=-1) - np.linalg.norm(now[0], axis=-1))
-        allowed = probe.by_body(allowance)[:, ::3]
-        passing = not np.all((change <= 2 * allowed)[compared])
+        drifts = [
+            motion.drift(motion.later(states, time), time) if time else motion.drift(states) for time in (0, *times)
+        ]
+        now, between, later = (drift[:, : probe.own.stop].reshape(3, -1, 3) for drift in drifts)
+        allowed, compared = allowance[: probe.own.stop : 3], self._comparable(motion)
+        # Only the sizes of vectors are compared, since the axes have turned.
+        sizes = np.linalg.norm([now[0], between[0], later[0]], axis=-1)
+        change = np.ptp(sizes, axis=0) / allowed * compared
+        passing = not change.max() <= 2
         first, second = (np.linalg.norm(drift[1] - drift[2], axis=-1) * compared for drift in (now, later))
         periodic = np.abs(first - second).max() > _ALIKE * first.max() + _ROUNDING
-        fading = STEADY * (change / allowed)[compared].max(initial=0.0) / time
-        return Doubts(False, passing, bool(periodic and not passing), _FADING * float(fading))
+        return Doubts(
+            False, passing, bool(periodic and not passing), _FADING * STEADY * float(change.max()) / times[-1]
+        )
+
+    def _comparable(self, motion: Motion) -> Floats:
+        """One for each vector of a change but those that mean nothing, or whose bodies a rotor's spin exchanges."""
+        probe, kept = self.probe, np.ones(self.probe.size)
+        welded = [index for rotor, _ in motion.spins if len(rotor.members) > 1 for index in rotor.members]
+        idle = np.abs(probe.by_body(self.constraints.idle.T)[..., SPIN]).sum(axis=(0, 2)) > _ROUNDING
+        for bodies, part in ((welded, SHIFT), (welded, SPEED), (idle, TURN), (idle, SPIN)):
+            probe.by_body(kept)[bodies, part] = 0.0
+        return kept[: probe.own.stop : 3]

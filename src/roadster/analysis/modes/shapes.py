@@ -11,8 +11,8 @@ from roadster.errors import InputError
 from roadster.results.result import Result, Stored
 from roadster.results.summary import Summary
 
-_LARGEST_TURN, _WHEEL_TURN = 0.25, 1.0  # radians
-_LARGEST_SHIFT, _ROLLING_SHIFT, _FREE_SHIFT = 0.15, 0.5, 3.0  # of the largest body's reach
+_SPRUNG_TURN, _LARGEST_TURN, _WHEEL_TURN = 0.12, 0.25, 1.0  # radians
+_DEEPEST, _LARGEST_SHIFT, _FREE_SHIFT = 0.08, 0.6, 3.0  # of the largest body's reach
 _UNSEEN = 1e-3  # A mode of the elements' own states may hardly move the bodies, and is not enlarged until it does.
 _SAMPLES, _PERIODS, _TIME_CONSTANTS, _MOST_HALVINGS = 121, 3, 4, 12
 
@@ -30,11 +30,11 @@ def shape_result(linear: Linear, mode: Mode) -> Result:
     largest = poses[np.argmax(np.abs(poses))]
     history = (np.exp(rate * t)[:, None] * shape * (abs(largest) / largest if largest else 1.0)).real
     touching = probe.scenario.surfaces or probe.joints
-    room = _FREE_SHIFT if not touching else _ROLLING_SHIFT if point.motion.velocities.any() else _LARGEST_SHIFT
+    room = _FREE_SHIFT if not touching else _LARGEST_SHIFT
     steps = np.abs(probe.by_body(history)).max(axis=0)
-    turns = np.full(probe.count, _LARGEST_TURN)
+    turns = np.full(probe.count, _SPRUNG_TURN if probe.supports else _LARGEST_TURN)
     turns[[rotor.members[0] for rotor, _ in point.motion.spins if probe.count > 1]] = _WHEEL_TURN
-    sinking = steps[:, 2].max() / _LARGEST_SHIFT * bool(probe.scenario.surfaces)
+    sinking = steps[:, 2].max() / _DEEPEST * bool(probe.scenario.surfaces)
     size = max(steps[:, SHIFT].max() / room, sinking, (steps[:, TURN].max(axis=1) / turns).max())
     history /= max(size, _UNSEEN * np.abs(history).max())
     for _ in range(_MOST_HALVINGS):

@@ -116,9 +116,11 @@ class Motion:
         return self.probe.rates(states, time) - self.field(states)
 
     @property
-    def test_time(self) -> float:
+    def test_times(self) -> tuple[float, float]:
+        """When to see whether it lasts. One time would not do: a force may rise and fall back by then."""
         fastest = np.abs(self.rates[: 6 * len(self.centres)]).max()
-        return float(_TEST_TURN / max(fastest, _TEST_TURN / _LONGEST_TEST))
+        last = float(_TEST_TURN / max(fastest, _TEST_TURN / _LONGEST_TEST))
+        return 0.4 * last, last
 
     def later(self, states: Floats, time: float) -> Floats:
         """The states after a time in this motion, in which no rotor is let spin more than the test's angle."""
