@@ -198,7 +198,9 @@ def crowd(count, **run):
 
 
 def test_the_limit_on_size(monkeypatch):
-    monkeypatch.setattr("roadster.results.islands.ties.MANY_BODIES", math.inf)  # or each body would have a clock of its own
+    monkeypatch.setattr(
+        "roadster.results.islands.ties.MANY_BODIES", math.inf
+    )  # or each body would have a clock of its own
     assert simulate(crowd(33, duration=60)).steps < 100
     assert implicit_steps(crowd(34, duration=0.3)) == 0
     with pytest.raises(SolverError, match="at most 600 numbers"):

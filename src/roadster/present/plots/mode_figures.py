@@ -42,7 +42,7 @@ def complex_plane(axes: Axes, values: Complexes) -> None:
 
 @style.styled()
 def eigenvalue_figure(linear: Linear) -> Figure:
-    figure = style.new_figure(f"{linear.scenario.name}: eigenvalues about {linear.about}")
+    figure = style.new_figure(f"{linear.scenario.name}: eigenvalues")
     axes = figure.subplots()
     numbers: dict[complex, list[str]] = {}
     for number, mode in enumerate(linear.modes, 1):
@@ -65,7 +65,7 @@ def eigenvalue_figure(linear: Linear) -> Figure:
         label = f"{np.count_nonzero(linear.eigenvalues == 0)} at zero: free to drift"
         axes.plot(0, 0, "o", color=style.tint(style.MUTED), markerfacecolor="none", ms=9, mew=1.5, label=label)
     complex_plane(axes, linear.eigenvalues)
-    axes.set_title(style.plain(linear.verdict))
+    axes.set_title(f"{style.plain(f'About {linear.about}', 110)}\n{style.plain(linear.verdict, 110)}", fontsize=11)
     if linear.states:
         axes.legend(loc="upper left", bbox_to_anchor=(1.01, 1), fontsize=10)
     return figure
