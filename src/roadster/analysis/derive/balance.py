@@ -87,7 +87,7 @@ def latex(text: str) -> str:
         letter = f"\\{letter}" if letter in (*_GREEK, "sin", "cos") else letter
         return (rf"\{accent}{{{letter}}}" if accent else letter) + (f"_{{{index}}}" if index else "")
 
-    text = re.sub(r"(sin|cos)\((\w+)\)", r"\1*\2", text)
+    text = re.sub(r"(sin|cos)\((\w+)\)", r"\1 \2", text)
     return re.sub(r"([A-Za-z]+?)(d?dot)?(?:_(\w+))?\b", symbol, text).replace("*", r"\,")
 
 
