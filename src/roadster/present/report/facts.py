@@ -81,7 +81,9 @@ def shortfall(result: Result) -> str:
     if result.crash is not None:
         return f"crashes at {three(result.crash.t)} s"
     missed = sum(not check.passed for check in result.requirements)
-    return f"misses {missed} of its {len(result.requirements)} requirements" if missed else ""
+    if len(result.requirements) == 1:
+        return "misses its requirement" * missed
+    return f"misses {missed} of its {len(result.requirements)} requirements" * bool(missed)
 
 
 def outcome(chapter: Chapter) -> str:
@@ -103,7 +105,7 @@ def motion_clause(chapter: Chapter) -> str:
     path = result.vector(f"{chapter.subject}_", "x y z")
     run, speed = float(np.hypot(*(path[-1] - path[0])[:2])), chapter.value("final_speed") or 0.0
     if speed > 0.01:
-        return f"covers {three(run)} m and ends at {three(speed)} m/s"
+        return f"covers {three(float(np.linalg.norm(path[-1] - path[0])))} m and ends at {three(speed)} m/s"
     return f"stops after {three(run)} m" if run > 0.1 else f"settles at a height of {path[-1, 2]:.4g} m"
 
 

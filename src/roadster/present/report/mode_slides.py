@@ -40,8 +40,11 @@ def _figure(modes: Sequence[_Mode]) -> Figure:
     for own in modes:
         color = style.tint(style.FAIL if own.stability == "unstable" else style.SERIES_COLORS[0])
         axes.plot([own.real] * 2, [own.imaginary, -own.imaginary], "x", color=color, ms=10, mew=2.5)
+    labels: dict[tuple[float, float], list[str]] = {}
     for own in modes[:_MOST_LISTED]:
-        axes.annotate(str(own.mode), (own.real, own.imaginary), (8, 0), textcoords="offset points", va="center")
+        labels.setdefault((float(f"{own.real:.3g}"), float(f"{own.imaginary:.3g}")), []).append(str(own.mode))
+    for place, numbers in labels.items():
+        axes.annotate(", ".join(numbers), place, (8, 0), textcoords="offset points", va="center")
     complex_plane(axes, np.array([complex(own.real, sign * own.imaginary) for own in modes for sign in (1, -1)]))
     return figure
 
