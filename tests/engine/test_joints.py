@@ -383,3 +383,11 @@ def test_a_mechanism_gives_the_same_bits_whatever_shares_the_engine(name, path, 
         for metric, column in metrics.items():
             np.testing.assert_array_equal(column[::2], backward.metrics[body][metric], metric)
         assert alone.metrics[body]["final_x"] == approx(metrics["final_x"][4], abs=1e-9)
+
+
+@pytest.mark.parametrize("body", [{"mass": 2}, BLOCK], ids=["particle", "block"])
+def test_a_load_feels_its_rope(body):
+    swing = {"load": body | {"position": [math.sin(1), 0, -math.cos(1)]}}
+    result = simulate(mechanism(1, swing, {"line": {"kind": "rope", "body": "load", "to_point": [0, 0, 0]}}))
+    assert result.metrics["load"]["peak_g"] == approx(3 - 2 * math.cos(1), rel=1e-4)
+    assert result["load_specific_force"] == approx(result["line_tension"] / 2, rel=1e-8)

@@ -100,7 +100,8 @@ def furnish(engine: Engine, pair: Pair) -> None:
     mass = body.tankage[0].full_mass if len(body.tankage) else body.mass  # A pair may be furnished at any time.
     shared_mass = mass / max(len(body.contacts), 4 if pair.of_hull or contact.shaped else 1)
     pair.grip_damping = most(pair.damping, 0.5 * sqrt(pair.stiffness * shared_mass)) / pair.twins
-    pair.stiffness, pair.damping = pair.stiffness / pair.twins, pair.damping / pair.twins
+    pair.share = 1.0 / pair.twins
+    pair.stiffness, pair.damping = pair.stiffness * pair.share, pair.damping * pair.share
     pair.grip_fluidity, pair.sharpness = 1.0 / pair.grip_damping, engine.sharpness / pair.stiffness
 
 

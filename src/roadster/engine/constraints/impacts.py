@@ -107,9 +107,12 @@ def _collide(engine: Engine, colliding: Mask, plastic: bool) -> None:
     for pair in engine.rigid_pairs:
         pair.slipping |= colliding
         pair.skidding |= colliding
+    dull = colliding  # Where nothing rebounds, plastic impacts that would set each other off are taken as one.
+    for row in engine.solver.stops:
+        dull &= ~(row.striking & (row.rebound > 0.0))
     _hold_joints(engine, colliding)
     for row in engine.solver.stops:
-        holding = row.closed if plastic else row.touching & row.loaded
+        holding = (row.closed & ((dull & (row.restitution == 0.0)) | plastic)) | (row.touching & row.loaded)
         enlist(engine, row, colliding & (row.striking | holding), velocity_of(row))
     _strike(engine, colliding)
     if engine.solver.jointed:

@@ -72,8 +72,10 @@ def _watch_stop(engine: Engine, joint: Joint) -> None:
 def _take_body(engine: Engine, body: Body, watching: bool) -> None:
     """A jointed body's total load follows from its acceleration, so the joints' share need not be added up."""
     turn = body.turn
-    body.force = (body.velocity.rate + vec(0.0, 0.0, engine.gravity)) * body.shift.heft
-    body.moment = body.R @ (turn.weight @ turn.value + cross(body.rates_B, turn.weight @ body.rates_B))
+    force = (body.velocity.rate + vec(0.0, 0.0, engine.gravity)) * body.shift.heft
+    moment = body.R @ (turn.weight @ turn.value + cross(body.rates_B, turn.weight @ body.rates_B))
+    solved = turn.used | body.held
+    body.force, body.moment = where(solved, force, body.force), where(solved, moment, body.moment)
     for node in (body.shift, turn):
         if node.doubtful and watching:
             felt = 1e-6 * (norm(node.load) + node.heft * node.length * (1.0 + norm(body.velocity.rate)))
@@ -95,6 +97,9 @@ def take_joint_forces(engine: Engine, watching: bool) -> None:
             _watch_clutch(engine, joint, joint.motor)
         if watching and joint.stops:
             _watch_stop(engine, joint)
+        for end in (joint.owner, joint.other):
+            if joint.stops and end.index >= 0 and not end.held:  # It is on a rope.
+                _take_body(engine, end, False)
     for body in engine.bodies:
         if body.held:
             _take_body(engine, body, watching)

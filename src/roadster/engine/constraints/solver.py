@@ -49,6 +49,7 @@ _FUSSY_ITERATIONS = 3  # after which a solve makes do with less and less precisi
 _INCONSISTENT = 1e-7  # redundant rows that disagree by less than this part are met halfway
 _RUNAWAY = 1e5  # times the force that would move the heaviest body: the rows are only fighting each other
 _BORNE_ITERATIONS = 30  # after which resistances keep their bounds, since redundant loads may never settle
+_LENIENT_ITERATIONS, _DRIFT_LEFT = 40, 1e-2  # after which removing drift may leave this part for the next step
 _SHARING_ITERATIONS = 3
 _NOISE_MARGIN = 10.0
 _NOTHING = 1e-14  # in metres and seconds
@@ -269,6 +270,8 @@ def solve(engine: Engine, going: Mask, precision: Lanes, lenient: bool) -> Mask:
         if iteration >= _FUSSY_ITERATIONS:
             allowed = most(least(10.0 * allowed, _INCONSISTENT), allowed)
         fine = where(slow & (gave > 0.99 * before), most(_INCONSISTENT, allowed), allowed) * scale + _NOTHING
+        if lenient and iteration > _LENIENT_ITERATIONS:
+            fine = most(_DRIFT_LEFT * scale, fine)
         wild = going & centred & (_largest_force(solver) > _RUNAWAY * mass * scale)
         solver.jammed |= wild & patient
         going &= ~solver.jammed & (wild | ~(centred & ((error <= fine) | (slow & (gave > 0.9999 * before) & lenient))))

@@ -92,7 +92,7 @@ def delivered_drive(force: Vec3, forward: Vec3, drive: Lanes, brake: Lanes) -> L
 def wheel_grip(pair: Pair, demand: Vec3, load: Lanes, limit: Lanes, pushing: Mask) -> tuple[Vec3, Vec3, Lanes]:
     """A wheel's force from its tangential spring and from its drive, and the size of their demand for friction."""
     wheel, forward = pair.contact, rolling_direction(pair)
-    drive, brake = wheel.drive / pair.twins, wheel.brake / pair.twins + wheel.drag * load
+    drive, brake = wheel.drive * pair.share, wheel.brake * pair.share + wheel.drag * load
     demand += forward * drive
     turning, along = pair.skidding | ~wheel.braking, drive
     pair.brake_guard.value = lanes(FAR)

@@ -166,6 +166,8 @@ def _lower_call(context: Any, builder: Any, function: Callable[..., Any], argume
     address = _address_in_other_unit(context, builder, function.__module__, place)
     pointer = builder.inttoptr(address, calls.get_function_type(*shape).as_pointer())
     status, result = calls.call_function(builder, pointer, *shape, arguments)
+    # A cold call makes its caller save registers only on the path that needs the feature. llvmlite lacks the word.
+    set.add(next(i for i in reversed(builder.block.instructions) if isinstance(i, ir.CallInstr)).attributes, "cold")
     with cgutils.if_unlikely(builder, status.is_error):
         calls.return_status_propagate(builder, status)
     return result

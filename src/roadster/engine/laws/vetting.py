@@ -32,6 +32,7 @@ def _misfit(engine: Engine) -> Lanes:
         if signal.slack > 0.0:
             allowed += _OF_MARGIN * most(bottom - signal.extreme.value, 0.0)
             allowed += _NOISE * min(signal.slack, 1e-6) * most(abs(bottom), signal.floor)
+            allowed += 10.0 * engine.tolerance  # A residual that should be zero is all the state's own error.
         else:
             allowed += _OF_MARGIN * most(bottom, 0.0) + _NOISE
         worst = most(abs(inside - expected) / allowed, worst)

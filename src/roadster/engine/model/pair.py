@@ -37,6 +37,7 @@ class Pair(Struct):
     own: Feature  # of a pair of solids
     far: Feature
     twins: Lanes  # how many pairs share its spring
+    share: Lanes  # its inverse
     ground_friction: Lanes  # its surface's, or that of a patch set into that
     ground_restitution: Lanes
     rolls: bool
