@@ -11,7 +11,12 @@ from roadster.analysis.advice import advice
 from roadster.analysis.advice.nozzles import balanced_lift
 from roadster.scenario.examples import example_files
 
-EXPECTED = {"jump-offset": "thrust ratio", "backflip-mistimed": "stopping pulse", "ramp-no-suction": "cannot hold on"}
+EXPECTED = {
+    "jump-offset": "thrust ratio",
+    "backflip-mistimed": "stopping pulse",
+    "ramp-no-suction": "cannot hold on",
+    "wing-nut": "middle moment",
+}
 FAN = "bodies__car__fans__fan_front__at"
 
 

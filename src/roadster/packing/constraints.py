@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
+import numpy as np
+
 from roadster.elements.element import Part
 from roadster.engine.codes import FAR
 from roadster.packing.arena import Record
@@ -126,7 +128,9 @@ def _pack_body_node(node: Record, field: str, body: Body, carrier: Carrier) -> N
     typical = carrier.mass * carrier.length**2
     node.set(weight=diagonal(typical, weight[1][1], typical) if body.planar else weight)
     node.set(free=(0.0, 1.0, 0.0) if body.planar else _ALL, heft=carrier.mass, length=carrier.length)
-    node.set(mobility=sum(1 / carrier.inertia[i][i] for i in range(3)) / 2, least_size=typical)
+    # Nothing turns a slender bar about its own axis.
+    moments = [np.where(carrier.inertia[i][i] > 0, carrier.inertia[i][i], np.inf) for i in range(3)]
+    node.set(mobility=sum(1 / moment for moment in moments) / 2, least_size=typical)
 
 
 def _pack_row_node(node: Record, row: ExactRow) -> None:
