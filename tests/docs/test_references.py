@@ -38,6 +38,11 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in read(ROOT / "README.md")] == []
 
 
+def test_the_site_lists_every_page_once():
+    listed = re.findall(r"^ +- (\S+\.md)$", read(ROOT / "mkdocs.yml"), re.MULTILINE)
+    assert sorted(listed) == sorted(page.name for page in PAGES[1:])
+
+
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_command_has_exactly_its_options(name):
     section = re.search(rf"^### `{name}`\n(.*?)(?=^#+ |\Z)", read("commands.md"), re.MULTILINE | re.DOTALL)[1]
