@@ -4,7 +4,6 @@ use_directory_urls: false
 theme:
   name: readthedocs
   highlightjs: false  # it would be fetched from the network
-  sticky_navigation: false  # it would scroll the search box out of sight
 extra_css: [site.css]
 validation:
   omitted_files: warn
