@@ -1,6 +1,6 @@
 """What shapes cost: boxes poured into a bin, beside MuJoCo, and a step on terrain as its triangles multiply.
 
-python benchmarks/shapes.py [BOXES]    # status 1 if a target is missed
+python benchmarks/shapes.py    # status 1 if a target is missed
 """
 
 import math
@@ -14,7 +14,8 @@ from scipy.spatial.transform import Rotation
 import roadster
 
 EDGES, BIN, SECONDS, FRICTION = (0.12, 0.1, 0.08), 0.8, 2.5, 0.5
-AT_REST = 1e-3  # m/s
+RIGID, SPRUNG = {"restitution": 0.0}, {"stiffness": 1e5, "damping": 200.0}
+FIXED_STEP = {"method": "classroom", "step": 2e-4}
 
 
 def poured(count: int) -> list[tuple[list[float], list[float]]]:
@@ -25,23 +26,25 @@ def poured(count: int) -> list[tuple[list[float], list[float]]]:
     return list(zip(places.tolist(), random.uniform(-1.5, 1.5, (count, 3)).tolist(), strict=True))
 
 
-def bin_of_boxes(count: int) -> roadster.Scenario:
-    skin = {"at": [0, 0, 0], "size": EDGES, "restitution": 0, "friction": FRICTION}
+def bin_of_boxes(count: int, law: dict[str, float], **run: object) -> roadster.Scenario:
+    skin = {"at": [0, 0, 0], "size": EDGES, "friction": FRICTION} | law
     bodies = {
         f"b{i}": {"mass": 1, "size": EDGES, "position": position, "attitude": attitude, "contacts": {"skin": skin}}
         for i, (position, attitude) in enumerate(poured(count))
     }
     walls = {"shape": "cavity", "size": [BIN, BIN, 10], "center": [0, 0, 5], "friction": FRICTION}
-    return roadster.Scenario(run={"duration": SECONDS, "sample": 0.05}, surfaces={"bin": walls}, bodies=bodies)
+    return roadster.Scenario(run={"duration": SECONDS, "sample": 0.05} | run, surfaces={"bin": walls}, bodies=bodies)
 
 
-def in_roadster(count: int) -> float:
-    roadster.simulate(bin_of_boxes(2))  # Compiling is not timed.
-    scenario, began = bin_of_boxes(count), time.process_time()
+def in_roadster(count: int, law: dict[str, float], **run: object) -> float:
+    roadster.simulate(bin_of_boxes(20, law, duration=0.3, **run))  # Compiling is not timed.
+    scenario, began = bin_of_boxes(count, law, **run), time.process_time()
     result = roadster.simulate(scenario)
     fastest = max(metrics["final_speed"] for metrics in result.metrics.values())
     seconds = time.process_time() - began
-    print(f"Roadster: {seconds:.3g} s, {result.steps:,} steps. The fastest box ends at {fastest:.2g} m/s.")
+    print(f"  Roadster: {seconds:.3g} s, {result.steps:,} steps. The fastest box ends at {fastest:.2g} m/s.")
+    for warning in result.warnings:
+        print(f"  {warning}")
     return seconds
 
 
@@ -59,7 +62,7 @@ def in_mujoco(count: int) -> float:
     data, began = mujoco.MjData(model), time.process_time()
     mujoco.mj_step(model, data, round(SECONDS / model.opt.timestep))
     seconds, fastest = time.process_time() - began, np.linalg.norm(data.qvel.reshape(-1, 6)[:, :3], axis=1).max()
-    print(f"MuJoCo:   {seconds:.3g} s at its defaults. The fastest box ends at {fastest:.2g} m/s", end=", ")
+    print(f"  MuJoCo:   {seconds:.3g} s at its defaults. The fastest box ends at {fastest:.2g} m/s", end=", ")
     print(f"and the deepest overlap is {-1000 * data.contact.dist.min():.2g} mm.")
     return seconds
 
@@ -88,6 +91,7 @@ if __name__ == "__main__":
     small, wide, fine = step_on_terrain(20, 20), step_on_terrain(480, 480), step_on_terrain(480, 20)
     allowed = math.log(2 * 480**2) / math.log(2 * 20**2)
     print(f"A step costs {wide / small:.2f} and {fine / small:.2f} times as much, and the logarithm {allowed:.2f}.")
-    boxes = int(sys.argv[1]) if sys.argv[1:] else 100
-    print(f"{in_roadster(boxes) / in_mujoco(boxes):.3g} times MuJoCo's time for {boxes} boxes.")
+    for boxes, label, law, run in ((24, "rigid", RIGID, {}), (100, "sprung", SPRUNG, FIXED_STEP)):
+        print(f"{boxes} {label} boxes")
+        print(f"  {in_roadster(boxes, law, **run) / in_mujoco(boxes):.3g} times MuJoCo's time")
     sys.exit(max(wide, fine) > allowed * small)
