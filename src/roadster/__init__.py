@@ -1,4 +1,4 @@
-"""A rigid-body simulator that designs manoeuvres and proves them.
+"""A rigid-body simulator that designs manoeuvres and checks them.
 
 Names are imported when first used, so that the command line starts quickly.
 """

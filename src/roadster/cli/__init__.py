@@ -55,7 +55,7 @@ def _options(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    """A rigid-body simulator that designs manoeuvres and proves them."""
+    """A rigid-body simulator that designs manoeuvres and checks them."""
 
 
 def main() -> None:
