@@ -51,7 +51,11 @@ class Ground:
                 tuple(np.where(better, *pair) for pair in zip(footing[n], best[n], strict=True)) for n in (0, 1)
             )
             best, rank = Footing(point, normal, np.where(better, footing.deepest, best.deepest)), np.fmax(score, rank)
-        return best
+        deepest = best.deepest
+        for footing in found:  # A support may sink through a thin patch into what that is set in.
+            below = level_of(best, x, y) - level_of(footing, x, y)
+            deepest = np.where(abs(below) <= 2 * best.deepest, np.fmax(below + footing.deepest, deepest), deepest)
+        return best._replace(deepest=deepest)
 
     def is_over_arc(self) -> Number:
         """No body is settled on a ramp."""

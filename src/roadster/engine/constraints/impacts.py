@@ -107,9 +107,10 @@ def _collide(engine: Engine, colliding: Mask, plastic: bool) -> None:
     for pair in engine.rigid_pairs:
         pair.slipping |= colliding
         pair.skidding |= colliding
-    dull = colliding  # Where nothing rebounds, plastic impacts that would set each other off are taken as one.
+    struck, lively = mask(False), mask(False)
     for row in engine.solver.stops:
-        dull &= ~(row.striking & (row.rebound > 0.0))
+        struck, lively = struck | row.striking, lively | (row.striking & (row.rebound > 0.0))
+    dull = struck & ~lively  # Plastic impacts that would set each other off are taken as one.
     _hold_joints(engine, colliding)
     for row in engine.solver.stops:
         holding = (row.closed & ((dull & (row.restitution == 0.0)) | plastic)) | (row.touching & row.loaded)
