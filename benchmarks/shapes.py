@@ -9,6 +9,7 @@ import time
 
 import mujoco
 import numpy as np
+from peers import best_time
 from scipy.spatial.transform import Rotation
 
 import roadster
@@ -74,15 +75,17 @@ def step_on_terrain(cells: int, side: float) -> float:
     start = {"bodies.car.position": [-8, 0.1, 1], "bodies.car.velocity": [5, 0, 0], "bodies.car.settled": True}
     car = roadster.load("car")
     car = car.changed({f"surfaces.{name}": False for name in car.surfaces} | {"surfaces.land": land} | start)
-    spent = []
-    for duration in (0.01, 0.01, 3):  # The first builds the tree, and the second finds the cost of starting.
-        scenario, began = car.changed({"run.duration": duration}), time.process_time()
-        steps = roadster.simulate(scenario).steps
-        spent.append(time.process_time() - began)
-    cost = 1e6 * (spent[2] - spent[1]) / steps
-    print(
-        f"{2 * cells**2:9,} triangles over {side:g} m: {cost:.0f} µs a step, {steps:,} steps, {spent[0]:.2f} s to start"
+    # Building the tree, and copying it for each run, are no part of a step.
+    short, long = (car.changed({"run.duration": duration}) for duration in (0.01, 3))
+    began = time.process_time()
+    roadster.simulate(short)
+    building, steps = time.process_time() - began, roadster.simulate(long).steps
+    starting, running = (
+        best_time(lambda scenario=scenario: roadster.simulate(scenario), 4) for scenario in (short, long)
     )
+    cost = 1e6 * (running - starting) / steps
+    print(f"{2 * cells**2:9,} triangles over {side:g} m: {cost:.0f} µs a step, {steps:,} steps", end=", ")
+    print(f"{building:.2f} s for the first start and {starting:.3f} s for a later one")
     return cost
 
 
