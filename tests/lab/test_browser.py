@@ -8,7 +8,6 @@ import io
 import os
 import re
 import shutil
-import signal
 import subprocess
 import sys
 import time
@@ -75,7 +74,7 @@ def lab(browser):
             yield settled(page)
             page.close()
         finally:
-            server.send_signal(signal.SIGINT if os.name == "posix" else signal.SIGTERM)
+            server.terminate()  # A run started in the background ignores Ctrl-C, and would be waited for for ever.
     assert {address.split("/")[2] for address in addresses} == {host}
     assert not errors
 
