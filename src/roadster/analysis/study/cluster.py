@@ -93,7 +93,9 @@ class Cluster:
         except (InputError, SolverError):
             raise
         except (Exception, CancelledError) as error:
-            lost = isinstance(error, CancelledError) or self._client.status != "running"
+            from distributed.comm import CommClosedError  # which may come before the client has noticed
+
+            lost = isinstance(error, CancelledError | CommClosedError) or self._client.status != "running"
             reason = "its scheduler was lost" if lost else f"{type(error).__name__}: {error}"
             raise InputError(
                 f"The cluster at {self._address!r} failed: {reason}. Check that it is still up and that it has "
