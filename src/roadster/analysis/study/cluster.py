@@ -16,7 +16,7 @@ IDLE_SECONDS = 60.0
 """How long a study waits on a cluster that has no workers."""
 
 _CENSUS_SECONDS = 1.0
-_CLIENT_LOG = logging.getLogger("distributed.client")
+_LOGS = [logging.getLogger(name) for name in ("distributed.client", "distributed.batched")]
 
 
 def _run_block(plan: Plan, first: int, count: int, wanted: str) -> Block:
@@ -52,9 +52,10 @@ class Cluster:
             raise InputError(f"The scheduler at {address!r} cannot be reached ({error}). {remedy}") from None
         self._plan, self._address, self._version = plan, address, version("roadster")
         self._threads, self._counted, self._staffed = 0, -float("inf"), time.monotonic()
-        # Dask logs a traceback as it loses its scheduler. The next call fails too, and that error says what to do.
-        self._no_traceback = lambda record: not record.exc_info
-        _CLIENT_LOG.addFilter(self._no_traceback)
+        # Dask logs as it loses its scheduler. The next call fails too, and that error says what to do.
+        self._quiet = lambda record: not record.exc_info and "reconnect" not in str(record.msg)
+        for log in _LOGS:
+            log.addFilter(self._quiet)
 
     def count(self) -> int:
         now = time.monotonic()
@@ -85,7 +86,8 @@ class Cluster:
         try:
             self._client.close()
         finally:
-            _CLIENT_LOG.removeFilter(self._no_traceback)
+            for log in _LOGS:
+                log.removeFilter(self._quiet)
 
     def _ask(self, call: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
         try:
