@@ -20,6 +20,9 @@ nav:
       - glossary.md
   - Building a scenario:
       - scenarios.md
+      - bodies.md
+      - forces.md
+      - joints.md
       - tables.md
       - formulas.md
       - stepping.md

@@ -155,7 +155,8 @@ def test_every_scenario_class_is_exported():
 
 
 def test_the_reference_names_every_key_and_metric():
-    words = set(re.findall(r"\w+", (Path(__file__).parents[2] / "docs/scenarios.md").read_text(encoding="utf-8")))
+    pages = [Path(__file__).parents[2] / f"docs/{name}.md" for name in ("scenarios", "bodies", "forces", "joints")]
+    words = {word for page in pages for word in re.findall(r"\w+", page.read_text(encoding="utf-8"))}
     schema = json_schema()
     del schema["$defs"]["Coefficients"]  # These are named as in a .tir file.
     keys = {key for table in (schema, *schema["$defs"].values()) for key in table["properties"]}
