@@ -98,8 +98,29 @@ def test_a_sounding_in_a_forecasters_units(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("altitude_m,pressure_hPa,temperature_C", "1013.25,15"),
+        ("ALTITUDE [M],PRESSURE [HPA],TEMPERATURE [DEGC]", "1013.25,15"),
+        ("geopotential height_m,Air pressure (mb),Air temperature (°F)", "1013.25,59"),
+        ("z,PressurePa,TempK", "101325,288.15"),
+        ("alt,p_kPa,T_degC", "101.325,15"),
+        ("HGHT,PRES,TEMP\nm,hPa,C", "1013.25,15"),
+        ("height,density_kg_m3,temperature", "1.225,288.15"),
+    ],
+)
+def test_the_weathers_units_may_be_written_any_way(tmp_path, header, row):
+    air = read_sounding(written(tmp_path, f"{header}\n0,{row}\n10,{row}\n"))
+    assert (air.density[0], air.speed_of_sound[0]) == pytest.approx((1.225, 340.294), abs=1e-3)
+
+
+@pytest.mark.parametrize(
     ("text", "words"),
     [
+        ("altitude,pressure_psi,temperature\n0,14,288\n9,13,288", "'pressure_psi' is not understood"),
+        ("altitude,outside temp,wind_x\n0,288,1\n9,288,1", "'outside temp' is not understood"),
+        ("altitude,temperature [K]\n0,288\n9,cold", "line 3: 'cold' in column 'temperature"),
+        ("hght,drct [deg],sknt\n0,90,5\n9,90,6", "speed has no unit"),
         ("altitude,wind\n0,1\n9,2", "not understood"),
         ("altitude,pressure,temperature\n0,1013,288\n9,1012,288", "hPa or Pa"),
         ("altitude,pressure,temperature\n0,101300,15\n9,101200,15", "State its unit"),

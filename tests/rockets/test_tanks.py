@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 
 import roadster
 from roadster.results.batch import run_batch
+from roadster.scenario.tables import read_motor
 
 G = 9.81
 UPRIGHT = np.diag([1.0, -1.0, -1.0])
@@ -234,6 +235,11 @@ def test_a_motor_file_fills_its_tank_and_its_curve_just_empties_it(tmp_path, gai
     (tmp_path / "m.eng").unlink()
     (tmp_path / "s.toml").write_text(loaded.to_toml())
     assert roadster.load(tmp_path / "s.toml") == loaded
+
+
+def test_a_comma_in_a_motors_mass_is_its_decimal_mark(tmp_path):
+    (tmp_path / "m.eng").write_text("L900 75 500 P 1,250 2,500 Club\n0,5 900\n3 0\n")
+    assert read_motor(tmp_path / "m.eng") == (1.25, 1350)
 
 
 def test_feedback_allows_for_the_mass_and_its_centre():

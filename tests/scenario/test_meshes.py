@@ -53,6 +53,21 @@ def test_an_obj_file_may_be_saved_any_way(tmp_path, encoding):
     assert_allclose(normals(Mesh(file=tmp_path / "a.obj", unit="m").triangles), [[0, 0, 1]] * 2)
 
 
+def test_a_negative_index_counts_back_from_its_own_face(tmp_path):
+    (tmp_path / "a.obj").write_text("".join(f"v 0 0 {z}\nv 1 0 {z}\nv 0 1 {z}\nf -3 -2 -1\n" for z in (0, 5)))
+    triangles = Mesh(file=tmp_path / "a.obj", unit="m").triangles
+    assert triangles.vertices[triangles.faces][..., 2].tolist() == [[0] * 3, [5] * 3]
+
+
+@pytest.mark.parametrize("first", range(6))
+@pytest.mark.parametrize("way", [1, -1])
+def test_a_concave_face_keeps_its_notch_and_its_side(tmp_path, first, way):
+    wall = np.roll([(0, 0), (2, 0), (2, 1), (1, 1), (1, 2), (0, 2)], first, axis=0)[::way]
+    (tmp_path / "a.obj").write_text("".join(f"v {x} 7 {z}\n" for x, z in wall) + "f 1 2 3 4 5 6")
+    areas = normals(Mesh(file=tmp_path / "a.obj", unit="m").triangles) / 2
+    assert_allclose([np.abs(areas).sum(), areas[:, 1].sum()], [3, -3 * way])
+
+
 def test_the_parts_of_a_glb_file_keep_their_places(tmp_path):
     scene = trimesh.Scene()
     scene.add_geometry(BRICK, transform=trimesh.transformations.translation_matrix((10, 0, 0)))
@@ -140,6 +155,7 @@ def test_heights_lie_as_a_map_does():
         "0,0.5,1\n0.25,0.125,0.75\n",
         "Survey of the yard\r\n0;0,5;1\r\n\r\n0,25;0,125;0,75\r\n",
         "# heights\n 0 .5 1\n .25 1.25e-1 .75",
+        "ncols 3\nnrows 2\n0 0.5\n1 0.25\n0.125 0.75\n",
         "ncols 3\nnrows 2\nxllcorner 0\nyllcorner 0\ncellsize 5\nNODATA_value -9999\n0 0.5 1\n0.25 0.125 0.75\n",
     ],
 )
@@ -170,6 +186,11 @@ def _picture(mode, size=(3, 3), color=0):
         ("a.obj", b"v 0 0 0\nv 1 0 0\nv 2 0 0\nf 1 2 3", "no triangle with any area"),
         ("a.obj", b"v 0 0 0\nv 1 0 0\nv 0 nan 0\nf 1 2 3", "not an ordinary number"),
         ("a.obj", b"v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 4", "is not OBJ, or is cut short"),
+        ("a.obj", b"v 0 0 0\nv 1 0 0\nv 0 1 0\nf 0 1 2", "count from 1"),
+        ("a.obj", b"v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\nf 1 2", "a face lacks three"),
+        ("a.obj", b"v 0 0 0\nv 1,5 0 0\nv 0 1 0\nf 1 2 3", "points for decimals"),
+        ("a.asc", b"ncols 2\nnrows 3\n1 2\n3 4\n", "4 heights, not 3 rows of 2"),
+        ("a.csv", "".join(f"{x},{y},1\n" for x in range(3) for y in range(4)).encode(), "a list of x, y and z"),
         ("a.obj", b"v 0 0 0\nv 1 0 0\nv 0 1 0\n", "no triangles"),
         ("a.ply", b"ply\nformat ascii 1.0\nelement vertex 9\nelement face 9000000\nend_header", "over the limit"),
         ("a.ply", BRICK.export(file_type="ply", encoding="ascii")[:-17], "cut short"),

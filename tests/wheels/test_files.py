@@ -46,8 +46,9 @@ def edited(**values):
         edited(PROPERTY_FILE_FORMAT="'USER'", FITTYP=6),
         edited(PROPERTY_FILE_FORMAT=None, FITTYP=21),
         edited(IP=2e5, IP_NOM=2e5, PPX1=0.5, QSX4=0),
+        TEXT.replace("[UNITS]", "(COMMENTS)\n{comment_string}\n'Size - 205/55'\n'Pressure = 2 bar'\n[UNITS]"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_other_spellings_mean_the_same(text):
     assert parse_tir(text) == parse_tir(TEXT)

@@ -1,4 +1,4 @@
-"""Mesh files, read through trimesh."""
+"""Mesh files, most of them read through trimesh."""
 
 import io
 import re
@@ -12,6 +12,7 @@ from roadster.errors import InputError
 from roadster.orientation import Floats
 from roadster.scenario import limits
 from roadster.scenario.meshes.mending import mended
+from roadster.scenario.meshes.obj import obj_triangles
 from roadster.scenario.meshes.stl import stl_triangles
 from roadster.scenario.meshes.triangles import Triangles, require_few
 from roadster.scenario.tables.text import decode, read_bytes
@@ -30,22 +31,21 @@ def read_mesh(path: Path) -> Triangles:
     data = read_bytes(path, limits.MESH_BYTES)
     if kind not in KINDS:
         raise InputError(f"{path}: is not a known kind of mesh. Export it as one of: {', '.join(KINDS).upper()}.")
-    corners = stl_triangles(data, str(path)) if kind == "stl" else _triangles(_plain(data, kind, path), kind, path)
+    if kind == "stl":
+        corners = stl_triangles(data, str(path))
+    else:
+        plain = _plain(data, kind, path)
+        corners = obj_triangles(plain, str(path)) if kind == "obj" else _triangles(plain, kind, path)
     return mended(corners.reshape(-1, 3), np.arange(3 * len(corners)).reshape(-1, 3), str(path))
 
 
 def _plain(data: bytes, kind: str, path: Path) -> bytes:
-    """A file as trimesh expects it. One that says it has too many faces is refused before it is parsed."""
+    """A file as its reader expects it. One that says it has too many faces is refused before it is parsed."""
     if kind == "glb" or (kind == "ply" and b"format binary" in data[:1000]):
         plain = data
     else:
         plain = (data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if data.isascii() else b"") or b"\0"
         plain = (decode(data, str(path)).encode() if b"\0" in plain else plain).strip(b" \t\n\x1a") + b"\n"
-    if kind == "obj":
-        require_few(len(re.findall(rb"\n[ \t]*f[ \t]", plain)), str(path))
-        # Only the corners and faces matter. trimesh passes over those that are indented or set off by tabs.
-        lines = re.findall(rb"^[ \t]*([vf][ \t][^#\n]*)", plain.replace(b"\\\n", b" "), re.MULTILINE)
-        return re.sub(rb"/\S*", b"", b"\n".join(b" ".join(line.split()) for line in lines)) + b"\n"
     if kind == "off":
         plain = re.sub(rb"#.*", b"", plain)
     if kind in _HEADERS and (stated := _HEADERS[kind].match(plain[:10_000])):

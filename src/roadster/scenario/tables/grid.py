@@ -25,5 +25,18 @@ def parse_grid(data: bytes, source: str, require_size: Callable[[int, int, str],
         )
     require_size(len(table.lines), len(table.headings), source)
     grid = np.array([table.numbers(column, "m") for column in range(len(table.headings))]).T
-    gaps = [value for note in notes if note[1].lower() == "nodata_value" for value in readings(note[2]).values()]
-    return np.where(np.isin(grid, gaps), np.nan, grid)
+    if _lists_points(grid):
+        raise table.error("is a list of x, y and z, but a grid is heights alone. Write one row of them for each y.")
+    stated = {note[1].lower(): [*readings(note[2]).values()] for note in notes}
+    if stated.get("nrows") and stated.get("ncols"):
+        rows, columns = stated["nrows"][0], stated["ncols"][0]
+        if rows * columns != grid.size or min(rows, columns) < 1 or rows % 1 or columns % 1:
+            raise table.error(f"has {grid.size:,} heights, not {rows:g} rows of {columns:g}. Export the map again.")
+        grid = grid.reshape(int(rows), int(columns))  # A row of the map may take several lines.
+    return np.where(np.isin(grid, stated.get("nodata_value", [])), np.nan, grid)
+
+
+def _lists_points(table: Floats) -> bool:
+    """Whether its first two columns, of three, go once through every place of a grid."""
+    counts = [len(np.unique(column)) for column in table.T[:2]] if table.shape[1] == 3 else [0]
+    return min(counts) >= 3 and counts[0] * counts[1] == len(table) == len(np.unique(table[:, :2], axis=0))

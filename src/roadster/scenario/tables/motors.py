@@ -42,7 +42,8 @@ def find_motor(lines: list[Line], source: str, chosen: str) -> Motor | None:
 
 def _kilograms(cell: str, per_unit: float) -> float | None:
     found = readings(cell.strip())
-    return found.get(".", found.get(",", 0.0)) * per_unit or None
+    # The programs that write these files never group thousands, so 1,250 has a decimal comma.
+    return found.get("." if "." in cell else ",", 0.0) * per_unit or None
 
 
 def _is_rasp_header(line: str) -> bool:

@@ -12,15 +12,28 @@ from roadster.scenario.tables.text import read_bytes
 
 UNITS = {"altitude": "m", "density": "kg/m^3", "speed_of_sound": "m/s", "wind_x": "m/s", "wind_y": "m/s"}
 _NAMES = {
-    "altitude": {"altitude", "alt", "height", "hght", "z", "h", "zasl", "altitudeasl", "heightasl", "altitudemsl"},
+    "altitude": {"altitude", "alt", "height", "hght", "z", "h", "zasl", "altitudeasl", "heightasl", "altitudemsl"}
+    | {"geopotentialheight"},
     "density": {"density", "rho", "airdensity"},
     "speed_of_sound": {"speedofsound", "soundspeed"},
     "wind_x": {"windx", "windeast", "windu", "uwind", "u"},
     "wind_y": {"windy", "windnorth", "windv", "vwind", "v"},
-    "pressure": {"pressure", "pres", "p"},
-    "temperature": {"temperature", "temp", "t", "temperaturek", "temperaturec", "tempk", "tempc"},
-    "wind_speed": {"windspeed", "speed", "wspd"},
+    "pressure": {"pressure", "pres", "p", "press", "airpressure", "staticpressure"},
+    "temperature": {"temperature", "temp", "t", "airtemperature", "airtemp"},
+    "wind_speed": {"windspeed", "speed", "wspd", "sknt"},
     "wind_direction": {"winddirection", "winddir", "direction", "drct", "wdir"},
+}
+# Kelvins are scale x value + offset.
+_THERMOMETERS = {"K": (1.0, 0.0), "degC": (1.0, 273.15), "degF": (5 / 9, 273.15 - 32 * 5 / 9)}
+# The weather's own units, as a heading's key spells them. They need no brackets.
+_OWN_UNITS = {
+    "density": {"kgm3": "kg/m^3"},
+    "pressure": {"pa": "Pa", "kpa": "kPa", "inhg": "inHg"} | dict.fromkeys(("hpa", "mb", "mbar"), "hPa"),
+    "temperature": {
+        spelling: unit
+        for unit, name in zip(_THERMOMETERS, ("kelvin", "celsius", "fahrenheit"), strict=True)
+        for spelling in (name, name[0], f"deg{name}", f"deg{name[0]}")
+    },
 }
 _COLDEST = 100.0  # kelvin: any less is a temperature in another unit
 _THINNEST = 1100.0  # pascals: a table whose pressures are all below this is in hPa, or else above 30 km
@@ -40,9 +53,12 @@ class Sounding:
 
 def read_sounding(path: str | os.PathLike[str]) -> Sounding:
     table = Table(lines_of(read_bytes(path), str(path)), str(path), _is_known)
+    table.headings[:] = map(_with_own_unit, table.headings)
     found = {name: column for name, names in _NAMES.items() if (column := table.find(names)) is not None}
+    # A column that may be the one from which the density should have come is never passed over.
+    needed = [name[:4] for name in ("pressure", "temperature") if not found.keys() & {name, "density"}]
     for column, heading in enumerate(table.headings):
-        if column not in found.values() and re.search("wind|sknt|dens|sound", heading.key):
+        if column not in found.values() and re.search("|".join(["wind|sknt|dens|sound", *needed]), heading.key):
             raise table.error(f"{table.label(column)} is not understood. Head it as one of: {', '.join(_NAMES)}.")
     table.require_rows(2)
     columns = {name: table.numbers(found[name], unit) for name, unit in UNITS.items() if name in found}
@@ -78,6 +94,8 @@ def _from_weather(table: Table, found: dict[str, int]) -> dict[str, list[float]]
     if "wind_speed" in found:
         if table.headings[found["wind_direction"]].unit is None:
             raise table.error("the wind's direction has no unit. Head its column 'wind_direction [deg]'.")
+        if (heading := table.headings[found["wind_speed"]]).key == "sknt" and heading.unit is None:
+            raise table.error("the wind's speed has no unit. Head its column 'wind_speed [knots]'.")
         speeds, bearings = table.numbers(found["wind_speed"], "m/s"), table.numbers(found["wind_direction"], "rad")
         for name, part in (("wind_x", math.sin), ("wind_y", math.cos)):
             columns[name] = [-speed * part(bearing) for speed, bearing in zip(speeds, bearings, strict=True)]
@@ -85,16 +103,26 @@ def _from_weather(table: Table, found: dict[str, int]) -> dict[str, list[float]]
 
 
 def _kelvins(table: Table, column: int) -> list[float]:
-    heading, values = table.headings[column], table.loose_numbers(column) or [math.nan]
-    unit = key_of(heading.unit or re.sub("^t(emp(erature)?)?", "", heading.key)).removeprefix("deg")
-    if unit not in ("", "k", "kelvin", "c", "celsius"):
-        raise table.error(f"{table.label(column)} is in neither [K] nor [degC]. Convert it.")
-    kelvins = [value + 273.15 * unit.startswith("c") for value in values]
+    if (unit := table.headings[column].unit or "K") not in _THERMOMETERS:
+        raise table.error(f"{table.label(column)} is not in [K], [degC] or [degF]. Convert it.")
+    scale, offset = _THERMOMETERS[unit]
+    kelvins = [scale * value + offset for value in table.as_written(column)]
     for row, kelvin in enumerate(kelvins):
         if not _COLDEST < kelvin < math.inf:
             raise table.error(f"{table.label(column)} is not a temperature of air. State its unit: [K] or [degC].", row)
     return kelvins
 
 
+def _with_own_unit(heading: Heading) -> Heading:
+    """With the usual spelling of a unit such as that of `pressure_hPa`, `P [mb]` or `TempC`."""
+    whole = heading.key + key_of(heading.unit or "")
+    for quantity, units in _OWN_UNITS.items():
+        for spelling, unit in units.items():
+            if whole.endswith(spelling) and (name := whole.removesuffix(spelling)) in _NAMES[quantity]:
+                return Heading(heading.text, name, unit)
+    return heading
+
+
 def _is_known(heading: Heading) -> bool:
-    return any(heading.key in names for names in _NAMES.values())
+    key = _with_own_unit(heading).key
+    return any(key in names for names in _NAMES.values())

@@ -91,7 +91,7 @@ class Table:
 
     def numbers(self, column: int, si_unit: str | None, *, gaps: bool = False) -> list[float]:
         """A column in SI. Its unit must measure the same as `si_unit`, unless that is None. `gaps` are read as NaN."""
-        scale, cells, values = self._scale(column, si_unit), self.cells(column), self._as_written(column, gaps)
+        scale, cells, values = self._scale(column, si_unit), self.cells(column), self.as_written(column, gaps)
         if scale != 1:
             # Dividing makes 9 ms the same float as 0.009 s; multiplying by 0.001 does not.
             inverse = 1 / scale
@@ -119,7 +119,7 @@ class Table:
             return values
         if all(map(is_missing, cells)) or not all(is_missing(cell) or readings(cell) for cell in cells):
             return None
-        return self._as_written(column, gaps=True)
+        return self.as_written(column, gaps=True)
 
     def times(self, column: int) -> list[float]:
         """A column of times in seconds, which may repeat but never run backwards."""
@@ -151,7 +151,8 @@ class Table:
         except InputError as error:
             raise self.error(f"{self.label(column)}: {error}") from None
 
-    def _as_written(self, column: int, gaps: bool) -> list[float]:
+    def as_written(self, column: int, gaps: bool = False) -> list[float]:
+        """A column in its own unit."""
         cells = self.cells(column)
         return (plain_numbers(cells, self._mark) if self._mark else None) or [
             math.nan if gaps and is_missing(cell) else self._number(cell, row, column) for row, cell in enumerate(cells)

@@ -15,7 +15,7 @@ ESSENTIAL = ("FNOMIN", "UNLOADED_RADIUS", "PCX1", "PDX1", "PKX1", "PCY1", "PDY1"
 
 _NUMBER = re.compile(r"[+-]?(?:\d++\.?\d*+|\.\d++)(?:[ed][+-]?\d++)?", re.IGNORECASE | re.ASCII)
 _VALUE = re.compile(r"""'([^']*+)'|"([^"]*+)"|([^$!#]*+)""")
-_TABLE_ROW = re.compile(r"[-+.\d{(]")
+_TABLE_ROW = re.compile(r"""[-+.\d{('"]""")  # A header's (COMMENTS) is a table of quoted texts.
 _FITS = {5: "5.0", 6: "5.2", 21: "5.2", 51: "5.1", 52: "5.2", 60: "6.0", 61: "6.1", 62: "6.2", 70: "7"}
 _FORMATS = {"PAC2002": "PAC2002", "MF_05": "5.0", "MF_52": "5.2", "PAC89": "PAC89", "PAC94": "PAC94"}
 _SCALES = {
