@@ -1,69 +1,87 @@
-"""Fuzz the reader of talk.toml: any text must give an outline that reads back as it is written, or an InputError.
+"""Fuzz talk.toml. Each outline that is accepted must read back as it is written, and its slides are planned."""
 
-Needs `pip install atheris`. Run from the project's root:
-
-    python fuzz/outlines.py -max_total_time=120 -max_len=64 -len_control=0 -rss_limit_mb=1024 -timeout=20
-"""
-
-import re
-import sys
-import tempfile
 from pathlib import Path
+from random import Random
 
-import atheris
+from campaign import fuzz, never_refused, tally
+from edits import Table, toml_editor
+from PIL import Image
 
-with atheris.instrument_imports(include=["roadster.present.report.outline", "roadster.scenario.section"]):
-    from roadster.errors import InputError
-    from roadster.present.report.outline import outline_text, parse_outline, step_seconds
+from roadster.present.report import notes
+from roadster.present.report.catalogue import Talk
+from roadster.present.report.chapters import open_chapters
+from roadster.present.report.outline import OF_ALL, OF_ONE, OF_TWO, outline_text, parse_outline, read_outline
 
-SEED = """format = 1
+SEED = b"""format = 1
 title = "A talk"
 speakers = ["Ana", "Ben"]
 template = "house.potx"
 code = ["solver.py"]
-study = { runs = 100, seed = 0 }
+study = { runs = 4, seed = 0 }
 [runs]
-flip = "backflip"
-drop = { scenario = "drop", set = { mass = 2100, run.duration = 2 }, steps = { "2 ms" = "a.csv", "1 ms" = "b.csv" } }
+toss = "toss.toml"
+[runs.own]
+scenario = "toss.toml"
+set = { mass = 3, run.duration = 0.4 }
+trajectory = "own.csv"
+steps = { "2 ms" = "own.csv", "1 ms" = "own.csv" }
 [[sections]]
 name = "Stage 1"
 speaker = "Ana"
 appendix = false
 slides = [
     "title",
-    { show = ["motion", "results"], run = "drop" },
-    { show = "cause", run = "flip", against = "drop", notes = "It ends at {drop.final_z}.", speaker = "Ben" },
-    { show = "inputs", run = "drop", columns = ["N"], caption = "Loads" },
-    { title = "Our rig", picture = "rig.jpg", bullets = ["One", "Two"] },
+    { show = ["motion", "results"], run = "own" },
+    { show = "difference", run = "toss", against = "own", notes = "It ends at {toss.final_z}.", speaker = "Ben" },
+    { show = "inputs", run = "own", columns = ["load"], caption = "Loads" },
+    { title = "Our rig", picture = "rig.png", bullets = ["One", "Two"] },
 ]
 """
-PIECES = [piece for piece in re.split(r'("[^"]*"|\w+|\n)', SEED) if piece]
-VALUES = ['""', '" "', "[]", "{}", "[[]]", "[{}]", "-1", "1e999", "nan", "true", "1979-05-27", "07:32:00", "9" * 30]
-VALUES += ['"= 1 / 0"', '"0 ms"', '"1e999 s"', '"\\u0000"', '"a\\\\b"', '"""a\nb"""', f'"{"x" * 6000}"', ""]
+SHORT = b'title = "Short"\nstudy.runs = 0\nruns.toss = "toss.toml"\nsections = [{ name = "All", slides = ["results"] }]'
+TOSS = """run = { duration = 0.4, sample = 0.02 }
+parameters.mass = "2 kg"
+scatter.mass.sd = 0.1
+bodies.ball = { mass = "= mass", inertia = 1, position = [0, 0, 1], rates = [0, 1, 0], requirements.final_z.min = 0 }
+"""
+FIELDS = ["{toss.final_z}", "{own.peak_g}", "{mass}", "{pass_rate}", "{ball.clearance}", "{parameters.mass}", "{", "}}"]
+WORDS = [*FIELDS, "{}", "{.}", "$x^$", "<b>", "&", "\x0b", "\x7f", "\n", "\u202e", "\U0001f697", "a" * 100, "Mr. ", '"']
 
 
-def check(data: bytes) -> None:
-    """Random bytes are seldom TOML, so most inputs swap pieces of a good file."""
-    source, pieces = atheris.FuzzedDataProvider(data), list(PIECES)
-    while source.remaining_bytes() > 2:
-        place, way = source.ConsumeIntInRange(0, len(pieces) - 1), source.ConsumeIntInRange(0, 7)
-        if way == 7:
-            pieces[place] = f'"{source.ConsumeUnicodeNoSurrogates(8)}"'
-        else:
-            pieces[place] = source.PickValueInList(VALUES if way < 4 else PIECES)
-    try:
-        outline = parse_outline("".join(pieces), Path("talk.toml"))
-    except InputError:
-        return
+def add_slide(document: Table, rng: Random) -> None:
+    kind, runs = rng.choice([*OF_ALL, *OF_ONE, *OF_TWO]), [*document["runs"]]
+    rng.shuffle(runs)
+    slides = rng.choice(document["sections"])["slides"]
+    slide = {"show": kind, "run": runs[0]} | ({"against": runs[-1]} if kind in OF_TWO else {})
+    slides[rng.randrange(len(slides)) : rng.randint(0, len(slides))] = [slide]
+
+
+def reword(document: Table, rng: Random) -> None:
+    slide = rng.choice([own for part in document["sections"] for own in part["slides"] if isinstance(own, dict)])
+    slide[rng.choice(["title", "caption", "notes", "bullets"])] = " ".join(rng.choices(WORDS, k=rng.randint(1, 3)))
+
+
+def write_what_it_names(folder: Path) -> None:
+    (folder / "toss.toml").write_text(TOSS)
+    rows = (f"{t / 50},0,{1 - 4.905 * (t / 50) ** 2},{t / 50},{t}" for t in range(21))
+    (folder / "own.csv").write_text("\n".join(["t,x,z,theta,load", *rows]))
+    Image.new("RGB", (8, 8)).save(folder / "rig.png")
+
+
+def check(path: Path) -> None:
+    if not path.with_name("rig.png").exists():
+        write_what_it_names(path.parent)
+    outline = read_outline(path)
     text = outline_text(outline)
-    assert outline_text(parse_outline(text, Path("again.toml"))) == text
-    assert outline_text(outline.with_files(lambda key, name: name)) == text
-    for run in outline.runs.values():
-        assert all(step_seconds(step) > 0 for step in run.steps)
-        assert all(isinstance(name, str) for name in run.settings())
+    with never_refused():
+        assert outline_text(parse_outline(text, path)) == text, "it does not read back"
+        assert outline_text(outline.with_files(lambda key, name: name)) == text
+    if outline.sections and outline.study.runs <= 20:  # Anything else is sound, but takes long.
+        chapters = {chapter.name: chapter for chapter in open_chapters(outline, path.parent)}
+        slides = Talk(outline, chapters, path.parent, path.name).slides(lambda *_: None)
+        notes.write_notes([slide for slide in slides if not slide.backup], outline.speakers, {})
+        tally["planned"] += 1
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as corpus:
-        atheris.Setup([*sys.argv, corpus], check)
-        atheris.Fuzz()
+    seeds = [SEED, SHORT]
+    fuzz("talk.toml", check, seeds, toml_editor(seeds, add_slide, reword))

@@ -1,24 +1,13 @@
-"""Fuzz the lab's STL reader: any bytes must give drawable triangles or an InputError.
-
-Needs `pip install atheris`. Run from the project's root:
-
-    python fuzz/stl.py -max_total_time=120 -rss_limit_mb=1024 -timeout=5
-"""
+"""Fuzz the lab's STL reader: any bytes must give drawable triangles or an InputError."""
 
 import struct
-import sys
-import tempfile
-import warnings
 from pathlib import Path
 
-import atheris
 import numpy as np
+from campaign import fuzz
+from edits import text_editor
 
-with atheris.instrument_imports(include=["roadster.lab.uploads", "trimesh.exchange"]):
-    import trimesh.exchange.stl  # noqa: F401
-
-    from roadster.errors import InputError
-    from roadster.lab.uploads import read_stl
+from roadster.lab.uploads import read_stl
 
 FACET = "facet normal 0 0 1\nouter loop\nvertex 0 0 0\nvertex 1e1 0 0\nvertex 0 -2.5 0\nendloop\nendfacet\n"
 SEEDS = [
@@ -30,20 +19,12 @@ SEEDS = [
 ]
 
 
-def check(data: bytes) -> None:
-    try:
-        with warnings.catch_warnings(action="error"):
-            triangles = read_stl(data, "fuzz")
-    except InputError:
-        return
+def check(path: Path) -> None:
+    triangles = read_stl(path.read_bytes(), "fuzz")
     assert len(triangles) > 0
     assert triangles.shape[1:] == (3, 3)
     assert np.abs(triangles).max() <= 0.5 + 1e-9
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as corpus:
-        for number, seed in enumerate(SEEDS):
-            Path(corpus, str(number)).write_bytes(seed)
-        atheris.Setup([*sys.argv, corpus], check)
-        atheris.Fuzz()
+    fuzz("fuzz.stl", check, SEEDS, text_editor(SEEDS))

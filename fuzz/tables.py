@@ -1,22 +1,16 @@
-"""Fuzz the table readers: any bytes must give a valid table or an InputError.
-
-Needs `pip install atheris`. Run from the project's root:
-
-    python fuzz/tables.py -max_total_time=120 -rss_limit_mb=1024 -timeout=5
-"""
+"""Fuzz the table readers: any bytes must give a valid table or an InputError."""
 
 import contextlib
 import math
-import sys
-import tempfile
 from itertools import pairwise
 from pathlib import Path
 
-import atheris
+from campaign import fuzz, never_refused
+from edits import text_editor
 
-with atheris.instrument_imports(include=["roadster.scenario.tables"]):
-    from roadster.errors import InputError
-    from roadster.scenario import tables
+from roadster.errors import InputError
+from roadster.scenario import tables
+from roadster.scenario.tables.coordinates import read_coordinates
 
 SEEDS = [
     "Static test\nTime [ms];Thrust (lbf)\n0;0\n12,5;1.200,25\n250;0\n",
@@ -32,44 +26,62 @@ SEEDS = [
     "t,x,z,theta_deg,load\ns,m,m,deg,N\n0,0,1,0,\n1,2,1,90,5\n",
     "t,a_x,a_y,a_z,a_qw,a_qx,a_qy,a_qz,x_b,y_b,theta_b\n0,0,0,0,1,0,0,0,0,0,0\n1,0,0,0,1,0,0,0,1,1,1\n",
     "t|x|y|z|roll|pitch|yaw|p|q|r\n0|0|0|0|0|0|0|0|0|0\n1|0|0|0|0|0|0|0|0|0\n",
+    "height [ft],pressure_hPa,temperature [degC],wind_speed,wind_direction [deg]\n0,1013,15,2,270\n900,980,13,5,0\n",
+    "Mach,CD power off,cn_alpha_per_deg\n0,0.5,0.1\n1,0.6,0.2\n",
+    "t,elbow_position [deg],elbow_velocity\n0,10,\n1,20,0.2\n",
 ]
 
 
-def check_curve(data: bytes) -> None:
-    curve = tables.parse_curve(data, "fuzz")
+def check_curve(path: Path) -> None:
+    curve = tables.read_curve(path)
     assert len(curve.times) == len(curve.values) >= 2
     assert all(map(math.isfinite, curve.times + curve.values))
     assert all(before <= after for before, after in pairwise(curve.times))
 
 
-def check_polar(data: bytes) -> None:
-    polar = tables.parse_polar(data, "fuzz")
+def check_polar(path: Path) -> None:
+    polar = tables.read_polar(path)
     assert all(map(math.isfinite, polar.angles + polar.lift + polar.drag))
     assert all(before < after for before, after in pairwise(polar.angles))
 
 
-def check_history(data: bytes) -> None:
-    text = tables.thrust_history_csv(tables.parse_thrust_history(data))
-    try:
+def check_history(path: Path) -> None:
+    text = tables.thrust_history_csv(tables.read_thrust_history(path))
+    with never_refused():
         assert tables.thrust_history_csv(tables.parse_thrust_history(text.encode())) == text
-    except InputError as error:
-        raise AssertionError("an exported history must read back") from error
 
 
-def check_trajectory(data: bytes) -> None:
-    trajectory = tables.parse_trajectory(data, "fuzz", "a")
+def check_trajectory(path: Path) -> None:
+    trajectory = tables.read_trajectory(path, "a")
     assert trajectory.position.shape == (len(trajectory.t), 3)
 
 
-def check(data: bytes) -> None:
-    for reader in (check_curve, check_polar, check_history, check_trajectory):
+def check_joints(path: Path) -> None:
+    if not (found := read_coordinates(path, {"elbow": "rad"})):
+        raise InputError("It has no column for the joint.")
+    assert all(map(math.isfinite, found.positions["elbow"]))
+
+
+def check_sounding(path: Path) -> None:
+    air = tables.read_sounding(path)
+    assert all(map(math.isfinite, air.altitude + air.density + air.speed_of_sound + air.wind_x + air.wind_y))
+
+
+def check_mach(path: Path) -> None:
+    for key in ("drag", "normal_slope"):
+        assert all(map(math.isfinite, tables.read_against_mach(path, key).values))
+
+
+def check(path: Path) -> None:
+    accepted = False
+    for reader in check_curve, check_polar, check_history, check_trajectory, check_joints, check_sounding, check_mach:
         with contextlib.suppress(InputError):
-            reader(data)
+            reader(path)
+            accepted = True
+    if not accepted:
+        raise InputError("No reader takes it.")
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as corpus:
-        for number, seed in enumerate(SEEDS):
-            Path(corpus, str(number)).write_text(seed, encoding="utf-8")
-        atheris.Setup([*sys.argv, corpus], check)
-        atheris.Fuzz()
+    seeds = [seed.encode() for seed in SEEDS]
+    fuzz("fuzz.csv", check, seeds, text_editor(seeds), raw=0.5)
