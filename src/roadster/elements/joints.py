@@ -9,7 +9,7 @@ from roadster.elements.column import Column, each, xyz
 from roadster.elements.element import Element, Part, Read, Site
 from roadster.engine.codes import FAR
 from roadster.packing import vectors
-from roadster.packing.arena import Record
+from roadster.packing.arena import Number, Record
 from roadster.packing.vectors import IDENTITY, ZERO, Matrix, attitude_matrix, or_else
 from roadster.scenario.mechanism.keys import Geometry, Joint, unit_of_key
 
@@ -50,8 +50,7 @@ class Joints(Element):
             position = site.packer.start.positions.get(name, 0.0)
             record.start(held_at=position)
             if joint.kind == "hinge":
-                angle = record["angle"].start(start=(position, 0.0, 0.0))
-                site.states.append(angle.set(unit=1.0, relative=1e-8))
+                site.states.append(coordinate_track(record, position))
             if follows := joint.follows:
                 record.set(follows=True, leader=site.parts[follows.joint].record, ratio=follows.ratio)
                 record.set(offset=follows.offset)
@@ -86,6 +85,10 @@ class Joints(Element):
 
     def derive(self, laws: object) -> None:
         """Joints decide the coordinates themselves, so their equations come first, in `analysis.derive.joints`."""
+
+
+def coordinate_track(record: Record, position: Number) -> Record:
+    return record["coordinate"].start(start=(position, 0.0, 0.0)).set(unit=1.0, relative=1e-8)
 
 
 def _frame(joint: Joint, geometry: Geometry) -> Matrix:

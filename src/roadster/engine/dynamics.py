@@ -5,6 +5,7 @@ from roadster.engine.collision.features import bound_features
 from roadster.engine.collision.pairs import measure
 from roadster.engine.collision.seams import guard_rivals
 from roadster.engine.constraints.resting import rest
+from roadster.engine.constraints.tree import pose_links
 from roadster.engine.elements.commands import apply_commands
 from roadster.engine.elements.crush import book_crushing, give_way
 from roadster.engine.elements.hooks import actuate, conclude, load, prepare, react, stored
@@ -100,8 +101,11 @@ def evaluate(engine: Engine, time: Lanes, watching: bool) -> None:
     for work in engine.works:
         work.rate = zero()
     spend(engine, 50 * (len(engine.bodies) + len(engine.pairs)))
+    if len(engine.tree.links):
+        pose_links(engine)
     for body in engine.bodies:
-        orient(body)
+        if not len(engine.tree.links):
+            orient(body)
         body.force, body.moment = zero(), zero()
     if laws.present:
         follow_state(engine, time)

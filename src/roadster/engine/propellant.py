@@ -10,24 +10,14 @@ are the mass, the offset c of its centre, and the inertia about the datum.
 
 from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import Lanes, Mat3, Vec3, columns, cross, dot, least, vec, zero
+from roadster.engine.matrices import diagonal, outer
 from roadster.engine.model import Body, Tankage
-
-
-@inlined
-def diagonal(entries: Vec3) -> Mat3:
-    return columns(vec(entries.x, 0.0, 0.0), vec(0.0, entries.y, 0.0), vec(0.0, 0.0, entries.z))
 
 
 @inlined
 def point_inertia(arm: Vec3) -> Mat3:
     """Of a unit mass."""
-    return diagonal(vec(1.0, 1.0, 1.0) * dot(arm, arm)) - columns(arm * arm.x, arm * arm.y, arm * arm.z)
-
-
-@inlined
-def symmetric_inverse(matrix: Mat3) -> Mat3:
-    first = cross(matrix.y, matrix.z)
-    return columns(first, cross(matrix.z, matrix.x), cross(matrix.x, matrix.y)) * (1.0 / dot(matrix.x, first))
+    return diagonal(vec(1.0, 1.0, 1.0) * dot(arm, arm)) - outer(arm, arm)
 
 
 @compiled

@@ -8,6 +8,8 @@ With h as the state there is no gyroscopic term to integrate, and a free body ke
 Where tanks move the centre of mass, `elements/tanks.py` has the equations.
 """
 
+import math
+
 from roadster.engine.jit.compiler import compiled, inlined
 from roadster.engine.jit.lanes import (
     Lanes,
@@ -15,11 +17,11 @@ from roadster.engine.jit.lanes import (
     Mat3,
     Vec3,
     columns,
-    cos,
     cross,
     dot,
+    floor,
+    lanes,
     norm,
-    sin,
     sqrt,
     unit,
     vec,
@@ -27,6 +29,10 @@ from roadster.engine.jit.lanes import (
 )
 from roadster.engine.model import Body
 from roadster.engine.propellant import weigh
+
+_HEAD_OF_PI = round(math.pi * 2**24) / 2**24
+_PI = _HEAD_OF_PI, math.pi - _HEAD_OF_PI, math.sin(math.pi)  # in parts so short that their multiples are exact
+_COSINE, _SINE = (tuple((-1) ** n / math.factorial(2 * n + odd) for n in range(10, -1, -1)) for odd in (0, 1))
 
 
 @inlined
@@ -41,10 +47,23 @@ def rotation_matrix(scalar: Lanes, vector: Vec3) -> Mat3:
     )
 
 
+@inlined
+def cos_sin(angle: Lanes) -> tuple[Lanes, Lanes]:
+    """In all lanes at once, where the C library would take them in turn. Whole half turns are taken off first."""
+    halves = floor(angle * (1.0 / math.pi) + 0.5)
+    rest, cosine, sine = angle - halves * _PI[0] - halves * _PI[1] - halves * _PI[2], lanes(0.0), lanes(0.0)
+    for term in _COSINE:
+        cosine = cosine * (rest * rest) + term
+    for term in _SINE:
+        sine = sine * (rest * rest) + term
+    side = 1.0 - 2.0 * (halves - 2.0 * floor(0.5 * halves))
+    return cosine * side, sine * (rest * side)
+
+
 @compiled
 def quaternion_of(rotation: Vec3) -> tuple[Lanes, Vec3]:
-    half = 0.5 * norm(rotation)
-    return cos(half), unit(rotation) * sin(half)
+    cosine, sine = cos_sin(0.5 * norm(rotation))
+    return cosine, unit(rotation) * sine
 
 
 @inlined
@@ -73,13 +92,17 @@ def normalise(body: Body, chosen: Mask) -> None:
 
 
 @inlined
-def orient(body: Body) -> None:
-    """Fill in what follows from the state: the attitude, the rates, and where the body's surfaces are."""
+def find_attitude(body: Body) -> None:
     R = rotation_matrix(body.quaternion_scalar.now.x, body.quaternion_vector.now)
     rates_B = body.inverse_inertia_B @ (R.T @ body.momentum.now)
     body.R = R
     body.rates_B = rates_B
     body.spin = R @ rates_B
+
+
+@inlined
+def carry_along(body: Body) -> None:
+    R = body.R
     for surface in body.surfaces:
         surface.origin = body.position.now + R @ surface.origin_B
         surface.axes = R @ surface.axes_B
@@ -87,6 +110,13 @@ def orient(body: Body) -> None:
         solid.origin, solid.axes = body.position.now + R @ solid.origin_B, R @ solid.axes_B
     if len(body.tankage):
         weigh(body)
+
+
+@inlined
+def orient(body: Body) -> None:
+    """Fill in what follows from the state: the attitude, the rates, and where the body's surfaces are."""
+    find_attitude(body)
+    carry_along(body)
 
 
 @compiled

@@ -131,6 +131,11 @@ class Record:
     def records(self, name: str) -> list["Record"]:
         return self.arena.tables.get(self.word(name), [])
 
+    def follow(self, name: str) -> "Record":
+        """The record that a reference was set to."""
+        word, struct = self.word(name), Struct.declared[item_of(self.struct.fields[name].kind)]
+        return Record(self.arena, struct, word + self.arena.integers[word])
+
     def length(self, name: str) -> int:
         """Of a table."""
         return self.arena.integers[self.word(name) + 1]

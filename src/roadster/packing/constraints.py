@@ -7,6 +7,7 @@ import numpy as np
 
 from roadster.elements.element import Part
 from roadster.engine.codes import FAR
+from roadster.engine.model.constraints import LEAST_FIRMNESS
 from roadster.packing.arena import Record
 from roadster.packing.joint_rows import ExactRow, pack_joint_rows
 from roadster.packing.masses import Carrier
@@ -22,15 +23,17 @@ Unknown = tuple[str, str]
 """The name of a body or joint, and the field of its record that leads to the node."""
 
 
-def pack_nodes(engine: Record, scenario: Scenario, carriers: Mapping[str, Carrier], parts: Mapping[str, Part]) -> int:
-    """`parts` are the joints. Returns how many blocks the matrix may need."""
+def pack_nodes(
+    engine: Record, scenario: Scenario, carriers: Mapping[str, Carrier], parts: Mapping[str, Part]
+) -> tuple[int, dict[Unknown, Record]]:
+    """`parts` are the joints. Returns how many blocks the matrix may need, and the exact rows, those of loops last."""
     solver, bodies = engine["solver"], dict(zip(scenario.bodies, engine.records("bodies"), strict=True))
     joints = pack_joint_rows(solver, scenario, parts, carriers) if parts else {}
     touching = any(
         c.stiffness is None or c.resists for body in scenario.bodies.values() for c in body.contacts.values()
     )
     if not (touching or solver.records("joint_rows")):
-        return 0
+        return 0, {}
     assemblies = spanning_tree(scenario)
     order, closing = _elimination_order(scenario, assemblies, joints)
     nodes = dict(zip(order, solver.start(failed=0).add_records("nodes", len(order)), strict=True))
@@ -45,7 +48,7 @@ def pack_nodes(engine: Record, scenario: Scenario, carriers: Mapping[str, Carrie
             _pack_row_node(node, joints[name][field])
         node.set(place=place, doubtful=doubtful)
         if doubtful or name not in bodies:
-            node.start(order=IDENTITY, kept=_ALL, firmest=1e-6)
+            node.start(order=IDENTITY, kept=_ALL, firmest=LEAST_FIRMNESS)
         doubts |= doubtful
     solver.set(doubts=doubts, has_loops=bool(closing), symmetric=not touching)
     for name, body in bodies.items():
@@ -56,7 +59,9 @@ def pack_nodes(engine: Record, scenario: Scenario, carriers: Mapping[str, Carrie
     for assembly in assemblies:
         _link_assembly(assembly, bodies)
     room = _filled_blocks(scenario, order) + touching * _BLOCKS_PER_NODE * len(order)
-    return min(room, len(order) * (len(order) - 1) // 2) + 2
+    exact = {(name, field): row.record for name, rows in joints.items() for field, row in rows.items()}
+    in_order = sorted(exact, key=closing.__contains__)
+    return min(room, len(order) * (len(order) - 1) // 2) + 2, {row: exact[row] for row in in_order}
 
 
 def _elimination_order(
@@ -127,7 +132,7 @@ def _pack_body_node(node: Record, field: str, body: Body, carrier: Carrier) -> N
     weight = inertia if carrier.held else carrier.inertia
     typical = carrier.mass * carrier.length**2
     node.set(weight=diagonal(typical, weight[1][1], typical) if body.planar else weight)
-    node.set(free=(0.0, 1.0, 0.0) if body.planar else _ALL, heft=carrier.mass, length=carrier.length)
+    node.set(turns=True, free=(0.0, 1.0, 0.0) if body.planar else _ALL, heft=carrier.mass, length=carrier.length)
     # Nothing turns a slender bar about its own axis.
     moments = [np.where(carrier.inertia[i][i] > 0, carrier.inertia[i][i], np.inf) for i in range(3)]
     node.set(mobility=sum(1 / moment for moment in moments) / 2, least_size=typical)

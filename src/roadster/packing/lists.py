@@ -40,19 +40,24 @@ def budget_pairs(engine: Record, by_owner: list[list[Piece]], for_solids: int, r
     return planes * (contacts + hull_edges) + min(near, room) + 1
 
 
-def pack_tracks(engine: Record, scenario: Scenario, sites: Sites, laws: "PackedLaws", room: int) -> None:
+def pack_tracks(
+    engine: Record, scenario: Scenario, sites: Sites, laws: "PackedLaws", posed: list[Record], room: int
+) -> None:
+    """The `posed` tracks follow from joints. Positions among them are integrated too, which bounds each step's path."""
     bodies, works = engine.records("bodies"), engine.add_records("works", -(-len(WORKS) // 3))
     unit = _WORK_UNIT * sum(body.mass_properties()[0] for body in scenario.bodies.values())
     used = {WORKS.index(work) // 3 for site in sites.values() for work in site.element.entry.works}
     integrals = [works[place].start(start=ZERO).set(unit=unit, relative=1.0) for place in sorted(used)]
     integrals += [body["turns"] for body in bodies]
-    states = [body[name] for body in bodies for name in STATES]
+    follows = {track.offset for track in posed}
+    states = [track for body in bodies for name in STATES if (track := body[name]).offset not in follows]
     for site in sites.values():
         integrals += site.integrals
         states += site.states
     # An integral that a formula reads must be known inside a step.
     states += [track for track in integrals if laws.reads(track)]
     integrals = [track for track in integrals if not laws.reads(track)] + laws.integrals
+    integrals += [body["position"] for body in bodies if body["position"].offset in follows]
     start = engine.add_references("tracks", integrals + states, room + 1)
     engine.point("states", start + len(integrals), len(states), room + 1)
     engine.set(own_states=len(states))

@@ -39,6 +39,7 @@ class Selection(NamedTuple):
     words: Sequence[int]
     tracks: Sequence[int] = ()
     bodies: Sequence[int] = ()
+    motion_only: bool = False  # They need no forces, but all the tracks, and the joints closed.
 
 
 def _address(array: NDArray[Any]) -> int:
@@ -131,7 +132,10 @@ class Machine:
 
     def _select(self, times: Floats, selection: Selection, samples: Floats) -> None:
         self._attach(sample_times=times, sample_words=np.array(selection.words, np.int64), samples=samples)
-        self.integers[_OFFSETS["detailed"]] = not selection.tracks
+        self._fields[_OFFSETS["detailed"]], self._fields[_OFFSETS["motion_only"]] = (
+            not selection.tracks,
+            selection.motion_only,
+        )
         for name, offsets in (("sampled_tracks", selection.tracks), ("sampled_bodies", selection.bodies)):
             if offsets:
                 self._attach_references(name, offsets)

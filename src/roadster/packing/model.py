@@ -18,6 +18,7 @@ from roadster.packing.constraints import pack_nodes, reserve_solver
 from roadster.packing.elements import Parts, pack_elements
 from roadster.packing.hulls import pack_bulk, pack_hull
 from roadster.packing.laws import PackedLaws, pack_laws
+from roadster.packing.links import pack_links, reserve_direct_solve
 from roadster.packing.lists import budget_pairs, pack_signals, pack_tracks
 from roadster.packing.masses import Carrier, carriers
 from roadster.packing.seams import knit, neighbours
@@ -48,8 +49,13 @@ class Model(Parts):
     problems: dict[str, Any]  # for each fault, the runs that cannot start
 
 
-def pack(scenario: Scenario, nominal: Scenario, count: int = 1, seed: Number = None, ghost: bool = False) -> Model:
-    """`scenario` is what happens and `nominal` what controllers believe. Their numbers may be arrays of `count`."""
+def pack(
+    scenario: Scenario, nominal: Scenario, count: int = 1, seed: Number = None, ghost: bool = False, linked: bool = True
+) -> Model:
+    """`scenario` is what happens and `nominal` what controllers believe. Their numbers may be arrays of `count`.
+
+    Unless `linked`, every body's state is its own, for a caller that sets it from outside.
+    """
     arena, names = Arena(), Names(codes.FIXED_NAMES)
     engine = Record(arena, Engine, arena.reserve(Engine.words))
     with np.errstate(all="ignore"):  # Impossible draws are packed too, and then left out.
@@ -76,10 +82,11 @@ def pack(scenario: Scenario, nominal: Scenario, count: int = 1, seed: Number = N
                 (controller,) = record.add_records("controllers", 1)
                 controller.set(trigger=triggers[(name, body.control.after) if body.control.after else None])
                 pack_controller(controller, body.control, nominal.bodies[name], nominal.world.gravity)
-        blocks = pack_nodes(engine, scenario, carried, sites["", "joints"].parts if scenario.joints else {})
+        blocks, exact = pack_nodes(engine, scenario, carried, sites["", "joints"].parts if scenario.joints else {})
+        posed = pack_links(engine, scenario, sites, exact, linked) if scenario.joints else []
         laws = pack_laws(Parts(scenario, engine, sites), triggers, commands, names)
     pair_limit = budget_pairs(engine, by_owner, for_solids, count)
-    pack_tracks(engine, scenario, sites, laws, pair_limit)
+    pack_tracks(engine, scenario, sites, laws, posed, pair_limit)
     pack_signals(engine, scenario, sites, laws, pair_limit)
     engine.add_values("reset_words", list(arena.resets))
     engine.add_values("reset_values", list(arena.resets.values()))
@@ -87,6 +94,7 @@ def pack(scenario: Scenario, nominal: Scenario, count: int = 1, seed: Number = N
     filled = arena.size
     resisted = any(contact.resists for body in scenario.bodies.values() for contact in body.contacts.values())
     reserve_solver(engine, blocks, pair_limit, resisted)
+    reserve_direct_solve(engine, pair_limit * (1 + resisted))
     for name in ("pairs", "rigid_pairs"):
         engine.table(name, 0, room=pair_limit)
     engine.table("pool", pair_limit)

@@ -17,6 +17,7 @@ from roadster.engine import codes
 from roadster.engine.jit.layout import LANES
 from roadster.engine.model import Signal, Track
 from roadster.orientation import Floats
+from roadster.results.layouts import Layout
 from roadster.results.plan import Plan
 from roadster.scenario import Scenario
 
@@ -24,7 +25,8 @@ from roadster.scenario import Scenario
 class Dynamics:
     def __init__(self, scenario: Scenario, horizon: float = 0.02) -> None:
         """`horizon` is the longest time between restarts where solids or rigid contacts need them."""
-        self._machine, self._horizon = Plan(scenario).machine(), horizon
+        layout = Layout(scenario, scenario.nominal(), linked=False)
+        self._machine, self._horizon = Plan(scenario, layout).machine(), horizon
         self._rows = self._machine.words.reshape(-1, LANES)
         self._tracks = self._guards = np.empty(0, np.int64)
         self._floors: Floats = np.empty(0)

@@ -26,8 +26,8 @@ _STRUCTURES = 8  # remembered at one time
 class Layout:
     """A packed scenario and what follows from it. Where it serves many, the numbers that they differ in are traced."""
 
-    def __init__(self, scenario: Scenario, nominal: Scenario) -> None:
-        self.model = pack(scenario, nominal)
+    def __init__(self, scenario: Scenario, nominal: Scenario, linked: bool = True) -> None:
+        self.model = pack(scenario, nominal, linked=linked)
         for problem in self.model.problems:
             raise InputError(f"{scenario.name}: {problem}")
         self.outcome_words = outcome_words(self.model)
@@ -48,8 +48,6 @@ class Layout:
     def _without_forces(self) -> dict[int, Selection]:
         """For each word that can be sampled without finding any force, its vector and what that needs."""
         selections: list[Selection] = []
-        if self.model.scenario.joints:  # An interpolated state must be put back on its joints.
-            return {}
         for body in self.model.engine.records("bodies"):
             scalar, vector = body["quaternion_scalar"], body["quaternion_vector"]
             attitude = scalar.offset, vector.offset
@@ -57,6 +55,11 @@ class Layout:
             selections.append(Selection((scalar.word("now"), *vector.words("now")), attitude))
             for track in (body["position"], body["velocity"], body["turns"]):
                 selections.append(Selection(track.words("now"), [track.offset]))
+        if joints := self.model.sites.get(("", "joints")):
+            if not self.model.engine["tree"].records("links"):
+                return {}
+            selections += [Selection((joint.word("position"), joint.word("velocity"))) for joint in joints.listed]
+            selections = [selection._replace(tracks=(), motion_only=True) for selection in selections]
         return {word: selection for selection in selections for word in selection.words}
 
     def selection(self, words: Sequence[int]) -> Selection:

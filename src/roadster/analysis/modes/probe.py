@@ -53,7 +53,7 @@ class Probe:
             else self.scenario
         )
         # Not a layout that is shared between scenarios, since the columns of such a one serve only the latest.
-        self._layout = Layout(self.scenario, self.scenario.nominal())
+        self._layout = Layout(self.scenario, self.scenario.nominal(), linked=False)
         self.model = self._layout.model
         self.bodies, self.count, self.inputs = self.model.bodies, len(scenario.bodies), tuple(inputs)
         joints = self.model.sites.get(("", "joints"))
@@ -122,7 +122,7 @@ class Probe:
     def _describe(self) -> None:
         engine, bodies = self.model.engine, self.bodies.values()
         known = {body[name].offset for body in bodies for name in STATES}
-        known |= {self.joints[name]["angle"].offset for name in self._hinges}
+        known |= {self.joints[name]["coordinate"].offset for name in self._hinges}
         self.tracks = [track for track in self.listed(engine, "states", Track) if track.offset not in known]
         pairs = {pair["stretch"].offset: pair for pair in self.listed(engine, "pairs", Pair)}
         self.supports = {index: pairs[own.offset] for index, own in enumerate(self.tracks) if own.offset in pairs}
@@ -173,7 +173,7 @@ class Probe:
             )
         words += (word for track in self.tracks for word in track.words(field))
         return np.array(
-            [*words, *self._input_words(), *(self.joints[name]["angle"].word(field) for name in self._hinges)]
+            [*words, *self._input_words(), *(self.joints[name]["coordinate"].word(field) for name in self._hinges)]
         )
 
     def evaluate(self, states: Floats, words: Any, time: float = 0.0, operation: int = codes.EVALUATE) -> Floats:

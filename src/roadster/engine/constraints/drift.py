@@ -3,6 +3,7 @@
 from roadster.engine.codes import FAR, RK4, SHAKY
 from roadster.engine.collision.pairs import remeasure
 from roadster.engine.constraints.contacts import aim
+from roadster.engine.constraints.impulses import change_velocities, give_impulses, solve_or_stop, solve_rows
 from roadster.engine.constraints.joints import (
     POSITION,
     VELOCITY,
@@ -12,21 +13,15 @@ from roadster.engine.constraints.joints import (
     read_angle,
 )
 from roadster.engine.constraints.resistance import hold_resistances, resisting
-from roadster.engine.constraints.rows import (
-    begin_solve,
-    change_velocities,
-    enlist,
-    give_impulses,
-    read_velocities,
-    solve_or_stop,
-    velocity_of,
-)
-from roadster.engine.constraints.solver import precision_for, solve
+from roadster.engine.constraints.rows import begin_solve, enlist, read_velocities, velocity_of
+from roadster.engine.constraints.solver import precision_for
+from roadster.engine.constraints.tree import move_links
 from roadster.engine.elements.joints import HINGE, measure
 from roadster.engine.jit.compiler import compiled, separate
 from roadster.engine.jit.lanes import Mask, anywhere, clip, dot, lanes, least, mask, norm, vec, where, zero
 from roadster.engine.ledger import FRICTION_WORK, add_sudden_work
 from roadster.engine.model import Engine
+from roadster.engine.model.constraints import LEAST_FIRMNESS
 from roadster.engine.rigid_body import place, turn_by
 
 _SMALL_MOVE = 3e-7  # metres or radians: Newton's method leaves the square of this, which is rounding
@@ -38,7 +33,7 @@ _SHAKY = 100.0  # tolerances, of the kinetic energy plus a joule for each kilogr
 @separate
 def remeasure_joints(engine: Engine, chosen: Mask) -> None:
     for joint in engine.joints:
-        if joint.kind == HINGE and anywhere(chosen):
+        if joint.kind == HINGE and not joint.linked and anywhere(chosen):
             read_angle(joint, chosen)
         measure(joint)
     aim_joints(engine)
@@ -60,10 +55,13 @@ def _move_bodies(engine: Engine, chosen: Mask) -> Mask:
         moved = chosen & body.turn.used
         if anywhere(moved):
             shift = where(moved & body.shift.used, body.shift.value, 0.0)
-            body.position.now += shift
-            turn_by(body, body.turn.value, moved)
-            place(body)
             far |= moved & (norm(shift) + norm(body.turn.value) > _SMALL_MOVE)
+            if not body.posed:
+                body.position.now += shift
+                turn_by(body, body.turn.value, moved)
+                place(body)
+    if len(engine.tree.links):
+        move_links(engine, chosen, False)
     if len(engine.joints):
         remeasure_joints(engine, chosen)
     return far
@@ -109,6 +107,9 @@ def _rank_joints(engine: Engine, chosen: Mask) -> None:
     give_impulses(engine, chosen, True)
     engine.solver.ranking = mask(False)
     _refuse_shaky(engine, chosen)
+    if len(engine.tree.links):  # The direct solve's pivots, which follow, have a scale of their own.
+        for row in engine.solver.loose_rows:
+            row.node.firmest = where(chosen & engine.fresh, LEAST_FIRMNESS, row.node.firmest)
     for joint in engine.joints:
         count, ones = lanes(0.0), vec(1.0, 1.0, 1.0)
         for index in range(joint.holds_point + joint.holds_turn):
@@ -190,11 +191,11 @@ def close_joints(engine: Engine) -> None:
     open_ = everywhere
     for _ in range(_MOST_MOVES):
         _hold_joints(engine, open_, POSITION)
-        solve(engine, open_, precision, True)
+        solve_rows(engine, open_, precision, True)
         open_ = _move_bodies(engine, open_)
         if not anywhere(open_):
             break
     read_velocities(engine)
     _hold_joints(engine, everywhere, VELOCITY)
-    solve(engine, everywhere, precision, True)
+    solve_rows(engine, everywhere, precision, True)
     change_velocities(engine, everywhere)

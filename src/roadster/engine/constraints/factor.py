@@ -23,20 +23,11 @@ from roadster.engine.jit.lanes import (
     where,
     zero,
 )
+from roadster.engine.matrices import diagonal_of, identity
 from roadster.engine.model import Block, Engine, Node, Solver
 
 DEPENDENT = 1e-11
 """A pivot this small, beside the terms that cancelled in it, is rounding: its equation follows from the others."""
-
-
-@inlined
-def identity() -> Mat3:
-    return columns(vec(1.0, 0.0, 0.0), vec(0.0, 1.0, 0.0), vec(0.0, 0.0, 1.0))
-
-
-@inlined
-def diagonal_of(matrix: Mat3) -> Vec3:
-    return vec(matrix.x.x, matrix.y.y, matrix.z.z)
 
 
 @inlined
@@ -85,7 +76,7 @@ def _firmest(pivot: Mat3, left: Vec3) -> Vec3:
 
 
 @compiled
-def _rank(solver: Solver, node: Node, ranking: Mask) -> None:
+def rank(solver: Solver, node: Node, ranking: Mask) -> None:
     """Choose which of a node's equations to keep. The choice holds for a step, so that the motion is smooth in it."""
     pivot, left, order, kept = node.diagonal, vec(1.0, 1.0, 1.0), identity(), zero()
     weakest = lanes(1.0)
@@ -147,7 +138,7 @@ def _eliminate(solver: Solver, node: Node) -> None:
     doubtful = node.doubtful and not (node.of_row and solver.sharing)
     if doubtful:
         if anywhere(solver.ranking):
-            _rank(solver, node, solver.ranking)
+            rank(solver, node, solver.ranking)
         pivot, kept = node.order.T @ pivot @ node.order, node.kept
     left, inverses, right = _split(pivot, kept)
     if doubtful:

@@ -10,11 +10,12 @@ from roadster.engine.codes import CLASSROOM, CLOSED, STILL, UNSOLVED
 from roadster.engine.collision.pairs import counts
 from roadster.engine.constraints.contacts import aim, log_impact, take_outcome
 from roadster.engine.constraints.drift import remove_drift
+from roadster.engine.constraints.impulses import give_impulses
 from roadster.engine.constraints.joint_impacts import drive_joints, list_joint_stops, take_joint_outcomes
+from roadster.engine.constraints.joint_watch import note_strains
 from roadster.engine.constraints.joints import IMPULSE, hold_coordinates, hold_exactly
-from roadster.engine.constraints.reactions import note_strains
 from roadster.engine.constraints.resistance import book_resisted_impact, resist_impact
-from roadster.engine.constraints.rows import begin_solve, enlist, give_impulses, read_velocities, velocity_of
+from roadster.engine.constraints.rows import begin_solve, enlist, read_velocities, velocity_of
 from roadster.engine.events import jolt_jointed, meet
 from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import Lanes, Mask, anywhere, clip, lanes, mask, norm, sqrt, vec, where, zero
@@ -172,5 +173,6 @@ def resolve_rigid(engine: Engine) -> None:
     if engine.solver.jointed:
         take_joint_outcomes(engine)
         jolt_jointed(engine)
-    for track in engine.states:
-        track.start = where(engine.busy, track.now, track.start)
+    for tracks in (engine.states, engine.tree.posed):
+        for track in tracks:
+            track.start = where(engine.busy, track.now, track.start)

@@ -24,6 +24,7 @@ from roadster.engine.elements.joints import (
     arm_on_other,
     crawl,
     is_held,
+    measure,
     slip_of,
     stop_gap,
 )
@@ -136,18 +137,24 @@ def _loosen(row: Row, released: Mask) -> None:
         row.terms[index].lever = where(released, 0.0, row.terms[index].lever)
 
 
+@compiled
+def _aim_frame(joint: Joint) -> None:
+    frame = joint.other.R @ joint.other_frame_B
+    _aim_point(joint.point_row, joint, frame)
+    if joint.holds_turn:
+        _aim_turn(joint.turn_row, joint, frame)
+
+
 @separate
 def aim_joints(engine: Engine) -> None:
-    """Bring the rows of joints that have been measured up to date."""
+    """Bring the rows of joints that have been measured up to date, but for those that links hang on."""
     for joint in engine.joints:
-        frame, one = joint.other.R @ joint.other_frame_B, lanes(1.0)
+        one = lanes(1.0)
         if joint.kind == ROD:
             _aim_along(joint.point_row, joint, one, joint.position - joint.rest)
             joint.point_row.axes = columns(joint.way, zero(), zero())
-        elif joint.holds_point:
-            _aim_point(joint.point_row, joint, frame)
-        if joint.holds_turn:
-            _aim_turn(joint.turn_row, joint, frame)
+        elif joint.holds_point and not joint.linked:
+            _aim_frame(joint)
         if joint.follows:
             _aim_along(joint.gear_row, joint, one, joint.position - joint.ratio * joint.leader.position - joint.offset)
             _add_coordinate(joint.gear_row, joint.leader, -joint.ratio)
@@ -171,9 +178,9 @@ def aim_joints(engine: Engine) -> None:
 def read_angle(joint: Joint, chosen: Mask) -> None:
     """Take a hinge's angle from the pose, and only its count of turns from what was integrated."""
     across_axis = joint.other_frame_B.T @ (joint.other.R.T @ (joint.owner.R @ joint.frame_B.y))
-    angle, counted = atan2(across_axis.z, across_axis.y), joint.angle.now.x
+    angle, counted = atan2(across_axis.z, across_axis.y), joint.coordinate.now.x
     angle += math.tau * floor((counted - angle) / math.tau + 0.5)
-    joint.angle.now = vec(where(chosen & ~joint.released, angle, counted), 0.0, 0.0)
+    joint.coordinate.now = vec(where(chosen & ~joint.released, angle, counted), 0.0, 0.0)
 
 
 @compiled
@@ -183,8 +190,26 @@ def _bias(row: Row, level: int) -> Vec3:
 
 @separate
 def hold_exactly(engine: Engine, chosen: Mask, level: int) -> None:
-    for row in engine.solver.exact_rows:
+    engine.solver.level = level
+    for row in engine.solver.loose_rows:
         enlist(engine, row, chosen, _bias(row, level))
+
+
+@separate
+def aim_tree(engine: Engine) -> None:
+    for joint in engine.joints:
+        if joint.linked:
+            measure(joint)
+            _aim_frame(joint)
+
+
+@separate
+def hold_tree(engine: Engine, chosen: Mask) -> None:
+    """Enlist the rows that links hang on. Those have no gap, and no speed."""
+    aim_tree(engine)
+    for row in engine.tree.rows:
+        enlist(engine, row, chosen, row.pull if engine.solver.level == ACCELERATION else zero())
+        row.impact_energy = lanes(0.0)
 
 
 @compiled

@@ -8,12 +8,14 @@ sliding briskly, and it rounds off the last instant of a stop, where the directi
 from roadster.engine.codes import FAR, LIFT_ACCELERATION, LIFT_GAP
 from roadster.engine.collision.pairs import other_arm, relative_velocity
 from roadster.engine.constraints.contacts import aim, path_acceleration
+from roadster.engine.constraints.impulses import solve_rows
+from roadster.engine.constraints.joint_watch import take_joint_forces
 from roadster.engine.constraints.joints import ACCELERATION, aim_joints, hold_coordinates, hold_exactly
-from roadster.engine.constraints.reactions import take_joint_forces
 from roadster.engine.constraints.resistance import enlist_resistances, take_resistances
 from roadster.engine.constraints.rows import enlist
 from roadster.engine.constraints.slip import DRIFT, slip_bias, stop_window, stuck_speed
-from roadster.engine.constraints.solver import precision_for, solve
+from roadster.engine.constraints.solver import precision_for
+from roadster.engine.constraints.tree import has_coordinate
 from roadster.engine.elements.friction import delivered_drive, rolling_direction
 from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import (
@@ -156,9 +158,13 @@ def rest(engine: Engine, watching: bool) -> None:
     if engine.has_resistance:
         enlist_resistances(engine)
     share = 1e-5 if engine.sampling else 1e-4 if watching else 1e-2  # A column adds up the errors of a whole stack.
-    solver.failed |= solve(engine, engine.busy, precision_for(engine, share), False)
+    solver.failed |= solve_rows(engine, engine.busy, precision_for(engine, share), False)
     for body in engine.bodies:
-        _take_acceleration(body)
+        if watching or not body.posed:
+            _take_acceleration(body)
+    for link in engine.tree.links:
+        if has_coordinate(link):
+            link.joint.speed.rate = vec(link.along, 0.0, 0.0)
     for pair in engine.rigid_pairs:
         if anywhere(pair.touching):
             _take_force(engine, pair)

@@ -1,17 +1,14 @@
-"""Aiming rows at the bodies, listing them for a solve, and applying what it finds."""
+"""Aiming rows at the bodies, and listing them for a solve."""
 
-from roadster.engine.codes import FAR, UNSOLVED
-from roadster.engine.constraints.solver import precision_for, solve
+from roadster.engine.codes import FAR
 from roadster.engine.jit.compiler import compiled, inlined
 from roadster.engine.jit.lanes import (
-    Lanes,
     Mask,
     Mat3,
     Vec3,
     anywhere,
     columns,
     cross,
-    dot,
     lanes,
     unit,
     vec,
@@ -19,8 +16,8 @@ from roadster.engine.jit.lanes import (
     zero,
 )
 from roadster.engine.jit.records import resized
+from roadster.engine.matrices import crossed
 from roadster.engine.model import Body, Engine, Node, Row
-from roadster.engine.rigid_body import place
 
 
 @inlined
@@ -48,7 +45,7 @@ def add_force(row: Row, body: Body, arm: Vec3, forces: Mat3) -> None:
     """Let each of a row's axes push a body with one of these forces."""
     if body.index >= 0:
         _add_term(row, body.shift, forces)
-        add_couple(row, body, columns(cross(arm, forces.x), cross(arm, forces.y), cross(arm, forces.z)))
+        add_couple(row, body, crossed(arm, forces))
 
 
 @compiled
@@ -84,33 +81,3 @@ def velocity_of(row: Row) -> Vec3:
     for index in range(row.count):
         velocity += row.terms[index].lever.T @ row.terms[index].node.velocity
     return velocity
-
-
-@compiled
-def solve_or_stop(engine: Engine, chosen: Mask, precision: Lanes, lenient: bool) -> None:
-    failed = solve(engine, chosen, precision, lenient)
-    engine.status = where(failed | (engine.solver.jammed & (not lenient)), UNSOLVED, engine.status)
-
-
-@compiled
-def change_velocities(engine: Engine, chosen: Mask) -> None:
-    for body in engine.bodies:
-        moved = chosen & body.turn.used
-        if anywhere(moved):
-            body.velocity.now += where(chosen & body.shift.used, body.shift.value, 0.0)
-            body.momentum.now += where(moved, (body.R @ (body.inertia_B @ body.turn.value)) * body.free_turns, 0.0)
-            place(body)
-    read_velocities(engine)
-
-
-@compiled
-def give_impulses(engine: Engine, chosen: Mask, lenient: bool) -> None:
-    """Solve the enlisted rows, change the velocities, and add to each row's account."""
-    solve_or_stop(engine, chosen, precision_for(engine, 1e-5), lenient)
-    for row in engine.solver.rows:
-        row.motion = velocity_of(row)
-    change_velocities(engine, chosen)
-    for row in engine.solver.rows:
-        given = chosen & row.solving
-        row.impulse += where(given, row.force, 0.0)
-        row.impact_energy += where(given, 0.5 * dot(row.force, row.motion + velocity_of(row)), 0.0)

@@ -17,18 +17,15 @@ Where Newton's method cycles, the solve starts again with soft rows, for which i
 """
 
 from roadster.engine.codes import FAR
-from roadster.engine.constraints.factor import add_between, diagonal_of, identity, solve_nodes
+from roadster.engine.constraints.factor import add_between, solve_nodes
 from roadster.engine.constraints.laws import nearest_allowed
 from roadster.engine.interrupts import spend
 from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import (
     Lanes,
     Mask,
-    Mat3,
     anywhere,
     clip,
-    columns,
-    cross,
     dot,
     lanes,
     least,
@@ -41,6 +38,7 @@ from roadster.engine.jit.lanes import (
     zero,
 )
 from roadster.engine.jit.records import resized
+from roadster.engine.matrices import diagonal_of, identity, inverse
 from roadster.engine.model import Engine, Row, Solver
 
 _FIRM, _FIRMEST = 1e7, 1e12  # beyond that, rounding would hide a body's mass beside its contacts
@@ -54,12 +52,6 @@ _SHARING_ITERATIONS = 3
 _NOISE_MARGIN = 10.0
 _NOTHING = 1e-14  # in metres and seconds
 _ROUNDING = 1e-14
-
-
-@inlined
-def _inverse(matrix: Mat3) -> Mat3:
-    rows = columns(cross(matrix.y, matrix.z), cross(matrix.z, matrix.x), cross(matrix.x, matrix.y))
-    return rows.T * (1.0 / dot(matrix.x, rows.x))
 
 
 @inlined
@@ -81,7 +73,7 @@ def _linearise(row: Row, firmness: Lanes, guessing: bool) -> Lanes:
     free_x, free_y, free_z = held.x == 1.0, (held.y == 1.0) & (slopes.x.y == 0.0), (held.z == 1.0) & (slopes.x.z == 0.0)
     exact = vec(where(free_x, push.x, 0.0), where(free_y, push.y, 0.0), where(free_z, push.z, 0.0))
     rough = vec(where(free_x, 0.0, error.x), where(free_y, 0.0, error.y), where(free_z, 0.0, error.z))
-    response = _inverse(identity() - slopes + slopes * softness)
+    response = inverse(identity() - slopes + slopes * softness)
     row.step = where(row.solving, -(response @ (exact + rough)), 0.0)
     row.gain = where(row.solving, (response @ slopes) * heft, 0.0)
     return where(row.solving, (norm(exact) + _beyond_rounding(norm(rough), norm(row.force))) * row.length / heft, 0.0)

@@ -25,8 +25,9 @@ from roadster.engine.jit.lanes import (
     where,
     zero,
 )
+from roadster.engine.matrices import inverse
 from roadster.engine.model import Body
-from roadster.engine.propellant import point_inertia, symmetric_inverse
+from roadster.engine.propellant import point_inertia
 
 HEADROOM = 0.999
 """The part of a limit that a controller uses, so that its own orders do not count as saturation."""
@@ -49,7 +50,7 @@ def _leverage(body: Body) -> tuple[Lanes, Vec3, Mat3, Mat3]:
         spread += point_inertia(arm) * thruster.share
     # Mounts in a line, or a single one, give no couple about some axis.
     damping = 1e-7 * (spread.x.x + spread.y.y + spread.z.z + total * dot(centre, centre)) + 1e-30
-    return total, centre, spread, symmetric_inverse(spread + identity * damping)
+    return total, centre, spread, inverse(spread + identity * damping)
 
 
 @compiled

@@ -85,7 +85,9 @@ class Joint(Struct):
     friction: Clutch
     motor: Clutch
     releases: bool  # it may be released. Its springs, stops and friction then go too.
-    angle: Track  # of a hinge, in x: the pose alone cannot count its turns
+    linked: bool  # a link hangs on it
+    coordinate: Track  # in x: of a hinge, whose turns the pose alone cannot count, or of a linked slider
+    speed: Track  # of either, if it is linked
 
     arm: Vec3
     span: Vec3  # from its point on the other body to that on its own,
@@ -136,9 +138,11 @@ def measure(joint: Joint) -> None:
     span = body.position.now - other.position.now + (arm - other_arm)
     rate = body.velocity.now - other.velocity.now + cross(body.spin, arm) - cross(other.spin, other_arm)
     joint.arm, joint.span, joint.span_rate = arm, span, rate
+    if joint.linked and joint.kind <= SLIDER:  # The rest came with the pose.
+        return
     joint.way = way = unit(span) if joint.kind >= ROD else other.R @ joint.other_frame_B.x
     if joint.kind == HINGE:
-        joint.position, joint.velocity = joint.angle.now.x, dot(way, body.spin - other.spin)
+        joint.position, joint.velocity = joint.coordinate.now.x, dot(way, body.spin - other.spin)
     else:
         joint.position, joint.velocity = dot(way, span), dot(way, rate - cross(other.spin, span))
 
@@ -204,9 +208,10 @@ def _apply_effort(engine: Engine, joint: Joint) -> None:
 
 @separate
 def load(engine: Engine, joint: Joint, time: Lanes, watching: bool) -> None:
-    measure(joint)
-    if joint.kind == HINGE:
-        joint.angle.rate = vec(joint.velocity, 0.0, 0.0)
+    if joint.kind == SLIDER or not joint.linked:
+        measure(joint)
+    if joint.kind == HINGE and not joint.linked:
+        joint.coordinate.rate = vec(joint.velocity, 0.0, 0.0)
     if joint.springs:
         _apply_effort(engine, joint)
     if joint.stops and watching:

@@ -18,8 +18,8 @@ from roadster.engine.events import happen
 from roadster.engine.jit.compiler import inlined, separate
 from roadster.engine.jit.lanes import Lanes, Mask, Vec3, anywhere, cross, dot, lanes, mask, most, norm, vec, where, zero
 from roadster.engine.ledger import add_work, term
+from roadster.engine.matrices import inverse
 from roadster.engine.model import Body, Engine, Tank, Tankage
-from roadster.engine.propellant import symmetric_inverse
 from roadster.engine.rigid_body import angular_acceleration_B, point_velocity, power
 
 EMPTY, WORK = EVENT_KINDS.index("empty"), term("exhaust")
@@ -72,7 +72,7 @@ def accelerate_datums(engine: Engine) -> None:
         moment_B -= cross(rates_B, (tankage.datum_inertia_B + tankage.relief_B) @ rates_B)
         turning_B = vec(0.0, moment_B.y / central_B.y.y, 0.0)
         if not tankage.planar:
-            turning_B = symmetric_inverse(central_B) @ moment_B
+            turning_B = inverse(central_B) @ moment_B
         body.velocity.rate = (force / body.mass - cross(body.R @ turning_B, body.offset)) * tankage.mobile
         momentum_rate = body.R @ (body.inertia_B @ turning_B) + cross(body.spin, body.momentum.now)
         body.momentum.rate = momentum_rate * body.free_turns

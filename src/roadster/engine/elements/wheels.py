@@ -18,7 +18,6 @@ from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import (
     Lanes,
     Mask,
-    Mat3,
     Vec3,
     anywhere,
     atan2,
@@ -35,9 +34,9 @@ from roadster.engine.jit.lanes import (
     zero,
 )
 from roadster.engine.ledger import DRIVE_WORK, FRICTION_WORK, add_sudden_work, add_work, term
+from roadster.engine.matrices import diagonal, inverse, outer
 from roadster.engine.model import Body, Command, Engine
 from roadster.engine.model.wheel import Chassis, Wheel
-from roadster.engine.propellant import diagonal, symmetric_inverse
 from roadster.engine.rigid_body import angular_acceleration_B, point_velocity
 
 WORK = term("steering")
@@ -72,11 +71,6 @@ def _axle_at(angle: Lanes) -> Vec3:
 @inlined
 def _ahead_of(axle_B: Vec3) -> Vec3:
     return vec(-axle_B.y, axle_B.x, 0.0)
-
-
-@inlined
-def _outer(vector: Vec3) -> Mat3:
-    return columns(vector * vector.x, vector * vector.y, vector * vector.z)
 
 
 @compiled
@@ -129,7 +123,7 @@ def _turn_wheel(engine: Engine, chassis: Chassis, wheel: Wheel) -> Vec3:
     wheel.state.rate = vec(where(wheel.locked, 0.0, wheel.torque * radius / inertia), wheel.state.rate.y, 0.0)
     rates, swing = body.rates_B, _axle_rate_B(wheel)
     momentum, straight = inertia * (wheel.spin + dot(axle, rates)), vec(0.0, inertia, 0.0)
-    chassis.relief_B += _outer(axle) * where(wheel.locked, inertia, 0.0) - columns(zero(), straight, zero())
+    chassis.relief_B += outer(axle, axle) * where(wheel.locked, inertia, 0.0) - columns(zero(), straight, zero())
     chassis.momentum_B += axle * momentum - straight * rates.y
     chassis.energy += 0.5 * (momentum * momentum / inertia - inertia * rates.y * rates.y)
     add_work(engine, DRIVE_WORK, drive * wheel.spin)
@@ -159,7 +153,7 @@ def react(engine: Engine, chassis: Chassis) -> None:
     if len(engine.solver.nodes):
         body.turn.weight = inertia_B
     moment = body.moment - body.R @ cross(body.rates_B, relief @ body.rates_B)
-    acceleration_B = symmetric_inverse(inertia_B) @ (body.R.T @ (moment - cross(body.spin, body.momentum.now)))
+    acceleration_B = inverse(inertia_B) @ (body.R.T @ (moment - cross(body.spin, body.momentum.now)))
     body.momentum.rate = (moment - body.R @ (relief @ acceleration_B)) * body.free_turns
 
 

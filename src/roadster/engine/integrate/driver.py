@@ -26,14 +26,14 @@ from roadster.engine.codes import (
 from roadster.engine.collision.broad_phase import cull
 from roadster.engine.collision.trespass import find_trespass
 from roadster.engine.collision.watchlist import forget, furnish
-from roadster.engine.constraints.reactions import blame_motors, judge_loops
+from roadster.engine.constraints.joint_watch import blame_motors, judge_loops
 from roadster.engine.dynamics import evaluate
 from roadster.engine.integrate.event_search import find_event, read_signals
 from roadster.engine.integrate.lane_sampling import sample_lanes
 from roadster.engine.integrate.restart import restart
 from roadster.engine.integrate.sampling import follow_angles, observe_present, record
 from roadster.engine.integrate.step_limits import longest_step, past_next_switch
-from roadster.engine.integrate.stepper import commit, rewind, squared_error, step_factor, take_step
+from roadster.engine.integrate.stepper import commit, note_end, rewind, squared_error, step_factor, take_step
 from roadster.engine.integrate.stiffness import choose_method
 from roadster.engine.integrate.tape import enclose, keep_step, play
 from roadster.engine.jit.compiler import compiled, inlined, separate
@@ -230,8 +230,7 @@ def _step(engine: Engine) -> None:
         engine.laws.faulty = mask(False)
         take_step(engine)
         evaluate(engine, end, True)
-        for track in engine.tracks:
-            track.slopes[engine.method.stages] = track.rate
+        note_end(engine)
         accepted, cap, drifted = _judge(engine), longest_step(engine), engine.solver.drifted | engine.solver.pending
         event, fraction = mask(False), lanes(1.0)
         if anywhere(accepted):

@@ -54,7 +54,7 @@ def sample_lanes(engine: Engine, chosen: Mask, until: Lanes, at_end: bool) -> No
         if at_end:
             rewind(engine)
         else:
-            tracks = engine.sampled_tracks if len(engine.sampled_tracks) else engine.tracks
+            tracks = engine.sampled_tracks if len(engine.sampled_tracks) and not len(engine.joints) else engine.tracks
             interpolate(engine, tracks, where(due, (time - engine.time) / engine.step, 0.0))
         _write(engine, due, rows)
         rows += 1.0

@@ -130,8 +130,9 @@ def restart(engine: Engine) -> None:
     released = where(chosen, engine.spring - spring, 0.0)
     engine.first_energy += vec(0.0, 0.0, where(engine.fresh, released, 0.0))
     engine.work_edge += where(engine.fresh, 0.0, released)
-    for track in engine.tracks:
-        track.slopes[0] = where(chosen, track.rate, track.slopes[0])
+    for tracks in (engine.tracks, engine.tree.posed):
+        for track in tracks:
+            track.slopes[0] = where(chosen, track.rate, track.slopes[0])
     engine.cap = where(chosen, longest_step(engine), engine.cap)
     engine.last_energy = where(chosen, vec(engine.kinetic, engine.potential, engine.spring), engine.last_energy)
     engine.thrusting = len(engine.live) > 0 or engine.has_feedback

@@ -4,11 +4,13 @@ import math
 
 from roadster.engine.angles import take_bearings, unwrapped_angles
 from roadster.engine.constraints.drift import close_joints
+from roadster.engine.constraints.tree import pose_links
 from roadster.engine.dynamics import evaluate
 from roadster.engine.elements.commands import apply_commands
+from roadster.engine.elements.joints import measure
 from roadster.engine.integrate.stepper import interpolate, rewind
 from roadster.engine.interrupts import spend
-from roadster.engine.jit.compiler import compiled, separate
+from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import (
     Lanes,
     Mask,
@@ -28,24 +30,35 @@ from roadster.engine.rigid_body import place
 _NODES = tuple((1 - math.cos(math.pi * (node + 0.5) / NODES)) / 2 for node in range(NODES))  # Chebyshev's, in 0 to 1
 
 
+@inlined
+def _return_to_start(engine: Engine) -> None:
+    rewind(engine)
+    if len(engine.tree.links):
+        pose_links(engine)
+
+
 @compiled
 def _evaluate_samples(engine: Engine, time: Lanes) -> None:
     engine.busy, engine.sampling = mask(True), True
-    if engine.solver.jointed:
+    if engine.solver.drifts:
         if len(engine.laws.commands):
             for body in engine.bodies:
                 place(body)
             follow_state(engine, time)
         apply_commands(engine, time)  # for the motors' speeds
         close_joints(engine)
-    evaluate(engine, time, True)
+    if engine.motion_only:
+        for joint in engine.joints:
+            measure(joint)
+    else:
+        evaluate(engine, time, True)
     engine.sampling = False
 
 
 @separate
 def observe_present(engine: Engine) -> None:
     """Work out every column for the state that each lane has reached."""
-    rewind(engine)
+    _return_to_start(engine)
     _evaluate_samples(engine, engine.time)
     observe_all(engine)
 
@@ -93,7 +106,7 @@ def record(engine: Engine, until: float, at_end: bool) -> None:
             time = where(only(taken), times[count + taken], time)
             taken += 1
         if at_end:
-            rewind(engine)
+            _return_to_start(engine)
             time = least(time, engine.time)  # An event may have stopped the run early.
         else:
             tracks = engine.tracks if engine.detailed else engine.sampled_tracks
@@ -102,7 +115,8 @@ def record(engine: Engine, until: float, at_end: bool) -> None:
                 _recall_answers(engine, (time - engine.time) / (until - engine.time))
         if engine.detailed:
             _evaluate_samples(engine, time)
-            observe_all(engine)
+            if not engine.motion_only:
+                observe_all(engine)
         for body in engine.sampled_bodies:
             body.sampled_angles = unwrapped_angles(body)
         slot = count

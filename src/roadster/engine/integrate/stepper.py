@@ -4,6 +4,7 @@ The step is an explicit Runge-Kutta one, except in the lanes that `stiffness` ha
 """
 
 from roadster.engine.codes import ADAPTIVE_8, CLASSROOM
+from roadster.engine.constraints.tree import pose_links
 from roadster.engine.dynamics import evaluate
 from roadster.engine.integrate.dense import dense_change
 from roadster.engine.integrate.radau import implicit_interpolant, implicit_step
@@ -39,8 +40,9 @@ def _take_stages(engine: Engine, first: int, last: int) -> None:
 
 @compiled
 def rewind(engine: Engine) -> None:
-    for track in engine.tracks:
-        track.now = track.start
+    for tracks in (engine.tracks, engine.tree.posed):
+        for track in tracks:
+            track.now = track.start
 
 
 @compiled
@@ -57,6 +59,15 @@ def take_step(engine: Engine) -> None:
         normalise(body, mask(True))
         body.quaternion_scalar.end, body.quaternion_vector.end = body.quaternion_scalar.now, body.quaternion_vector.now
     engine.interpolating = False
+
+
+@inlined
+def note_end(engine: Engine) -> None:
+    """After an evaluation at the step's end."""
+    for track in engine.tracks:
+        track.slopes[engine.method.stages] = track.rate
+    for track in engine.tree.posed:
+        track.end, track.slopes[engine.method.stages] = track.now, track.rate
 
 
 @compiled
@@ -132,6 +143,8 @@ def interpolate(engine: Engine, tracks: Table[Ref[Track]], fraction: Lanes) -> N
         _prepare_interpolant(engine)
     for track in tracks:
         track.now = track.start + dense_change(track.dense, engine.method.terms, fraction)
+    if len(engine.tree.links) and len(tracks):
+        pose_links(engine)
 
 
 @compiled
@@ -140,6 +153,7 @@ def commit(engine: Engine, whole: Mask, partial: Mask, fraction: Lanes) -> None:
     if anywhere(partial):
         interpolate(engine, engine.tracks, fraction)
     stages = engine.method.stages
-    for track in engine.tracks:
-        track.start = where(whole, track.end, where(partial, track.now, track.start))
-        track.slopes[0] = where(whole, track.slopes[stages], track.slopes[0])
+    for tracks in (engine.tracks, engine.tree.posed):
+        for track in tracks:
+            track.start = where(whole, track.end, where(partial, track.now, track.start))
+            track.slopes[0] = where(whole, track.slopes[stages], track.slopes[0])

@@ -60,7 +60,8 @@ def keep_step(engine: Engine, until: float) -> None:
         if len(tape.answer_words):
             ask_at_nodes(engine, until)
     # A solve starts from the forces of the last step, and where they are indeterminate it ends near them.
-    count = 0 if tape.current and terms and not engine.resting else take_snapshot(engine, tape.snapshot)
+    warm = engine.resting and len(engine.pairs) > 0
+    count = 0 if tape.current and terms and not warm else take_snapshot(engine, tape.snapshot)
     numbers, integers, head = tape.numbers, tape.integers, tape.used
     needed = _HEAD + 2 * count + 3 * ((1 + terms) * len(engine.tracks) + len(engine.bodies)) + len(tape.answers)
     tape.until = until

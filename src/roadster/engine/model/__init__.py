@@ -8,6 +8,7 @@ from roadster.engine.model.body import Body
 from roadster.engine.model.constraints import Block, Node, Row, Solver
 from roadster.engine.model.engine import Engine
 from roadster.engine.model.implicit import Strand, System
+from roadster.engine.model.links import Link, Tree
 from roadster.engine.model.pair import Pair
 from roadster.engine.model.parts import Contact, Controller
 from roadster.engine.model.shapes import Edge, Face, Hull, Surface
@@ -32,6 +33,7 @@ __all__ = [
     "Feature",
     "Graph",
     "Hull",
+    "Link",
     "Magic",
     "Method",
     "Node",
@@ -47,6 +49,7 @@ __all__ = [
     "Tank",
     "Tankage",
     "Track",
+    "Tree",
     "Trigger",
     "Wheel",
 ]

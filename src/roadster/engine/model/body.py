@@ -43,6 +43,7 @@ class Body(Struct):
     anchored: bool  # it is joined to the world
     adjoining: Table[int]  # the bodies that it does not touch, because they share a joint or are told not to
     held: bool  # only the solve accelerates it, and `inertia_B` is a stand-in that scales its `momentum`
+    posed: bool  # its whole state follows from the coordinates of the joints that it hangs on
     hollow: bool  # it is not held, and lacks inertia about the axes that `idle_B` keeps
     idle_B: Mat3
     position: Track

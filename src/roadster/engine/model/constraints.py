@@ -8,6 +8,10 @@ from roadster.engine.jit.layout import Ref, Struct, Table, inline
 
 if TYPE_CHECKING:
     from roadster.engine.jit.lanes import Lanes, Mask, Mat3, Vec3
+    from roadster.engine.model.links import Link
+
+LEAST_FIRMNESS = 1e-6
+"""What a doubtful node's `firmest` starts from, so that a run which starts at a singular position knows it."""
 
 
 class Node(Struct):
@@ -16,6 +20,8 @@ class Node(Struct):
     place: int  # in the order of elimination
     doubtful: bool  # its equations may depend on those before it
     of_row: bool
+    turns: bool  # it is a body's rotation
+    link: Ref[Link]  # that body's, if there are links
     weight: Mat3  # mass or inertia
     coupled: bool  # its body's centre of mass may leave its datum, and then
     partner: Ref[Node]  # the body's other node
@@ -69,6 +75,7 @@ class Row(Struct):
     """A force along three axes that holds a relative motion. A contact's axes are its normal, forward and side."""
 
     exact: bool  # it always holds, and has a node for its force
+    in_tree: bool  # a link hangs on its joint
     braces: bool  # one of its bodies has no inertia of its own about some axis
     node: Ref[Node]
     equations: Vec3  # one for each that it has until its joint is released
@@ -98,6 +105,7 @@ class Row(Struct):
     spinning: Lanes  # times these
     rolling: Lanes
     force: Vec3
+    direct: Vec3  # what the direct solve found
     guess: Vec3  # the force that the solve began with
     motion: Vec3
     centre: Vec3
@@ -129,7 +137,9 @@ class Solver(Struct):
     twist_rows: Table[Row]  # and another, if any contact resists rolling or spinning
     joint_rows: Table[Row]
     exact_rows: Table[Row]  # the first of those
-    jointed: bool  # there are some
+    loose_rows: Table[Ref[Row]]  # those of them that no link hangs on
+    jointed: bool  # there are some joint rows
+    drifts: bool  # and not only those that links hang on
     doubts: bool  # some node is doubtful
     has_loops: bool
     releases: bool  # some joint may be released
@@ -139,6 +149,7 @@ class Solver(Struct):
     stops: Table[Ref[Row]]  # those with a gap
     active: Table[Ref[Node]]
     blocks_used: int
+    level: int  # whether the joints' rows hold positions, velocities or accelerations
     ranking: Mask  # the next solve judges the doubtful nodes anew
     sharing: bool
     regularity: Lanes  # near zero at a singular position
@@ -156,6 +167,7 @@ class Solver(Struct):
         "twist_rows",
         "joint_rows",
         "exact_rows",
+        "loose_rows",
         "rows",
         "stops",
         "active",

@@ -10,6 +10,7 @@ from roadster.engine.model.body import Body
 from roadster.engine.model.constraints import Solver
 from roadster.engine.model.implicit import Stiffness, System
 from roadster.engine.model.laws import Laws
+from roadster.engine.model.links import Tree
 from roadster.engine.model.shapes import Surface
 from roadster.engine.model.signals import Method, Peak, Track
 from roadster.engine.model.tape import Tape
@@ -78,6 +79,7 @@ class Engine(Struct, more={entry.name: f"Table[Ref[{entry.record}]]" for entry i
     candidates: Table[Feature]
     rigid_pairs: Table[Ref[Pair]]
     solver: Solver
+    tree: Tree
     laws: Laws
     live: Table[Ref[Command]]  # by index
     block: Table[float]  # all of this memory
@@ -92,7 +94,8 @@ class Engine(Struct, more={entry.name: f"Table[Ref[{entry.record}]]" for entry i
     sample_times: Table[float]
     sample_words: Table[int]
     samples: Table[float]  # a row for each word, padded by LANES
-    detailed: bool  # samples need forces as well as the state; if not, they need only
+    motion_only: bool  # samples need the joints closed, but no forces
+    detailed: bool  # samples need the modes as well as the state; if not, they need only
     sampled_tracks: Table[Ref[Track]]  # these tracks,
     sampled_bodies: Table[Ref[Body]]  # and these bodies' attitudes
     tape: Tape
@@ -152,5 +155,5 @@ class Engine(Struct, more={entry.name: f"Table[Ref[{entry.record}]]" for entry i
         *("method", "world", "no_surface", "sweep_order", "boundless", "states", "guards", "gauges", "pool", "block"),
         *("reset_words", "reset_values", "varied_words", "varied_values", "outcome_words", "outcomes", "events"),
         *("sample_times", "sample_words", "samples", "sample_count", "detailed", "sampled_tracks", "sampled_bodies"),
-        *("tape", "stiffness", "systems", "listener", "spent", "trial", "candidates"),
+        *("tape", "stiffness", "systems", "listener", "spent", "trial", "candidates", "tree", "motion_only"),
     )
