@@ -207,7 +207,7 @@ def _adopt(solver: Solver, tree: Tree, solved: Mask) -> None:
             shift.value = where(solved, (link.shift - cross(link.turn, link.arm)) * shift.free, shift.value)
             turn.value = where(solved, (link.body.R.T @ link.turn) * turn.free, turn.value)
     for row in solver.rows:
-        row.force = where(solved, where(row.in_tree, 0.0, row.direct), row.force)
+        row.force = where(solved, row.direct, row.force)
         if not row.exact:
             motion = row.bias
             for index in range(row.count):
