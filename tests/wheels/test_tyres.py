@@ -267,3 +267,19 @@ def test_tyres_roll_over_rough_ground():
     assert moment["car_rl_spin"][0] * RADIUS == approx(moment["car_speed"][0], rel=0.05)
     assert result["car_speed"][-1] < 1e-6
     assert residual(result) < 1e-5
+
+
+@pytest.mark.parametrize("kind", ["brush", "spinning brush", "file", "spinning file"])
+def test_a_tyre_on_the_edge_between_two_triangles_grips_as_one_tyre(kind):
+    """It is held at a slip angle and drawn along the edge, so both triangles bear it throughout."""
+    keys = KINDS[kind] | {"at": [0, 0, 0], "stiffness": 2e5, "wheel": True}
+    keys |= {"spin_inertia": 1e14, "spin": 20.2 / RADIUS} if "spinning" in kind else {}
+    body = {"mass": 1e15, "inertia": 1e15, "contacts": {"wheel": keys}, "attitude": [0, 0, 0.03]}
+    body |= {"position": [0, 0, keys.get("radius", 0) - 0.02], "velocity": [20, 0, 0]}
+    strips = {"shape": "terrain", "size": [200, 4], "center": [50, 0, 0], "heights": [[0, 0]] * 3, "friction": 1}
+    plane, mesh = (
+        final(simulate(scene(0.5, {"rig": body}, ground, gravity=0, tolerance=1e-9)), "rig_wheel_", "fx fy fz")
+        for ground in (road(), {"road": strips})
+    )
+    assert 500 < abs(plane[1]) < 3000
+    assert mesh == approx(plane, abs=1e-3)

@@ -117,11 +117,15 @@ def _twist(engine: Engine, pair: Pair, wheel: Wheel, moment: Vec3) -> None:
 
 @separate
 def tread(engine: Engine, pair: Pair, velocity: Vec3, load: Lanes, pushing: Mask) -> tuple[Vec3, Lanes]:
-    """The force along the surface, and the demand for friction beyond its limit."""
-    wheel, normal, limit = pair.contact.hub, pair.normal, pair.friction * load
+    """The force along the surface, and the demand for friction beyond its limit.
+
+    Twins each carry their share of what the whole tyre would give under their whole load.
+    """
+    wheel, normal, limit, share = pair.contact.hub, pair.normal, pair.friction * load, pair.share
+    whole_load = load * pair.twins
     stiffness, damping = pair.stiffness, pair.grip_damping
     if wheel.brush or len(wheel.magic):
-        stiffness, damping = wheel.carcass_stiffness, wheel.carcass_damping
+        stiffness, damping = wheel.carcass_stiffness * share, wheel.carcass_damping * share
     scale = sqrt(stiffness / pair.stiffness)  # The pair's stretch is that which would store as much in its own spring.
     forward, sliding, rolling = slip_of(pair, wheel, velocity)
     left, tension = cross(normal, forward), pair.stretch.now * (stiffness / scale)
@@ -129,12 +133,14 @@ def tread(engine: Engine, pair: Pair, velocity: Vec3, load: Lanes, pushing: Mask
     slip = vec(dot(sliding, forward) if wheel.spins else lanes(0.0), dot(sliding, left), 0.0)
     formula, weight = zero(), lanes(0.0)
     if wheel.brush:
-        shares = _brush_shares(wheel, slip, rolling * _turning(pair, wheel, load, limit), limit)
+        whole_limit = pair.friction * whole_load
+        shares = _brush_shares(wheel, slip, rolling * _turning(pair, wheel, whole_load, whole_limit), whole_limit)
         demand -= forward * (shares.x * dot(demand, forward)) + left * (shares.y * dot(demand, left))
     elif len(wheel.magic):
-        stretched = vec(dot(tension, forward), dot(tension, left), 0.0)
-        force, moment, limit = _magic(pair, wheel, load, slip, rolling + slip.x, stretched)
-        weight = force.z * _turning(pair, wheel, load, limit)
+        stretched = vec(dot(tension, forward), dot(tension, left), 0.0) * pair.twins
+        force, moment, whole_limit = _magic(pair, wheel, whole_load, slip, rolling + slip.x, stretched)
+        weight = force.z * _turning(pair, wheel, whole_load, whole_limit)
+        force, moment, limit = force * share, moment * share, whole_limit * share
         if wheel.spins:
             formula = forward * force.x + left * force.y
             _twist(engine, pair, wheel, where(pushing, forward * moment.x + left * moment.y + normal * moment.z, 0.0))
