@@ -16,7 +16,7 @@ from roadster.engine.constraints.resistance import hold_resistances, resisting
 from roadster.engine.constraints.rows import begin_solve, enlist, read_velocities, velocity_of
 from roadster.engine.constraints.solver import precision_for
 from roadster.engine.constraints.tree import move_links
-from roadster.engine.elements.joints import HINGE, measure
+from roadster.engine.elements.joints import HINGE, MOTOR_WORK, measure
 from roadster.engine.jit.compiler import compiled, separate
 from roadster.engine.jit.lanes import Mask, anywhere, clip, dot, lanes, least, mask, norm, vec, where, zero
 from roadster.engine.ledger import FRICTION_WORK, add_sudden_work
@@ -150,6 +150,11 @@ def _remove_speeds(engine: Engine, chosen: Mask, ranked: bool) -> None:
         stopped |= row.solving & (row.sticking | row.locking)
         caught |= row.solving & row.closing & row.loaded
         energy += where(row.solving, row.impact_energy, 0.0)
+    for joint in engine.joints:
+        if joint.motor.present:  # It makes up the speed that each small impact takes from it.
+            given = where(joint.motor.row.solving, joint.motor.row.impact_energy, 0.0)
+            add_sudden_work(engine, MOTOR_WORK, given)
+            energy -= given
     engine.work_impact += where(caught & ~stopped, energy, 0.0)
     add_sudden_work(engine, FRICTION_WORK, where(stopped, energy, 0.0))
 
