@@ -11,13 +11,29 @@ from roadster.scenario.metrics import FORCE_PEAKS
 
 _HARDER = 1.01  # times the touchdown's speed,
 _NOTICEABLE = 0.01  # and this many m/s more
+_LEDGER, _LEDGER_TOLERANCES = 1e-3, 100.0  # A residual is doubted above the first, and above this many tolerances.
 
 
 def doubts(recording: Recording, events: Sequence[Event], metrics: Metrics) -> list[Iterator[str]]:
     """The warnings of each kind."""
     scenario = recording.plan.model.scenario
     found = [_unbounded(scenario, metrics), _trespasses(recording), _overlaps(recording), _missed_edges(recording)]
-    return [*found, _harder_landings(scenario, events, metrics), _beyond_atmosphere(recording)]
+    return [
+        *found,
+        _harder_landings(scenario, events, metrics),
+        _beyond_atmosphere(recording),
+        _open_ledger(scenario, metrics),
+    ]
+
+
+def _open_ledger(scenario: Scenario, metrics: Metrics) -> Iterator[str]:
+    """A fixed step promises no accuracy, so its residual is the user's to judge."""
+    residual = next(iter(metrics.values()))["energy_residual"] or 0.0
+    if scenario.run.step is None and residual > max(_LEDGER, _LEDGER_TOLERANCES * (scenario.run.tolerance or 0.0)):
+        yield (
+            f"The energy ledger is out by {100 * residual:.2g} %, far more than run.tolerance allows, so the motion is "
+            "in doubt. The column energy_error shows when that happens. Try a smaller run.tolerance."
+        )
 
 
 def _beyond_atmosphere(recording: Recording) -> Iterator[str]:
@@ -96,7 +112,12 @@ def _missed_edges(recording: Recording) -> Iterator[str]:
     model = recording.plan.model
     for name, time, number in _firsts(recording, "missed_time", "missed_surface"):
         surface, when = model.names[number], f"at t = {time:.3f} s"
-        if Arc in _shapes(model.scenario, surface):
+        if all(contact.stiffness is None for contact in model.scenario.bodies[name].contacts.values()):
+            yield (
+                f"A rigid contact of {name} is found inside {surface} {when}: the solver missed their meeting, so the "
+                "motion from there on is in doubt. Try a shorter run.max_step, or a stiffness in place of restitution."
+            )
+        elif Arc in _shapes(model.scenario, surface):
             yield (
                 f"A support of {name} goes into {surface} through an edge {when}, and does not feel it. "
                 "To drive onto it, start the arc level with the road, and enter it there."

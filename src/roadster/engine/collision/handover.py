@@ -23,9 +23,10 @@ from roadster.engine.codes import (
 )
 from roadster.engine.collision.features import ALIKE, loss, pin_or_free, size_of
 from roadster.engine.collision.pairs import relative_velocity
+from roadster.engine.collision.seams import note_missed
 from roadster.engine.collision.solids import is_face
 from roadster.engine.collision.surfaces import SEAM, TOP_PREFERENCE, is_buried, surface_gap
-from roadster.engine.collision.watchlist import furnish, let_go
+from roadster.engine.collision.watchlist import furnish, let_go, place_of
 from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import Lanes, Mask, anywhere, dot, lanes, least, mask, most, norm, where, zero
 from roadster.engine.model import Engine, Pair
@@ -41,12 +42,13 @@ def _is_kin(pair: Pair, other: Pair) -> bool:
 
 
 @compiled
-def _kin(engine: Engine, place: int) -> tuple[int, int]:
+def _kin(engine: Engine, pair: Pair) -> tuple[int, int]:
     """The range of the pairs of features that have the same body."""
-    pairs, first, last = engine.pairs, place, place + 1
-    while first > 0 and _is_kin(pairs[place], pairs[first - 1]):
+    pairs = engine.pairs
+    first = last = place_of(engine, pair.key)
+    while first > 0 and _is_kin(pair, pairs[first - 1]):
         first -= 1
-    while last < len(pairs) and _is_kin(pairs[place], pairs[last]):
+    while last < len(pairs) and _is_kin(pair, pairs[last]):
         last += 1
     return first, last
 
@@ -54,6 +56,11 @@ def _kin(engine: Engine, place: int) -> tuple[int, int]:
 @inlined
 def _same_solid(pair: Pair, other: Pair) -> bool:
     return pair.own.solid.first_feature == other.own.solid.first_feature and pair.other.index == other.other.index
+
+
+@inlined
+def _same_solids(pair: Pair, other: Pair) -> bool:
+    return _same_solid(pair, other) and pair.far.solid.first_feature == other.far.solid.first_feature
 
 
 @inlined
@@ -115,7 +122,7 @@ def _depth_along(engine: Engine, pair: Pair, first: int, last: int) -> Lanes:
     depth = -pair.gap
     for index in range(first, last):
         other = engine.pairs[index]
-        if other.far.solid.first_feature == pair.far.solid.first_feature and _same_solid(pair, other):
+        if _same_solids(pair, other):
             counts = other.near & (other.inside > 0.0) & (dot(pair.normal, other.normal) > ALIKE)
             depth = where(counts, most(-other.gap, depth), depth)
     return depth
@@ -128,7 +135,7 @@ def _starts_in_contact(engine: Engine, pair: Pair, first: int, last: int) -> Mas
     shallowest = mask(True) if far.form == SHEET else dot(pair.own.solid.origin - far.origin, pair.normal) > 0.0
     for index in range(first, last):
         other = engine.pairs[index]
-        if other.far.solid.first_feature == far.first_feature and _same_solid(pair, other):
+        if _same_solids(pair, other):
             rival = other.near & (other.inside > 0.0)
             rival &= dot(pair.normal, other.normal) < (_OPPOSED if far.form == SHEET else ALIKE)
             if anywhere(rival):
@@ -141,7 +148,7 @@ def _is_admitted(engine: Engine, pair: Pair, place: int) -> Mask:
     """Whether a pair that has come into its region is a contact. One from the side has some depth already."""
     if pair.far.kind == FLAT:
         return mask(True)
-    first, last = _kin(engine, place)
+    first, last = _kin(engine, pair)
     sunk, opposed = lanes(0.0), mask(False)
     for index in range(first, last):
         other = engine.pairs[index]
@@ -150,7 +157,7 @@ def _is_admitted(engine: Engine, pair: Pair, place: int) -> Mask:
             cosine = dot(pair.normal, other.normal)
             share = where(cosine > ALIKE, 1.5, 0.2 if _same_probe(pair, other) else 0.0)
             sunk = where(other.touching, most(share * (other.relief - other.gap), sunk), sunk)
-            if other.far.solid.first_feature == pair.far.solid.first_feature and _same_solid(pair, other):
+            if _same_solids(pair, other):
                 opposed |= earlier & (cosine < _OPPOSED) & (pair.far.solid.form != SHEET or _same_probe(pair, other))
     allowed = sunk + pair.own.solid.radius + pair.far.solid.radius + 3.0 * pair.own.solid.inset + _SLACK * size_of(pair)
     if engine.method.kind == CLASSROOM:
@@ -179,10 +186,12 @@ def _deposit(pair: Pair, chosen: Mask) -> None:
 
 
 @compiled
-def _allow_for_depth(pair: Pair, open_: Mask) -> Mask:
+def _allow_for_depth(engine: Engine, pair: Pair, open_: Mask) -> Mask:
     """A rigid pair that comes in from the side, a little deep, may be on its way out. It next strikes there."""
     deep, clear = open_ & (pair.inside > 0.0) & (pair.gap + pair.preload < -CLOSED), open_ & (pair.gap > CLOSED)
     clear &= pair.preload > 0.0
+    if engine.method.kind != CLASSROOM and anywhere(deep):
+        note_missed(engine, pair, deep & (-pair.gap > 2.0 * _SLACK * size_of(pair) + 3.0 * pair.own.solid.inset))
     pair.preload = where(deep, CLOSED - pair.gap, where(clear, 0.0, pair.preload))
     return deep | clear
 
@@ -211,7 +220,7 @@ def review_features(engine: Engine) -> Mask:
         _deposit(pair, busy & pair.touching)
         changed |= flipped | freed | arrived
         if pair.law == RIGID:
-            changed |= _allow_for_depth(pair, busy & ~pair.touching & ~pair.spent)
+            changed |= _allow_for_depth(engine, pair, busy & ~pair.touching & ~pair.spent)
     return changed
 
 
@@ -226,8 +235,10 @@ def take_from_twin(engine: Engine, pair: Pair, entering: Mask) -> None:
         pair.relief = where(entering & ~engine.fresh, most(-pair.gap, 0.0), pair.relief)
     engine.roads += 1.0
     pair.road = where(entering, engine.roads, pair.road)
-    for twin in engine.pairs:
-        if _is_kin(pair, twin) and anywhere(entering & twin.touching):
+    first, last = _kin(engine, pair)
+    for index in range(first, last):
+        twin = engine.pairs[index]
+        if anywhere(entering & twin.touching):
             taken = entering & twin.touching & _are_twins(pair, twin)
             pair.road = where(taken, twin.road, pair.road)
             pair.pushing, pair.relief = where(taken, twin.pushing, pair.pushing), where(taken, twin.relief, pair.relief)
@@ -246,7 +257,7 @@ def share_among_twins(engine: Engine) -> Mask:
         if pair.pairing != FEATURES:
             continue
         if place >= last:
-            first, last = _kin(engine, place)
+            first, last = _kin(engine, pair)
         surface, counts = pair.surface, engine.busy & _counts(engine, pair)
         number, area, friction, restitution = lanes(1.0), surface.area, surface.friction, surface.restitution
         for index in range(first, last if anywhere(counts) else first):
@@ -283,7 +294,7 @@ def _counts(engine: Engine, pair: Pair) -> Mask:
 def _has_twin(engine: Engine, place: int, began: bool) -> Mask:
     """Whether a pair that begins, or ends, has a twin that makes this no event."""
     pair, found = engine.pairs[place], mask(False)
-    first, last = _kin(engine, place)
+    first, last = _kin(engine, pair)
     for index in range(first, last):
         twin = engine.pairs[index]
         before, now = (twin.was_touching, twin.touching) if began else (twin.touching, twin.was_touching)
@@ -304,8 +315,7 @@ def hush_twins(engine: Engine) -> None:
 @separate
 def has_heir(engine: Engine, pair: Pair) -> Mask:
     """Whether a twin keeps the grip that a pair lets go."""
-    found = mask(False)
-    for twin in engine.pairs:
-        if _is_kin(pair, twin) and anywhere(twin.touching):
-            found |= twin.touching & _share_a_spring(pair, twin)
+    found, (first, last) = mask(False), _kin(engine, pair)
+    for index in range(first, last):
+        found |= engine.pairs[index].touching & _share_a_spring(pair, engine.pairs[index])
     return found

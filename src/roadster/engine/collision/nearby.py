@@ -156,6 +156,8 @@ def _is_near(pair: Pair, margin: Lanes, depth: Lanes) -> Mask:
     near = (pair.gap < margin + depth) & (
         (pair.gap > -margin - depth - radius_of(own) - radius_of(far)) | (far.kind == FLAT)
     )
+    if own.kind == QUARTER and far.kind == BENT:  # The least tilt can swing its deepest point right round the rim.
+        return near
     if can_lie_flat(pair):
         radius = own.length if own.kind == QUARTER else far.length
         return near & (pair.inside > -2.0 * (margin + least(radius, margin / tilt_of(pair))))

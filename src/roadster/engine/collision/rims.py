@@ -31,7 +31,7 @@ FOLD = 0.1
 """A place whose `firmness` is less than this is about to vanish, or to merge with the other."""
 
 _STEPS = 30
-_MERGED = 0.25  # radians from the line between the halves
+_MERGED = 0.02  # radians from the line between the halves
 _SQUARE = 1e-4  # sine of the angle within which a line is along a rim's axis
 
 

@@ -145,6 +145,19 @@ def stays_watched(engine: Engine, plane: Surface) -> bool:
     return plane.moves or not engine.culls
 
 
+@inlined
+def place_of(engine: Engine, key: int) -> int:
+    """Where the pair with a key is, or would go."""
+    low, high = 0, len(engine.pairs)
+    while low < high:
+        middle = (low + high) >> 1
+        if engine.pairs[middle].key < key:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
 @compiled
 def place_pair(engine: Engine, wanted: Mask, key: int) -> tuple[int, bool]:
     """Ask for a pair in some lanes. Returns its place, and whether it is new and must be described."""
@@ -152,14 +165,7 @@ def place_pair(engine: Engine, wanted: Mask, key: int) -> tuple[int, bool]:
     wanted &= engine.pairs_left >= 0.0
     if not anywhere(wanted):
         return 0, False
-    pairs, count = engine.pairs, len(engine.pairs)
-    low, high = 0, count
-    while low < high:
-        middle = (low + high) >> 1
-        if pairs[middle].key < key:
-            low = middle + 1
-        else:
-            high = middle
+    pairs, count, low = engine.pairs, len(engine.pairs), place_of(engine, key)
     if low < count and pairs[low].key == key:
         pairs[low].wanted |= wanted
         return low, False

@@ -21,6 +21,7 @@ from roadster.engine.constraints.release import release_joints
 from roadster.engine.control.feedback import steer
 from roadster.engine.dynamics import evaluate
 from roadster.engine.integrate.event_search import pass_on, read_signals
+from roadster.engine.integrate.jumps import book_jumps
 from roadster.engine.integrate.step_limits import longest_step
 from roadster.engine.integrate.stepper import rewind
 from roadster.engine.integrate.switches import report, switch
@@ -109,6 +110,8 @@ def restart(engine: Engine) -> None:
     if anywhere(chosen & (engine.time + engine.method.step >= engine.next_break)):
         schedule(engine)
     evaluate(engine, engine.time, True)
+    if engine.has_solids:
+        book_jumps(engine)
     if engine.has_solids and anywhere(review_features(engine) | share_among_twins(engine)):
         list_pairs(engine)
         evaluate(engine, engine.time, True)
