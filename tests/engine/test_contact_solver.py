@@ -6,7 +6,6 @@ import math
 import numpy as np
 import pytest
 from pytest import approx
-from rigid_scenes import faults_of
 from scenes import FLOOR, G, ball, car, cube, events, residual, scene
 
 from roadster import SolverError, load, simulate
@@ -112,8 +111,3 @@ def test_a_solve_that_fails_stops_the_run():
     stack["light"]["surfaces"] = {"box": {"shape": "box", "size": [0.2] * 3}}
     with pytest.raises(SolverError, match="no forces fit"):
         simulate(scene(1, stack, FLOOR))
-
-
-@pytest.mark.parametrize("seed", range(60))
-def test_random_rigid_scenes_hold(seed):
-    assert faults_of(seed)[0] == []

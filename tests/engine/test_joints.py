@@ -5,7 +5,6 @@ import math
 import numpy as np
 import pytest
 from pytest import approx
-from rigid_scenes import faults_of, jointed_scene
 from scenes import FLOOR, G, ball, case, events, residual
 
 from roadster import Scenario, SolverError, simulate
@@ -352,11 +351,6 @@ def test_a_load_on_a_straight_line_of_rods_is_refused():
 def test_fixed_steps_move_a_mechanism_too(method, step, error):
     changes = {"run.duration": 1, "run.tolerance": False, "run.method": method, "run.step": step}
     assert simulate(case("double-pendulum", changes))["shoulder_position"][-1] == approx(-1.19247160861, abs=error)
-
-
-@pytest.mark.parametrize("seed", range(30))
-def test_random_mechanisms_hold(seed):
-    assert faults_of(seed, jointed_scene)[0] == []
 
 
 def test_a_stiff_mechanism_takes_few_steps():

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from pytest import approx
 from scenes import CAR_HULL, FLOOR, G, ball, car, corners, events, residual, scene, slope
-from shape_scenes import faults_of
 
 from roadster import InputError, simulate
 from roadster.results.batch import run_batch
@@ -31,11 +30,6 @@ def drum(radius, width=None, law=RIGID, axis=(0, 1, 0), keys=None, **fields):
     inertia = [radius**2 / 2 if along else across for along in axis]
     skin = {"at": [0, 0, 0], "radius": radius, "axis": axis, "width": width, **law, **(keys or {})}
     return {"mass": 1, "inertia": inertia, "contacts": {"skin": skin}, **fields}
-
-
-@pytest.mark.parametrize("seed", range(30))
-def test_random_shapes_neither_overlap_nor_gain_energy(seed):
-    assert faults_of(seed)[0] == []
 
 
 @LAWS

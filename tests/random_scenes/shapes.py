@@ -1,5 +1,6 @@
-"""Seeded scenes of shapes thrown at each other and at every kind of surface, and what must hold in each."""
+"""Shapes thrown at each other and at every kind of surface. Overlaps are measured with geometry of its own."""
 
+import functools
 import itertools
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy.optimize import linprog
 from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
-from roadster import SolverError, simulate
+from .invariants import greatest_rise, poses
 
 FORMS = ("box", "rounded", "cylinder", "disc", "convex", "ball")
 GROUNDS = ("plane", "box", "cavity", "arc", "terrain")
@@ -55,9 +56,8 @@ def ground(kind, random):
     return floor
 
 
-def random_scene(seed):
-    """The scenario, and points inside each body."""
-    random = np.random.default_rng(seed)
+def thrown_shapes(seed, random):
+    """One to three bodies, one above another, and points inside each."""
     sprung, bodies, clouds = seed % 3 == 2, {}, {}
     for index in range(random.integers(1, 4)):
         keys, clouds[f"b{index}"], inertia = shape(random.choice(FORMS), random)
@@ -75,7 +75,14 @@ def random_scene(seed):
             "rates": (random.uniform(-3, 3, 3) * (random.random() < 0.7)).tolist(),
             "contacts": {"skin": contact},
         }
-    return scene(2.5, bodies, ground(GROUNDS[seed % 5], random), sample=0.05), clouds
+    return bodies, clouds
+
+
+def make(seed):
+    random = np.random.default_rng(seed)
+    bodies, clouds = thrown_shapes(seed, random)
+    scenario = scene(2.5, bodies, ground(GROUNDS[seed % 5], random), sample=0.05)
+    return scenario, functools.partial(faults, clouds, depth_in)
 
 
 def overlap(first, second):
@@ -111,33 +118,25 @@ def depth_in(surface, points):
     return (level - points[..., 2][over]).max()
 
 
-def faults_of(seed):
-    """What is wrong with one scene's run, and its number of steps."""
-    scenario, clouds = random_scene(seed)
-    try:
-        result = simulate(scenario)
-    except SolverError as error:
-        return [str(error)], 0
-    sprung, found, placed = seed % 3 == 2, [], {}
-    allowed = 0.06 if sprung else 2e-6
+def faults(clouds, depth_in, result):
+    """`depth_in` measures some points against a surface."""
+    scenario, placed = result.scenario, {}
+    sprung = scenario.bodies["b0"].contacts["skin"].stiffness is not None
     for name, cloud in clouds.items():
-        turned = Rotation.from_quat(np.stack([result[f"{name}_q{axis}"] for axis in "xyzw"], axis=1)).as_matrix()
-        centres = np.stack([result[f"{name}_{axis}"] for axis in "xyz"], axis=1)
+        centres, turned = poses(result, name)
         placed[name] = centres[:, None] + cloud @ turned.transpose(0, 2, 1)
-        flat = scenario.bodies[name].contacts["skin"].form == "disc"  # Lying flat, a rim may be in by 1e-4 of itself.
+        rimmed = (
+            scenario.bodies[name].contacts["skin"].axis is not None
+        )  # Lying flat, a rim may be in by 1e-4 of itself.
         for label, surface in scenario.surfaces.items():
-            if (depth := depth_in(surface, placed[name])) > max(allowed, 2e-5 * (flat or len(cloud) == 96)):
-                found.append(f"{name} is {depth:.2g} m inside {label}")
+            if (depth := depth_in(surface, placed[name])) > (0.06 if sprung else 2e-5 if rimmed else 2e-6):
+                yield f"{name} is {depth:.2g} m inside {label}"
     for (name, first), (other, second) in itertools.combinations(placed.items(), 2):
         close = np.flatnonzero(np.linalg.norm(first.mean(axis=1) - second.mean(axis=1), axis=1) < 0.4)
         depth = max((overlap(first[index], second[index]) for index in close[::-6]), default=0.0)
         if depth > (0.01 if sprung else 2e-5):
-            found.append(f"{name} and {other} overlap by {depth:.2g} m")
-    energy = total_energy(result)
-    if (gain := (energy - np.minimum.accumulate(energy)).max() / (G * len(clouds))) > (3e-3 if sprung else 2e-5):
-        found.append(f"energy rises by {gain:.2g} m of height")
-    if (residual := result.metrics["b0"]["energy_residual"]) > 1e-4:
-        found.append(f"the ledger is out by {residual:.2g}")
+            yield f"{name} and {other} overlap by {depth:.2g} m"
+    if (gain := greatest_rise(total_energy(result)) / (G * len(clouds))) > (3e-3 if sprung else 2e-5):
+        yield f"energy rises by {gain:.2g} m of height"
     if result.steps > MOST_STEPS:
-        found.append(f"{result.steps} steps")
-    return found, result.steps
+        yield f"it takes {result.steps:,} steps"
