@@ -1,6 +1,6 @@
-"""How often and how quickly `design` solves the roll, and what a long study costs in memory.
+"""How often and how quickly `design` solves the roll, how soon it gives up a hopeless task, and what a study costs.
 
-python benchmarks/design.py [starts] [variants] [study]
+python benchmarks/design.py [starts] [variants] [hopeless] [study]
 """
 
 import statistics
@@ -15,6 +15,14 @@ import roadster
 
 CASES = Path(__file__).resolve().parent.parent / "tests" / "cases"
 STARTS = 20
+HOPELESS = {
+    "roll, weak launch": ("roll", {"launch_thrust": 1.2}),
+    "backflip, weak launch": ("backflip", {"launch_thrust": 1.2}),
+    "frontflip, no braking": ("frontflip", {"landing_thrust": 0.2}),
+    "roll, lands too early": (CASES / "roll.toml", {"bodies.car.requirements.touchdown_time.max": 1.5}),
+    "jump, clears by 20 m": ("jump", {"bodies.car.requirements.clearance.min": 20}),
+    "crane, short delay": ("crane", {"design.vary.delay.max": "0.8 s"}),
+}
 STUDY_RUNS = 1_000_000
 
 
@@ -56,6 +64,16 @@ def variants() -> None:
         report(f"obstacle height {height}", roll.changed(boxes), 3)
 
 
+def hopeless() -> None:
+    for label, (source, settings) in HOPELESS.items():
+        scenario = roadster.load(source, settings)
+        roadster.simulate(scenario)  # It may need parts of the engine that the roll does not.
+        began = time.process_time()
+        found = roadster.design(scenario)
+        seconds, outcome = time.process_time() - began, "SOLVED" if found.feasible else "given up"
+        print(f"{label:24} {outcome} after {found.runs:,} runs   CPU {seconds:.1f} s   {', '.join(found.unmet)}")
+
+
 def study() -> None:
     import resource  # not on Windows
 
@@ -71,8 +89,8 @@ def study() -> None:
 
 if __name__ == "__main__":
     roadster.simulate(CASES / "roll.toml")  # Compiling the engine happens once, and is not timed.
-    parts = {part.__name__: part for part in (starts, variants, study)}
+    parts = {part.__name__: part for part in (starts, variants, hopeless, study)}
     if unknown := set(sys.argv[1:]) - parts.keys():
         sys.exit(f"Unknown: {', '.join(unknown)}. Choose among {', '.join(parts)}.")
-    for chosen in sys.argv[1:] or ("starts", "variants"):
+    for chosen in sys.argv[1:] or ("starts", "variants", "hopeless"):
         parts[chosen]()

@@ -137,6 +137,13 @@ def test_a_miss_names_the_requirement_and_the_bounds(tmp_path):
     assert (tmp_path / "designed.toml").read_text().startswith("# Not a feasible design")
 
 
+def test_a_hopeless_roll_is_given_up_in_about_the_runs_that_solve_a_possible_one():
+    found = roadster.design(roadster.load(CASES / "roll.toml", {"lift": "4 kN"}))  # less than a wheel's load
+    assert not found.feasible
+    assert "car.clearance" in found.unmet
+    assert found.runs < 4000
+
+
 def test_a_scenario_needs_a_design_table():
     with pytest.raises(roadster.InputError, match=r"no \[design\] table"):
         roadster.design(CASES / "hop.toml")

@@ -41,3 +41,14 @@ def test_an_impossible_constraint_gives_the_nearest_miss():
     found = search(lambda p: Scores(p[:, 0], p - 2), [0], [1])
     assert not found.feasible
     assert found.point == pytest.approx([1], abs=1e-3)
+
+
+def test_a_polish_that_comes_no_nearer_to_its_constraints_stops():
+    batches = []
+
+    def cost(p):
+        batches.append(len(p))
+        return Scores(p[:, 0], -5 - 0.1 * np.sin(40 * p).sum(axis=1, keepdims=True) ** 2)
+
+    assert not polish(Landscape(cost, [0] * 3, [1] * 3), [0.3, 0.5, 0.7]).feasible
+    assert len(batches) < 20  # of the 132 that it may use

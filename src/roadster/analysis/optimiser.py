@@ -7,7 +7,7 @@ meets its constraints beats any that does not; the rest are ranked by how far th
 
 import contextlib
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -21,7 +21,9 @@ _DIFFERENCE = 2e-4  # of a range: far above a solver's noise, and far below the 
 _INSIDE = 1e-4  # SLSQP ends on either side of a constraint, so it aims this far within
 _RETURN_STEPS = 6
 _PATIENCE = 12  # generations
-_GAIN = 0.03  # the least relative improvement that counts as progress
+_POLISH_PATIENCE = 6  # batches, while the constraints are unmet
+_GAIN = 0.03  # the least relative fall in the cost that counts as progress
+_CLOSING = 0.1  # the same for a shortfall, which must go all the way to zero
 
 
 class Scores(NamedTuple):
@@ -49,6 +51,17 @@ class Found:
     @property
     def rank(self) -> tuple[float, float]:
         return self.shortfall, self.cost
+
+    def improves_on(self, earlier: "Found") -> bool:
+        """Whether it is better by enough to count as progress."""
+        if not earlier.feasible:
+            return self.shortfall < (1 - _CLOSING) * earlier.shortfall
+        return self.cost < earlier.cost - _GAIN * abs(earlier.cost)
+
+
+def has_stalled(history: Sequence[Found], patience: int) -> bool:
+    """Whether the best so far has made no progress in so many rounds."""
+    return len(history) > patience and not history[-1].improves_on(history[-1 - patience])
 
 
 def shortfall(slack: Floats) -> Floats:
@@ -114,7 +127,7 @@ def evolve(
 
     def finished(intermediate_result: Any) -> bool:
         history.append(landscape.best)
-        return stop() or (len(history) > _PATIENCE and not _improves(history[-1], history[-1 - _PATIENCE]))
+        return stop() or has_stalled(history, _PATIENCE)
 
     differential_evolution(
         merit,
@@ -133,12 +146,6 @@ def evolve(
         vectorized=True,
     )
     return landscape.best
-
-
-def _improves(new: Found, old: Found) -> bool:
-    if not old.feasible:
-        return new.shortfall < (1 - _GAIN) * old.shortfall
-    return new.cost < old.cost - _GAIN * abs(old.cost)
 
 
 def polish(landscape: Landscape, start: ArrayLike, iterations: int = 40) -> Found:
@@ -181,7 +188,7 @@ def _descend(local: "_Differences", origin: Floats, weight: float, iterations: i
 
 
 class _Spent(Exception):
-    """The polish has used its batches, or has lost its way."""
+    """The polish has used its batches, has lost its way, or comes no nearer to its constraints."""
 
 
 class _Differences:
@@ -190,6 +197,7 @@ class _Differences:
     def __init__(self, landscape: Landscape, budget: int) -> None:
         self._landscape, self._budget = landscape, budget
         self._known: dict[bytes, tuple[float, Floats, Floats, Floats]] = {}
+        self._history: list[Found] = []
 
     def values(self, point: Floats) -> tuple[float, Floats]:
         return self._at(point)[:2]
@@ -200,11 +208,13 @@ class _Differences:
     def _at(self, point: Floats) -> tuple[float, Floats, Floats, Floats]:
         key, count = point.tobytes(), len(point)
         if key not in self._known:
-            if len(self._known) >= self._budget or not np.isfinite(point).all():
+            hopeless = not self._landscape.best.feasible and has_stalled(self._history, _POLISH_PATIENCE)
+            if hopeless or len(self._known) >= self._budget or not np.isfinite(point).all():
                 raise _Spent
             steps = _DIFFERENCE * np.eye(count)
             cube = np.clip(np.vstack([point, point + steps, point - steps]), 0.0, 1.0)
             values = np.column_stack(self._landscape(cube))
+            self._history.append(self._landscape.best)
             above, below = slice(1, count + 1), slice(count + 1, None)
             slopes = np.ascontiguousarray((values[above] - values[below]).T / np.diag(cube[above] - cube[below]))
             self._known[key] = float(values[0, 0]), values[0, 1:], slopes[0], slopes[1:]

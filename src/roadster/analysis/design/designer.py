@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from itertools import accumulate
 
 import numpy as np
 
 from roadster.analysis.design.outcome import Designed, designed_name, in_the_way
 from roadster.analysis.design.scoring import may_use_obstacles
 from roadster.analysis.design.trials import Trials, at_tolerance, own_tolerance
-from roadster.analysis.optimiser import Found, evolve, polish, population_size
+from roadster.analysis.optimiser import Found, evolve, has_stalled, polish, population_size
 from roadster.analysis.study import study
 from roadster.analysis.wording import in_own_units
 from roadster.errors import InputError
@@ -25,6 +27,9 @@ TIGHTEST = 1e-13
 _WORK = 4e6  # solver steps after which no new population starts: some 20 s of a car's runs
 _ATTEMPTS = 12  # populations, for scenarios so cheap that the steps would never run out
 _AGREEMENTS, _SAME_MISS = 4, 1.02  # so many populations that end within this ratio of one miss settle the matter
+_PATIENCE = 2  # and so do so many in a row that come no nearer, if the miss is wide and the work is not slight
+_WIDE_MISS = 0.25  # a shortfall: one requirement missed by a quarter of its bound
+_SLIGHT_WORK = 3e5  # solver steps: about one population of a car's runs
 _GENERATIONS = 150
 _AFTER_FEASIBLE = 10  # generations that a population goes on for, to choose the basin with the better objective
 _POLISH_ITERATIONS = 20
@@ -89,13 +94,19 @@ class Designer:
                 self.fine = max(self.fine / RECHECK_RATIO, TIGHTEST)  # The motion is too sensitive for the polish.
             elif may_use_obstacles(self.scenario):
                 trials.ghost = not trials.ghost
-            least = min(miss.shortfall for miss, _ in misses)
-            agreeing = sum(miss.shortfall <= _SAME_MISS * least for miss, _ in misses)
-            if trials.work > _WORK * self.effort or agreeing >= _AGREEMENTS * self.effort:
+            if self._gives_up([miss for miss, _ in misses]):
                 break
         nearest, trials.ghost = min(misses, key=lambda miss: miss[0].rank)
         # The requirements may leave room for a design, though not for the margin.
         return polish(trials.landscape(trials.nominal_cost(self.fine, 0.0, widest=True)), nearest.point).point
+
+    def _gives_up(self, misses: list[Found]) -> bool:
+        """Judged by counts and never by the clock, so that one seed gives one answer."""
+        nearest = list(accumulate(misses, partial(min, key=lambda miss: miss.rank)))
+        least, work = nearest[-1].shortfall, self.trials.work / self.effort
+        agreeing = sum(miss.shortfall <= _SAME_MISS * least for miss in misses)
+        hopeless = _WIDE_MISS < least < np.inf and has_stalled(nearest, _PATIENCE * self.effort)
+        return work > _WORK or agreeing >= _AGREEMENTS * self.effort or (hopeless and work > _SLIGHT_WORK)
 
     def _attempt(self, start: Floats | None, widest: bool) -> Found:
         trials = self.trials

@@ -15,6 +15,7 @@ from roadster.scenario.model import LONGEST_NAME
 DESIGNED = "-designed"
 _AT_BOUND = 0.01  # of the range
 _PROBE = 0.02
+_WORTH_WIDENING = 1e-3  # the change of shortfall over the probe; with less, a wider range would hardly help
 
 
 def designed_name(guess: str) -> str:
@@ -64,5 +65,5 @@ def in_the_way(
     return tuple(unmet), {
         name: "min" if way > 0 else "max"
         for name, way, there in zip(trials.names, inward, inside, strict=True)
-        if way and there > here + 1e-6  # otherwise the parameter lies there by chance
+        if way and there > here + _WORTH_WIDENING
     }
