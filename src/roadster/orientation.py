@@ -6,6 +6,7 @@ Quaternions are scalar-first and multiply as Hamilton's do, so upright is [0, 1,
 SciPy is slow to import, so what a run needs is in NumPy alone, and the rest imports SciPy when it is called.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ from roadster.errors import InputError
 Floats = NDArray[np.float64]
 
 UPRIGHT = (0.0, 1.0, 0.0, 0.0)
+FLIP = np.diag([1.0, -1.0, -1.0])
+"""Upright as a matrix: between axes that point forward, left and up, and a body's."""
 # Below this cosine of pitch, rounding decides how a turn is shared between roll and yaw.
 _GIMBAL_LOCK = 1e-8
 
@@ -88,6 +91,11 @@ def matrix_from_euler(roll: ArrayLike, pitch: ArrayLike, yaw: ArrayLike) -> Floa
     return quat_to_matrix(quat_from_euler(roll, pitch, yaw))
 
 
+def is_turned(attitude: Iterable[Any]) -> bool:
+    """Whether any of its angles, which may be arrays over runs, is ever other than zero."""
+    return any(angle.any() if type(angle) is np.ndarray else angle != 0 for angle in attitude)
+
+
 def euler_from_matrix(matrix: ArrayLike) -> Floats:
     """Roll, pitch and yaw along the last axis. Pitch lies within a quarter turn; at vertical, roll is zero."""
     level = _checked(matrix, "matrix", 3, 3) * np.array([[1.0], [-1.0], [-1.0]])  # into forward/right/down
@@ -150,10 +158,15 @@ def running_angles(q: Floats) -> Floats:
     return np.vstack([np.zeros(3), np.cumsum(steps, axis=0)])
 
 
+def quat_from_turn(turn: Floats) -> Floats:
+    """That of a rotation vector."""
+    angle = np.linalg.norm(turn, axis=-1, keepdims=True)
+    return np.concatenate([np.cos(angle / 2), turn * np.sinc(angle / (2 * np.pi)) / 2], axis=-1)
+
+
 def quat_history(start: Floats, turns: Floats) -> Floats:
     """A quaternion, and what it becomes after each of a row of rotation vectors in world axes."""
-    size = np.linalg.norm(turns, axis=1, keepdims=True)
-    history = np.vstack([start, np.hstack([np.cos(size / 2), turns * np.sinc(size / (2 * np.pi)) / 2])])
+    history = np.vstack([start, quat_from_turn(turns)])
     for shift in 2 ** np.arange(int(np.log2(len(history))) + 1):  # A running product, by doubling.
         history[shift:] = quat_multiply(history[shift:], history[:-shift])
     return history

@@ -13,9 +13,9 @@ from roadster.orientation import Floats
 from roadster.packing import vectors
 from roadster.packing.arena import Number
 from roadster.packing.surfaces import STEEPEST
-from roadster.packing.vectors import IDENTITY, Matrix, Vector
+from roadster.packing.vectors import IDENTITY, Vector
 from roadster.scenario import Arc, Box, Cavity, Mesh, Plane, Terrain
-from roadster.scenario.geometry import as_array, is_turned
+from roadster.scenario.geometry import as_array
 
 
 class Footing(NamedTuple):
@@ -62,7 +62,7 @@ class Ground:
         over: Number = False
         for arc in self._arcs:
             offset = vectors.subtract(self._position, arc.entry)
-            x, y, z = (vectors.dot(offset, axis) for axis in _axes(arc))
+            x, y, z = (vectors.dot(offset, axis) for axis in vectors.turned(arc.attitude, IDENTITY))
             above = z - arc.radius + np.sqrt(arc.radius**2 - x**2)
             within = (
                 (x > 0) & (x <= arc.radius * np.sin(np.minimum(arc.end_angle, np.pi / 2))) & (abs(y) <= arc.width / 2)
@@ -82,13 +82,6 @@ def _rank(level: Number, z: Number, solid: Number) -> Number:
     return np.where((level <= z) | solid, 2 + np.arctan(level - z), z - level)
 
 
-def _axes(surface: Any) -> Matrix:
-    if not is_turned(surface):
-        return IDENTITY
-    forward, right, down = vectors.attitude_matrix(surface.attitude)
-    return forward, vectors.scale(right, -1.0), vectors.scale(down, -1.0)
-
-
 def _facing_up(point: Vector, normal: Vector, there: Number = True) -> tuple[Vector, Vector]:
     return (*point[:2], np.where(there & (normal[2] > STEEPEST), point[2], np.nan)), normal
 
@@ -97,7 +90,7 @@ def _faces(shape: Plane | Box | Cavity, place: Vector) -> Iterator[Footing]:
     if isinstance(shape, Plane):
         yield Footing(*_facing_up(shape.point, vectors.unit(shape.normal)))
         return
-    axes, half = _axes(shape), vectors.scale(shape.size, 0.5)
+    axes, half = vectors.turned(shape.attitude, IDENTITY), vectors.scale(shape.size, 0.5)
 
     def holds(point: Vector, skipped: int = -1) -> Number:
         offset, inside = vectors.subtract(point, shape.center), True
@@ -123,7 +116,9 @@ class _Patch:
     def __init__(self, surface: Mesh | Terrain, position: Vector, reach: Number) -> None:
         self._solid, mesh = isinstance(surface, Terrain), surface.triangles
         stretched = (
-            entry * factor for axis, factor in zip(_axes(surface), surface.scaling, strict=True) for entry in axis
+            entry * factor
+            for axis, factor in zip(vectors.turned(surface.attitude, IDENTITY), surface.scaling, strict=True)
+            for entry in axis
         )
         runs = np.atleast_2d(as_array((*stretched, *surface.center, *position[:2], reach)))
         self._runs: list[tuple[Floats, Floats]] = []

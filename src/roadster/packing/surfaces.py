@@ -40,11 +40,6 @@ class Piece(NamedTuple):
     def obstacle(self) -> bool:
         return isinstance(self.source, Box) and self.source.obstacle
 
-    def level(self, x: Number, y: Number) -> Number:
-        """A plane's height at a place."""
-        up, (east, north, height) = self.axes[2], self.origin
-        return height - (up[0] * (x - east) + up[1] * (y - north)) / np.float64(up[2])
-
     def reach(self, centre: Vector) -> Number:
         """How far a solid extends from a point."""
         if isinstance(self.source, Arc):

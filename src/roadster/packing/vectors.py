@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from roadster.orientation import quat_from_euler, quat_to_matrix
+from roadster.orientation import is_turned, matrix_from_euler
 from roadster.packing.arena import Number
 
 Vector = tuple[Any, ...]
@@ -69,15 +69,11 @@ def components(array: Any, axes: int = 1) -> tuple[Any, ...]:
 
 
 def attitude_matrix(attitude: Vector) -> Matrix:
-    return components(quat_to_matrix(quat_from_euler(*map(np.nan_to_num, attitude))), 2)
+    return components(matrix_from_euler(*map(np.nan_to_num, attitude)), 2)
 
 
 def compose(first: Matrix, second: Matrix) -> Matrix:
     return tuple(apply(first, column) for column in second)
-
-
-def is_turned(attitude: Vector) -> bool:
-    return any(angle.any() if type(angle) is np.ndarray else angle != 0 for angle in attitude)
 
 
 def turned(attitude: Vector, level: Matrix) -> Matrix:

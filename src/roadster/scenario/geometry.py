@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from roadster.elements.contacts import Contact
-from roadster.orientation import Floats, matrix_from_euler
+from roadster.orientation import FLIP, Floats, is_turned, matrix_from_euler
 from roadster.scenario.model import Scenario
-from roadster.scenario.visuals import FLIP
 from roadster.scenario.world import Arc, Plane
 
 _CUBE = np.array(list(product((-0.5, 0.5), repeat=3)))
@@ -19,13 +18,10 @@ def as_array(vector: Any) -> Floats:
     return np.stack(np.broadcast_arrays(*vector), axis=-1).astype(float)
 
 
-def is_turned(shape: Any) -> bool:
-    return any(np.any(angle != 0) for angle in getattr(shape, "attitude", ()))
-
-
 def turn_of(shape: Any) -> Floats:
     """Takes the forward, right and down axes of a contact or a carried surface to its body's."""
-    return FLIP @ matrix_from_euler(*map(np.nan_to_num, shape.attitude)) if is_turned(shape) else np.eye(3)
+    attitude = getattr(shape, "attitude", ())
+    return FLIP @ matrix_from_euler(*map(np.nan_to_num, attitude)) if is_turned(attitude) else np.eye(3)
 
 
 def surface_frame(surface: Any, carried: bool = False) -> tuple[Floats, Floats]:

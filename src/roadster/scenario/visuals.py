@@ -7,13 +7,10 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import StrictStr
 
-from roadster.orientation import Floats, matrix_from_euler
+from roadster.orientation import FLIP, Floats, matrix_from_euler
 from roadster.scenario.problems import Problem, listed, shown
 from roadster.scenario.quantities import ZERO, Angles, Point, Quantity, Vector, vector
 from roadster.scenario.section import Section
-
-FLIP = np.diag([1.0, -1.0, -1.0])
-"""Between axes that point forward, left and up, and a body's."""
 
 
 class Visual(Section):

@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from roadster.analysis.wording import kilo
-from roadster.orientation import Floats, matrix_from_euler
+from roadster.orientation import Floats, is_turned, matrix_from_euler
 from roadster.results import Result
 from roadster.results.summary import Event
 from roadster.scenario import Arc, Body, Command, Scenario
-from roadster.scenario.geometry import is_ball, is_turned
+from roadster.scenario.geometry import is_ball
 
 
 class Block(NamedTuple):
@@ -76,7 +76,9 @@ class Subject:
         if not self.stands_on_balls:
             return {}
         arcs = {
-            name: arc for name, arc in self.scenario.surfaces.items() if isinstance(arc, Arc) and not is_turned(arc)
+            name: arc
+            for name, arc in self.scenario.surfaces.items()
+            if isinstance(arc, Arc) and not is_turned(arc.attitude)
         }
         if self.result is None or not arcs:
             return arcs

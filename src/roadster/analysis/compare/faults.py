@@ -11,7 +11,7 @@ from roadster.analysis.compare.conventions import Mistake
 from roadster.analysis.compare.poses import Pose, Poses, poses_at
 from roadster.analysis.motion import rotation, stacked, with_solver
 from roadster.errors import InputError, SolverError
-from roadster.orientation import Floats, cross, quat_from_euler, quat_history
+from roadster.orientation import FLIP, Floats, cross, quat_from_euler, quat_history
 from roadster.packing.custom import State
 from roadster.results import Result, simulate
 from roadster.scenario import Body, Command, Plane, Scenario
@@ -20,7 +20,6 @@ from roadster.scenario.geometry import is_ball
 Changes = dict[str, Any]
 Law = Callable[[float, State], tuple[Floats, Floats]]
 
-_LEVEL = np.diag([1.0, -1.0, -1.0])
 _NONE = np.zeros(3)
 _MOST_CALLS = 20_000
 _SAMPLES = 8000
@@ -181,11 +180,11 @@ def _body_mistakes(scenario: Scenario, name: str) -> Iterator[tuple[Mistake, Cal
         lambda: _negated(body, ("thrust",)) or _negated(body, ("force",)),
     )
     yield flipped("The applied moment has the wrong sign. It is r x F, not F x r."), lambda: _moments_negated(body)
-    for axes in (_LEVEL, same):
+    for axes in (FLIP, same):
         yield unturned, partial(_frames_swapped, body, "body", axes)
         yield turned, partial(_frames_swapped, body, "world", axes)
-    yield unturned, lambda: _misturned(scenario, name, lambda R: _LEVEL)
-    yield transposed, lambda: _misturned(scenario, name, lambda R: _LEVEL @ R.T @ _LEVEL)
+    yield unturned, lambda: _misturned(scenario, name, lambda R: FLIP)
+    yield transposed, lambda: _misturned(scenario, name, lambda R: FLIP @ R.T @ FLIP)
     yield transposed, lambda: _misturned(scenario, name, lambda R: R.T)
     yield (
         Mistake("no gyroscopic term", "Euler's equation lacks its gyroscopic term: I dw/dt = M - w x (I w)."),

@@ -14,9 +14,8 @@ from scipy.spatial.transform import Rotation
 
 from roadster.analysis.derive.frames import ROUNDING, WORLD, Frame, Vec
 from roadster.analysis.derive.sheet import Equation, Expression, Owner, Sheet, Symbol
-from roadster.orientation import Floats, matrix_from_euler
+from roadster.orientation import FLIP, Floats, matrix_from_euler
 from roadster.scenario import Scenario
-from roadster.scenario.mechanism.keys import Joint
 from roadster.scenario.mechanism.start import Start
 from roadster.scenario.mechanism.tree import Assembly, Link
 
@@ -234,7 +233,7 @@ class Linkage:
             start = pitch + sign * np.arctan2(now.turn[0, 2], now.turn[0, 0]), sign * now.spin[1]
             angle = self._coordinate("theta", owner, *start, f"the pitch of {body}")
             return Frame(((1, sign * angle),), Rotation.from_rotvec(-sign * pitch * Y).as_matrix())
-        level = np.diag([1, -1, -1]) @ axes
+        level = FLIP @ axes
         if not ball and not idle.any() and np.hypot(*(now.turn @ axes[0])[:2]) > _POLE:
             named = (("yaw", 2, -1), ("pitch", 1, -1), ("roll", 0, 1))
             return Frame(self._angles(named, now.turn @ level.T, now.spin, 3, owner, f"the attitude of {body}"), level)
@@ -286,15 +285,11 @@ class Linkage:
         for name, joint in self.joints.items():
             if len(ends := rigid & {joint.body, joint.to}) == 1:
                 points.append(self._stated_end(name, ends.pop()))
-                matrix += np.eye(3) * _guides(joint)
+                matrix += np.eye(3) * (not joint.has_length and joint.kind != "ball")
         for point in points:
             if (size := np.linalg.norm(arm := point - pivot)) > ROUNDING * np.abs([point, pivot]).max():
                 matrix += np.eye(3) - np.outer(arm, arm) / size**2
         return matrix
-
-
-def _guides(joint: Joint) -> bool:
-    return not joint.has_length and joint.kind != "ball"
 
 
 def _with_z_along(direction: Floats, axes: Floats = WORLD.basis) -> Floats:

@@ -18,7 +18,7 @@ from roadster.engine import codes
 from roadster.engine.jit.layout import LANES, Struct
 from roadster.engine.model import Pair, Signal, Track
 from roadster.errors import InputError
-from roadster.orientation import Floats, quat_multiply, quat_normalize, quat_to_matrix
+from roadster.orientation import Floats, quat_from_turn, quat_multiply, quat_normalize, quat_to_matrix
 from roadster.packing.arena import Record
 from roadster.packing.bodies import STATES
 from roadster.packing.machine import Machine
@@ -36,12 +36,6 @@ _TOLERANCE = 1e-12  # to which the state is put on its constraints
 _RESTARTS = 3  # A contact that has just been set down sticks at the next.
 _MOST_STEPS = 1e5  # of a run that is only to show where things settle
 _FAR_OUT = 1e-4  # of the distance from the origin: no shorter length could be told from rounding there
-
-
-def quaternion_of(turn: Floats) -> Floats:
-    """That of a rotation vector."""
-    angle = np.linalg.norm(turn, axis=-1, keepdims=True)
-    return np.concatenate([np.cos(angle / 2), turn * np.sinc(angle / (2 * np.pi)) / 2], axis=-1)
 
 
 class Probe:
@@ -230,7 +224,7 @@ class Probe:
         bodies, steps = self.of_bodies(states), self.by_body(changes)
         bodies[..., POSITION] += steps[..., SHIFT]
         bodies[..., QUATERNION] = quat_normalize(
-            quat_multiply(quaternion_of(steps[..., TURN]), bodies[..., QUATERNION])
+            quat_multiply(quat_from_turn(steps[..., TURN]), bodies[..., QUATERNION])
         )
         bodies[..., VELOCITY.start :] += steps[..., SPEED.start :]
         states[:, 13 * self.count : self.count + self.size] += changes[:, 12 * self.count :]

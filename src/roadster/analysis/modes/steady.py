@@ -13,20 +13,9 @@ import numpy as np
 
 from roadster.analysis.modes.constraints import INDEPENDENT, Constraints
 from roadster.analysis.modes.differences import null_space, pseudo_inverse
-from roadster.analysis.modes.probe import (
-    MOMENTUM,
-    POSITION,
-    QUATERNION,
-    SHIFT,
-    SPEED,
-    SPIN,
-    TURN,
-    VELOCITY,
-    Probe,
-    quaternion_of,
-)
+from roadster.analysis.modes.probe import MOMENTUM, POSITION, QUATERNION, SHIFT, SPEED, SPIN, TURN, VELOCITY, Probe
 from roadster.engine.model import Body
-from roadster.orientation import Floats, quat_multiply, quat_to_matrix
+from roadster.orientation import Floats, quat_from_turn, quat_multiply, quat_to_matrix
 from roadster.scenario.mechanism.keys import KEYS
 from roadster.scenario.mechanism.tree import spanning_tree
 
@@ -131,7 +120,7 @@ class Motion:
         for rotor, spin_B in zip(self.rotors, spins_B, strict=True):
             if size := np.linalg.norm(spin_B):
                 spin, arms, whole = self._spinning(bodies, rotor, spin_B * min(time, _TEST_TURN / size))
-                turn, members = quaternion_of(spin), rotor.members
+                turn, members = quat_from_turn(spin), rotor.members
                 shifts = (quat_to_matrix(turn) @ arms[..., None])[..., 0] - arms
                 bodies[:, members, POSITION] += shifts
                 bodies[:, members, VELOCITY] += np.cross(whole, shifts)
@@ -140,7 +129,7 @@ class Motion:
             screw, members = np.zeros((4, 4)), np.flatnonzero(np.equal(self.groups, group)).tolist()
             screw[:3, :3], screw[:3, 3] = np.cross(np.eye(3), turning[0, group]), travel[0, group]
             R, shift = np.split(expm(screw * time)[:3], [3], axis=1)
-            turn = quaternion_of(turning[0, group] * time)
+            turn = quat_from_turn(turning[0, group] * time)
             bodies[:, members, POSITION] = (bodies[:, members, POSITION] - centre) @ R.T + centre + shift.T
             bodies[:, members, QUATERNION] = quat_multiply(turn, bodies[:, members, QUATERNION])
             for part in (VELOCITY, MOMENTUM):

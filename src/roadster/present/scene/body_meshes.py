@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from roadster.orientation import Floats
+from roadster.orientation import FLIP, Floats
 from roadster.present.scene import vehicle_meshes
 from roadster.present.scene.contact_meshes import contact_meshes
 from roadster.present.scene.meshes import Mesh, all_vertices, box, convex, rod, sphere
@@ -16,7 +16,6 @@ from roadster.present.scene.visual_meshes import thinned
 from roadster.present.style import INK, WHITE, Color
 from roadster.scenario import Body
 from roadster.scenario.meshes.fields import metres
-from roadster.scenario.visuals import FLIP
 
 
 def look_of(body: Body) -> str:

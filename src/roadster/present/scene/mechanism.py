@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from roadster.analysis.motion import datum, release_times
-from roadster.orientation import Floats, quat_from_euler, quat_to_matrix
+from roadster.orientation import Floats, matrix_from_euler
 from roadster.present.scene import FROM_THE_SIDE, Actor, Arrow, Linkage, Prop, joint_meshes
 from roadster.present.scene.cords import Cords
 from roadster.present.scene.meshes import Mesh, all_vertices, rod
@@ -39,7 +39,7 @@ def joint_ends(scenario: Scenario, name: str) -> tuple[End, End]:
         vectors = np.array([point, geometry.axis, geometry.second_axis], dtype=float)
         if body is not None:
             vectors[0] -= scenario.bodies[body].position
-            vectors = vectors @ quat_to_matrix(quat_from_euler(*scenario.bodies[body].attitude))
+            vectors = vectors @ matrix_from_euler(*scenario.bodies[body].attitude)
         return End(body, *vectors)
 
     return end(joint.body, geometry.point), end(joint.to, geometry.to_point)

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from roadster.orientation import is_turned
 from roadster.present.scene import Prop, Scene, world_meshes
 from roadster.present.scene.ground_meshes import ground_meshes
 from roadster.present.scene.meshes import Mesh, basis, box, clip
 from roadster.present.scene.visual_meshes import thinned
 from roadster.present.style import STRUCTURE, Color
 from roadster.scenario import Body, Scenario
-from roadster.scenario.geometry import is_turned, surface_frame
+from roadster.scenario.geometry import surface_frame
 from roadster.scenario.quantities import ZERO
 
 
@@ -41,7 +42,7 @@ def world_props(scenario: Scenario, scene: Scene) -> Iterator[Prop]:
         else:
             prop = _at_origin(name, surface, index, STRUCTURE)
             meshes = tuple(mesh.placed(origin, axes) for mesh in prop.meshes)
-            yield replace(prop, meshes=_unburied(meshes, planes) if is_turned(surface) else meshes, axes=axes)
+            yield replace(prop, meshes=_unburied(meshes, planes) if is_turned(surface.attitude) else meshes, axes=axes)
 
 
 def _unburied(meshes: tuple[Mesh, ...], planes: Sequence[Any]) -> tuple[Mesh, ...]:

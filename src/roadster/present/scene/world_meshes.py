@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from roadster.orientation import Floats
+from roadster.orientation import FLIP, Floats
 from roadster.present.scene import Actor, Prop, vehicle_meshes
 from roadster.present.scene.meshes import Mesh, basis, box, loft
 from roadster.present.style import ROAD, STRUCTURE, Color
@@ -70,6 +70,6 @@ def obstacle(name: str, center: ArrayLike, size: ArrayLike, index: int = 0) -> P
     length, width = max(x, y), min(x, y)
     if not (3.5 <= length <= 5.6 and 1.5 <= width <= 2.3 and 1.1 <= height <= 2.1):
         return Prop(name, "obstacle", (box(center, size, OBSTACLE),))
-    heading = np.diag([1, -1, -1]) if x > y else np.array([[0, -1, 0], [-1, 0, 0], [0, 0, -1]])
+    heading = FLIP if x > y else np.array([[0, -1, 0], [-1, 0, 0], [0, 0, -1]])
     meshes = _parked_car((length, width, height), PARKED[index % len(PARKED)])
     return Prop(name, "obstacle", tuple(mesh.placed(center, heading) for mesh in meshes))

@@ -9,7 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from roadster.orientation import Floats, euler_from_matrix, quat_from_euler, quat_rate, quat_to_matrix
+from roadster.orientation import (
+    Floats,
+    euler_from_matrix,
+    matrix_from_euler,
+    quat_from_euler,
+    quat_rate,
+    quat_to_matrix,
+)
 from roadster.scenario import inertia
 from roadster.scenario.body import Body
 from roadster.scenario.mechanism.closure import Closure, small_turn
@@ -88,7 +95,7 @@ def _assemble(scenario: Scenario, assembly: Assembly, start: Start) -> None:
     others = [*speeds, *(entry for body in bodies for _, entry in leaves(body.mass_properties()) if light)]
     runs = max(len(values), closure.runs, len(angles), *map(np.size, others))
     pose = Pose(linkage, np.broadcast_to(values, (runs, values.shape[1])))
-    attitudes = pose.turned(linkage.body_frames) @ quat_to_matrix(quat_from_euler(*np.moveaxis(angles, -1, 0)))
+    attitudes = pose.turned(linkage.body_frames) @ matrix_from_euler(*np.moveaxis(angles, -1, 0))
     masses = Masses(closure, pose, attitudes) if light else None
     if masses and doubtful:
         _note(start, masses.problems())

@@ -10,13 +10,12 @@ from typing import Any
 import numpy as np
 
 from roadster.errors import InputError
-from roadster.orientation import Floats, matrix_from_euler
+from roadster.orientation import FLIP, Floats, matrix_from_euler
 from roadster.scenario.meshes.convex import hull_of, is_flat, wrapping
 from roadster.scenario.meshes.files import read_mesh
 from roadster.scenario.problems import Problem, suggestion
 from roadster.scenario.urdf.links import attitude_of, mesh_file, only_shape, tidy
 from roadster.scenario.urdf.tags import Tag
-from roadster.scenario.visuals import FLIP
 
 _LAW = ("stiffness", "damping", "restitution", "friction")
 _TOUCHING = 1e-3  # of two shapes' size: nearer than this, they were drawn to touch

@@ -8,9 +8,8 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from roadster.orientation import Floats, euler_from_matrix
+from roadster.orientation import FLIP, Floats, euler_from_matrix
 from roadster.scenario.urdf.tags import Tag
-from roadster.scenario.visuals import FLIP
 
 _MOMENTS = (("ixx", "ixy", "ixz"), ("ixy", "iyy", "iyz"), ("ixz", "iyz", "izz"))
 

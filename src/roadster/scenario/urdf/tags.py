@@ -13,9 +13,8 @@ from xml.parsers import expat
 import numpy as np
 
 from roadster.errors import InputError
-from roadster.orientation import Floats, matrix_from_euler
+from roadster.orientation import FLIP, Floats, matrix_from_euler
 from roadster.scenario.problems import shown
-from roadster.scenario.visuals import FLIP
 
 XACRO = "Expand it first, as in `xacro robot.urdf.xacro > robot.urdf` (`pip install xacro`), and name the result."
 _MOST_TAGS = 200_000
