@@ -9,6 +9,7 @@ from roadster.present.scene.camera import round_step
 from roadster.present.scene.from_result import scene_from_result
 from roadster.results import Result, simulate
 from roadster.scenario import Scenario
+from roadster.scenario.world import is_obstacle
 
 MOST_FRAMES = 2000
 MOST_BODIES = 50
@@ -33,7 +34,7 @@ def run_trial(scenario: Scenario, watch: Callable[[float], object] | None = None
 
 
 def obstacle_names(scenario: Scenario) -> list[str]:
-    return [name for name, surface in scenario.surfaces.items() if getattr(surface, "obstacle", False)]
+    return [name for name, surface in scenario.surfaces.items() if is_obstacle(surface)]
 
 
 def without_obstacles(scenario: Scenario) -> Scenario:

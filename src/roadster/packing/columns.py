@@ -19,6 +19,7 @@ from roadster.packing.elements import Parts
 from roadster.packing.lists import work_words
 from roadster.scenario import Arc, Body, Scenario
 from roadster.scenario.geometry import surface_frame
+from roadster.scenario.world import is_obstacle
 
 _LEADING_TOTALS = ("thrust", "contact", "suction", "applied")
 
@@ -95,7 +96,7 @@ def _surroundings(record: Record, body: Body, scenario: Scenario) -> Iterator[Co
         yield Column("hull_load", "N", (record.word("hull_load"),))
         tables = [scenario.surfaces, *(other.surfaces for other in scenario.bodies.values() if other is not body)]
         surfaces = [surface for table in tables for surface in table.values()]
-        if any(getattr(surface, "obstacle", False) for surface in surfaces):
+        if any(is_obstacle(surface) for surface in surfaces):
             yield Column("clearance", "m", (record.word("obstacle_distance"),))
     for name, surface in scenario.surfaces.items():
         if isinstance(surface, Arc):

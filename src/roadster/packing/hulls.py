@@ -11,6 +11,7 @@ from roadster.packing import vectors
 from roadster.packing.arena import Number, Record
 from roadster.packing.vectors import Vector
 from roadster.scenario import Body, Contact, Hull
+from roadster.scenario.geometry import CUBE
 
 SKIN = 0.01
 """The depth of the bump stops, as a part of the hull's least width."""
@@ -24,7 +25,6 @@ DAMPING_RATIO = 0.6
 BULK = 0.9
 """The part of its size that a body is surely taken to fill, for the warnings about passing through things."""
 
-CUBE = tuple(itertools.product((-0.5, 0.5), repeat=3))
 _FLAT = 1e-9  # of the hull's size: points this close to a face lie in it
 
 

@@ -30,7 +30,6 @@ from roadster.packing.vectors import ZERO, or_else
 from roadster.scenario import Body, Contact, Scenario
 from roadster.scenario.mechanism.start import Start, assemble
 
-_GUIDED = ("hinge", "slider", "cylinder", "universal", "ball", "weld")  # whose two bodies do not touch
 _UNSETTLED = (
     "bodies.{}.settled = true finds no rest: it needs supports on all sides of its centre of mass, over ground that "
     "is no arc, no box thinner than twice their sag, and no bump under a shape's face. Add them, or give its position."
@@ -146,13 +145,13 @@ def _pack_passing(engine: Record, scenario: Scenario) -> None:
     """List for each body those that it never meets."""
     places, passed = {name: place for place, name in enumerate(scenario.bodies)}, defaultdict(list)
     pairs = [(name, other) for name, body in scenario.bodies.items() for other in body.passes_through]
-    guided = (joint for joint in scenario.joints.values() if joint.kind in _GUIDED and not joint.releases)
+    guided = (joint for joint in scenario.joints.values() if not (joint.has_length or joint.releases))
     for name, other in pairs + [(joint.body, joint.to) for joint in guided if joint.to]:
         passed[places[name]].append(places[other])
         passed[places[other]].append(places[name])
     welded: dict[str | None, list[str]] = defaultdict(list)
     for joint in scenario.joints.values():
-        if joint.kind == "weld" and not any(command.release for command in joint.commands.values()):
+        if joint.kind == "weld" and not joint.releases:
             welded[joint.to].append(joint.body)
             welded[joint.body].append(joint.to or joint.body)
     fixed = list(welded.pop(None, ()))

@@ -12,11 +12,12 @@ from roadster.engine.model import Contact as ContactRecord
 from roadster.packing import vectors
 from roadster.packing.arena import Number, Record
 from roadster.packing.elements import Sites
-from roadster.packing.hulls import CUBE, bump_stops
+from roadster.packing.hulls import bump_stops
 from roadster.packing.surfaces import RIM_CHORDS, Piece, rim_points
 from roadster.packing.topology import Topology, of_convex, of_polygons, of_triangles
 from roadster.packing.vectors import IDENTITY, UPRIGHT, ZERO, Matrix, Vector
 from roadster.scenario import Arc, Body, Contact, Scenario
+from roadster.scenario.geometry import CUBE, is_ball
 
 _ONES = (1.0, 1.0, 1.0)
 _LEAST_INSET, _MOST_INSET = 1e-5, 0.02  # of a solid's size, and of its least half width
@@ -139,15 +140,11 @@ def _pack_crush(record: Record, crush: Record | None, features: int) -> None:
         record.arena.put(record.table("crushed", features), (0.0,) * features, each_run=True)
 
 
-def is_shaped(contact: Contact) -> bool:
-    return contact.form != "ball" or contact.crush is not None
-
-
 def needs_solids(scenario: Scenario, by_owner: list[list[Piece]]) -> bool:
     bodies = scenario.bodies.values()
     if any(piece.shape == codes.MESH for own in by_owner for piece in own):
         return True
-    if any(any(map(is_shaped, body.contacts.values())) or (body.hull and body.hull.crush) for body in bodies):
+    if any(not all(map(is_ball, body.contacts.values())) or (body.hull and body.hull.crush) for body in bodies):
         return True
     touching = sum(bool(body.contacts or body.hull) for body in bodies)
     return touching > 1 and any(body.hull and not body.surfaces for body in bodies)
@@ -162,10 +159,10 @@ def _pack_parts(records: list[Record], owner: Record, body: Body, crushes: dict[
         records, owner.records("contacts"), outlines, body.contacts.items(), strict=False
     ):
         role = codes.OF_WHEEL if contact.wheel else codes.OF_CONTACT
-        _pack_outline(record, outline, com).set(contact=law, role=role, plain=not is_shaped(contact))
+        _pack_outline(record, outline, com).set(contact=law, role=role, plain=is_ball(contact))
         _pack_inset(record, outline, 9.81 * mass / vectors.or_else(contact.stiffness, FAR), precision)
         _pack_crush(record, crushes.get(name), len(outline.features))
-        law.set(shaped=is_shaped(contact), solid=record)
+        law.set(shaped=not is_ball(contact), solid=record)
         if outline.form == codes.POINT:
             record.set(size=np.where(reach > 0, reach, 1.0))
         budget += _PAIRS_PER_POINT if outline.form == codes.POINT else _PAIRS_PER_FEATURE * len(outline.features)

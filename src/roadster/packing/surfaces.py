@@ -9,9 +9,11 @@ import numpy as np
 from roadster.engine import codes
 from roadster.packing import vectors
 from roadster.packing.arena import Names, Number, Record
-from roadster.packing.hulls import CUBE, pack_edges, polyhedron
+from roadster.packing.hulls import pack_edges, polyhedron
 from roadster.packing.vectors import IDENTITY, UPRIGHT, ZERO, Matrix, Vector
 from roadster.scenario import Arc, Box, Cavity, Mesh, Plane, Terrain
+from roadster.scenario.geometry import CUBE
+from roadster.scenario.world import is_obstacle
 
 RIM_CHORDS = 96
 """A hull meets an arc's curved rims as this many chords: within 1.2 mm on a half circle of radius 10 m."""
@@ -38,7 +40,7 @@ class Piece(NamedTuple):
 
     @property
     def obstacle(self) -> bool:
-        return isinstance(self.source, Box) and self.source.obstacle
+        return is_obstacle(self.source)
 
     def reach(self, centre: Vector) -> Number:
         """How far a solid extends from a point."""

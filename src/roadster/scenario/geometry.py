@@ -11,7 +11,7 @@ from roadster.orientation import FLIP, Floats, is_turned, matrix_from_euler
 from roadster.scenario.model import Scenario
 from roadster.scenario.world import Arc, Plane
 
-_CUBE = np.array(list(product((-0.5, 0.5), repeat=3)))
+CUBE = tuple(product((-0.5, 0.5), repeat=3))
 
 
 def as_array(vector: Any) -> Floats:
@@ -39,7 +39,7 @@ def corners_of(contact: Contact, spread: Floats | None = None) -> Floats:
     With a `spread` of offsets in the shape's own axes, each corner becomes so many.
     """
     if contact.size is not None:
-        own = _CUBE * as_array(contact.size)[..., None, :]
+        own = np.array(CUBE) * as_array(contact.size)[..., None, :]
     else:
         own = np.array(contact.cloud or [(0.0, 0.0, 0.0)])
     own = own if spread is None else (own[:, None] + spread).reshape(-1, 3)
@@ -84,3 +84,7 @@ def can_touch(scenario: Scenario, name: str) -> bool:
     """Whether there is anything for a body's contacts to meet."""
     others = (scenario.bodies[other] for other in others_met(scenario, name))
     return bool(scenario.surfaces) or any(body.contacts or body.surfaces or body.hull for body in others)
+
+
+def has_rigid_contacts(scenario: Scenario) -> bool:
+    return any(contact.stiffness is None for body in scenario.bodies.values() for contact in body.contacts.values())

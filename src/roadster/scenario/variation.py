@@ -32,6 +32,13 @@ class Variation:
     count: int
     problems: Mapping[str, NDArray[np.bool_]]  # for each fault, the runs that have it
 
+    def possible(self, others: Mapping[str, Any]) -> NDArray[np.bool_]:
+        """The runs that have none of its problems, and none of some others, such as those found in packing."""
+        possible = np.ones(self.count, bool)
+        for runs in (*self.problems.values(), *others.values()):
+            possible &= ~np.asarray(runs)
+        return possible
+
 
 def vary(
     scenario: Scenario, drawn: Mapping[str, ArrayLike] | None = None, stated: Mapping[str, ArrayLike] | None = None

@@ -176,6 +176,10 @@ SHAPES: dict[str, type[BaseSurface]] = {
 }
 
 
+def is_obstacle(surface: object) -> bool:
+    return isinstance(surface, Box) and surface.obstacle
+
+
 def check_joins(surfaces: Mapping[str, BaseSurface]) -> None:
     for name, surface in surfaces.items():
         if surface.joins is not None and (surface.joins == name or surface.joins not in surfaces):

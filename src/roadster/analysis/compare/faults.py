@@ -16,6 +16,7 @@ from roadster.packing.custom import State
 from roadster.results import Result, simulate
 from roadster.scenario import Body, Command, Plane, Scenario
 from roadster.scenario.geometry import is_ball
+from roadster.scenario.world import is_obstacle
 
 Changes = dict[str, Any]
 Law = Callable[[float, State], tuple[Floats, Floats]]
@@ -57,7 +58,7 @@ class _Interpreted:
 def bare(scenario: Scenario) -> Scenario:
     """As a simple solver sees it: with no hulls or obstacles to crash on."""
     changes: Changes = {f"bodies.{name}.hull": False for name, body in scenario.bodies.items() if body.hull}
-    changes |= {f"surfaces.{name}": False for name, s in scenario.surfaces.items() if getattr(s, "obstacle", False)}
+    changes |= {f"surfaces.{name}": False for name, s in scenario.surfaces.items() if is_obstacle(s)}
     try:
         return scenario.changed(changes)
     except InputError:  # A command waits for a crash.

@@ -19,6 +19,7 @@ from roadster.scenario import Body, Scenario
 from roadster.scenario.model import validate
 from roadster.scenario.section import source
 from roadster.scenario.variation import vary
+from roadster.scenario.world import is_obstacle
 
 Poses = Mapping[str, tuple[Floats, Floats]]  # by body: positions and quaternions
 
@@ -34,9 +35,7 @@ def _at_start(stage: Scenario, stated: Mapping[str, Floats], endings: tuple[str,
     model = pack(variation.actual, variation.nominal, variation.count, ghost=True)
     columns = {name: column for name, column in all_columns(model).items() if name.endswith(endings)}
     words, outcomes = sorted({word for column in columns.values() for word in column.words}), outcome_words(model)
-    samples, possible = np.full((len(words), variation.count), np.nan), np.ones(variation.count, dtype=bool)
-    for runs in (*variation.problems.values(), *model.problems.values()):
-        possible &= ~np.asarray(runs)
+    samples, possible = np.full((len(words), variation.count), np.nan), variation.possible(model.problems)
     for row in np.flatnonzero(possible) if words else ():
         machine = Machine(model).load(model.varied[row : row + 1], 100, outcomes).mirror()
         sample = machine.sample(np.zeros(1), Selection(words))
@@ -53,7 +52,7 @@ def _posed(scenario: Scenario, poses: Poses, obstacles: bool, endings: tuple[str
     """Among the obstacles with their hulls, or among the other surfaces with their contacts as the weakest springs."""
 
     def chosen(surfaces: Mapping[str, Any]) -> dict[str, Any]:
-        kept = {name: own for name, own in surfaces.items() if getattr(own, "obstacle", False) == obstacles}
+        kept = {name: own for name, own in surfaces.items() if is_obstacle(own) == obstacles}
         return {name: own if own.joins in kept else source(own) | {"joins": None} for name, own in kept.items()}
 
     def parts(body: Body) -> dict[str, Any]:

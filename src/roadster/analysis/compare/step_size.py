@@ -13,6 +13,7 @@ from roadster.analysis.compare.poses import Pose, Poses, padded, resampled
 from roadster.analysis.motion import is_free_solid, stacked
 from roadster.orientation import Floats
 from roadster.results import Result
+from roadster.scenario.geometry import has_rigid_contacts
 
 Method = Callable[[Loads, float, Floats, float], Floats]
 
@@ -77,8 +78,8 @@ def step_trials(truth: Result, interval: float) -> Iterator[list[Trial]]:
         text = f"The step is too large: this is what {name} gives at {step:.3g} s. Halve it until nothing changes."
         return Mistake("step too large", text)
 
-    rigid = any(contact.stiffness is None for body in scenario.bodies.values() for contact in body.contacts.values())
-    if rigid or any(body.tanks or not is_free_solid(scenario, name) for name, body in scenario.bodies.items()):
+    awkward = any(body.tanks or not is_free_solid(scenario, name) for name, body in scenario.bodies.items())
+    if awkward or has_rigid_contacts(scenario):
         # Rigid impacts, joints and tanks need more than a formula for the step, so the engine's own steps stand in.
         for name, key in (("the classroom method", "classroom"), ("RK4", "rk4")):
             changes: list[dict[str, Any]] = [{"run.method": key, "run.step": step} for step in steps]

@@ -20,6 +20,7 @@ from roadster.errors import InputError
 from roadster.orientation import Floats, euler_from_matrix, quat_to_matrix, running_angles
 from roadster.results import Result
 from roadster.scenario import Scenario
+from roadster.scenario.geometry import has_rigid_contacts
 from roadster.scenario.tables.headings import parse_heading, unit_scale, usual_dimension
 from roadster.scenario.tables.trajectory import Trajectory
 
@@ -133,8 +134,7 @@ def least_gap(columns: Mapping[str, Floats], scenario: Scenario, name: str, corn
 def _geometry(scenario: Scenario, columns: Columns) -> Columns:
     """Measured at a few hundred rows, and then at every row where something touches or comes nearest."""
     count = len(columns["t"])
-    bounces = any(own.stiffness is None for body in scenario.bodies.values() for own in body.contacts.values())
-    stride = 1 if bounces else -(-count // _MEASURED_ROWS)
+    stride = 1 if has_rigid_contacts(scenario) else -(-count // _MEASURED_ROWS)
 
     def measured(rows: Rows) -> Columns:
         poses = {name: (pose(columns, name)[0][rows], pose(columns, name)[1][rows]) for name in scenario.bodies}

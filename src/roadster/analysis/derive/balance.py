@@ -23,6 +23,7 @@ import numpy as np
 from roadster.analysis.derive.topics import Law
 from roadster.elements.registry import BODY_ELEMENTS, SCENARIO_ELEMENTS
 from roadster.scenario import Body, Plane, Scenario
+from roadster.scenario.world import is_obstacle
 
 MOST_PLACES = 8  # of one kind; the sum over more would not fit a line
 # For each kind of part: its table, and the letters of its arms along body x, y and z.
@@ -259,7 +260,7 @@ def balance_of(scenario: Scenario, name: str) -> Balance | None:
         if len(own) > MOST_PLACES:
             return None
         places += own
-    surfaces = [surface for surface in scenario.surfaces.values() if not getattr(surface, "obstacle", False)]
+    surfaces = [surface for surface in scenario.surfaces.values() if not is_obstacle(surface)]
     level = len(scenario.bodies) == 1 and all(
         isinstance(surface, Plane) and surface.normal[:2] == (0, 0) and surface.normal[2] > 0 for surface in surfaces
     )

@@ -22,9 +22,10 @@ from roadster.elements.registry import BODY_ELEMENTS, SCENARIO_ELEMENTS
 from roadster.elements.thrusters import thrust_is_input
 from roadster.errors import InputError
 from roadster.files import Outputs, replacing, write_text
-from roadster.scenario import Body, Box, Cavity, Mesh, Scenario, Terrain
+from roadster.scenario import Body, Cavity, Mesh, Scenario, Terrain
 from roadster.scenario.geometry import can_touch, is_ball, others_met, resists
 from roadster.scenario.problems import suggestion
+from roadster.scenario.world import is_obstacle
 
 DERIVE = Outputs("derive", ("equations.txt", "equations.tex"), {"equations.txt": b"Each equation is given in symbols"})
 # Past these, the algebra is slow and fills hundreds of pages.
@@ -139,7 +140,7 @@ def derive(scenario: Scenario) -> Derivation:
         Surface(sheet, name, shape, carrier)
         for carrier, table in tables
         for name, shape in table.items()
-        if not _is_obstacle(shape) and not isinstance(shape, Mesh | Terrain)
+        if not is_obstacle(shape) and not isinstance(shape, Mesh | Terrain)
     ]
     constraints = add_contacts(sheet, movers, surfaces, stops)
     wind = find_wind(sheet, scenario.world) if any(mover.body.aero for mover in movers) else None
@@ -177,10 +178,6 @@ def _touches_otherwise(scenario: Scenario, name: str) -> bool:
     return bool(body.surfaces and (hulls or shapes or (theirs and carries_mesh)))
 
 
-def _is_obstacle(shape: object) -> bool:
-    return isinstance(shape, Box) and shape.obstacle
-
-
 def _derived_commands(body: Body) -> int:
     """How many get equations. The others act through an input."""
     inputs = ("drive", "brake", "thrust") if thrust_is_input(body) else ("drive", "brake")
@@ -190,7 +187,7 @@ def _derived_commands(body: Body) -> int:
 def _check_size(scenario: Scenario) -> None:
     bodies = scenario.bodies.values()
     shapes = [*scenario.surfaces.values(), *(shape for body in bodies for shape in body.surfaces.values())]
-    faces = sum(6 if isinstance(shape, Cavity) else 1 for shape in shapes if not _is_obstacle(shape))
+    faces = sum(6 if isinstance(shape, Cavity) else 1 for shape in shapes if not is_obstacle(shape))
     points = sum(sum(map(is_ball, body.contacts.values())) + len(body.fans) for body in bodies)
     balls = [
         sum(bool(c.radius) and c.restitution is not None and is_ball(c) for c in body.contacts.values())

@@ -23,15 +23,14 @@ from roadster.errors import InputError
 from roadster.scenario import Body, Scenario, inertia
 from roadster.scenario.mechanism.keys import JointCommand
 from roadster.scenario.mechanism.start import Start, assemble
-from roadster.scenario.mechanism.tree import Assembly, spanning_tree
+from roadster.scenario.mechanism.tree import Assembly, geared_bodies, spanning_tree
 from roadster.scenario.problems import listed
 
 
 def find_mechanisms(sheet: Sheet, scenario: Scenario, gravity: Expression) -> tuple[list[Mechanism], list[Stop]]:
     """A particle or a slender bar is a mechanism even without joints, since some of its turns have no equation."""
     joints = scenario.joints
-    ties = [(joint.body, joints[joint.follows.joint].body) for joint in joints.values() if joint.follows]
-    ties += [(joint.body, joint.to) for joint in joints.values() if joint.to]
+    ties = geared_bodies(scenario) + [(joint.body, joint.to) for joint in joints.values() if joint.to]
     special = {joint.body for joint in joints.values()}
     special |= {name for name, body in scenario.bodies.items() if inertia.singular(body.mass_properties()[2])}
     assemblies = spanning_tree(_best_first(scenario), ties=ties)

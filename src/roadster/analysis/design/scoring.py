@@ -14,6 +14,7 @@ from roadster.results.batch import Batch
 from roadster.results.outcomes import STANDARD_GRAVITY
 from roadster.scenario import Body, Requirement, Scenario
 from roadster.scenario.mechanism.start import assemble
+from roadster.scenario.world import is_obstacle
 
 _NO_VALUE = 30.0  # the slack lost to a null metric: worse than any ordinary miss
 _UNFINISHED = 1e4  # and to a run that cannot start or finish
@@ -32,7 +33,7 @@ def objective_of(scenario: Scenario) -> tuple[str, str, float] | None:
 
 def has_obstacles(scenario: Scenario) -> bool:
     tables = [scenario.surfaces, *(body.surfaces for body in scenario.bodies.values())]
-    return any(getattr(surface, "obstacle", False) for table in tables for surface in table.values())
+    return any(is_obstacle(surface) for table in tables for surface in table.values())
 
 
 def may_use_obstacles(scenario: Scenario) -> bool:

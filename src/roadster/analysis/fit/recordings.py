@@ -139,9 +139,8 @@ class Recorded(ABC):
     def _motions(self, candidates: Mapping[str, Floats], times: Floats) -> Iterator[tuple[NDArray[np.intp], Floats]]:
         """Run sets of values in the engine's lanes. Yields those that finish, some at a time, with their columns."""
         variation = vary(self.scenario, stated=candidates)
-        model, possible = pack(variation.actual, variation.nominal, variation.count), np.ones(variation.count, bool)
-        for runs in (*variation.problems.values(), *model.problems.values()):
-            possible &= ~np.asarray(runs)
+        model = pack(variation.actual, variation.nominal, variation.count)
+        possible = variation.possible(model.problems)
         words, limit = outcome_words(model), step_limit(model.scenario.run, self._step_limit)
         chosen, at_once = np.flatnonzero(possible), LANES * max(1, _ROWS_AT_ONCE // (LANES * len(times)))
         for first in range(0, len(chosen), at_once):

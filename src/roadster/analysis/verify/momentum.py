@@ -25,7 +25,7 @@ from roadster.results.summary import Event
 from roadster.scenario import Body, Contact, Scenario
 from roadster.scenario.geometry import resists
 from roadster.scenario.mechanism.keys import RIGID
-from roadster.scenario.mechanism.tree import spanning_tree
+from roadster.scenario.mechanism.tree import geared_bodies, spanning_tree
 
 CHECK = "momentum"
 _AT_POINTS = ("contacts", "thrusters", "fans", "joints", "tanks", "parachutes")
@@ -78,10 +78,7 @@ def _reactions(columns: Mapping[str, Floats], name: str, scenario: Scenario) -> 
 
 def _jolts(scenario: Scenario, result: Result, name: str) -> Iterator[float]:
     """The times at which impulses can pass through a body's joints: impacts, and jumps in a motor's speed."""
-    gears = [
-        (joint.body, scenario.joints[joint.follows.joint].body) for joint in scenario.joints.values() if joint.follows
-    ]
-    for assembly in spanning_tree(scenario, RIGID | {"rope"}, gears):
+    for assembly in spanning_tree(scenario, RIGID | {"rope"}, geared_bodies(scenario)):
         if not assembly.joints or name not in (bodies := {link.body for link in assembly.links}):
             continue
         for event in result.events:

@@ -8,6 +8,7 @@ from roadster.elements.registry import SCENARIO_ELEMENTS
 from roadster.packing.model import Model
 from roadster.scenario import Body, Scenario
 from roadster.scenario.laws import command_laws, watching_laws
+from roadster.scenario.mechanism.tree import geared_bodies
 from roadster.scenario.section import Frozen
 
 MANY_BODIES = 24
@@ -38,9 +39,7 @@ def ties(model: Model, scenario: Scenario) -> Iterator[tuple[str, str]]:
         for name, part in element.parts(scenario).items():
             owners[name] = part.body
             yield part.body, part.to or part.body
-    for joint in scenario.joints.values():
-        if joint.follows:
-            yield joint.body, owners[joint.follows.joint]
+    yield from geared_bodies(scenario)
     for path, law, _ in (*command_laws(scenario), *watching_laws(scenario)):
         for column in law.variables:  # Its name starts with its owner's, which may hold underscores too.
             starts = (column[:place] for place, letter in enumerate(column) if letter == "_")

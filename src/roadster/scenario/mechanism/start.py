@@ -24,7 +24,7 @@ from roadster.scenario.mechanism.keys import RIGID, Joint
 from roadster.scenario.mechanism.linkage import Linkage, Pose, stacked_vectors, times
 from roadster.scenario.mechanism.massless import GUIDED, Masses
 from roadster.scenario.mechanism.positions import Placing
-from roadster.scenario.mechanism.tree import Assembly, spanning_tree
+from roadster.scenario.mechanism.tree import Assembly, geared_bodies, spanning_tree
 from roadster.scenario.mechanism.velocities import Launching
 from roadster.scenario.model import Scenario
 from roadster.scenario.quantities import leaves
@@ -66,9 +66,8 @@ def assemble(scenario: Scenario) -> Start:
     bodies = {name: BodyStart(b.position, b.velocity, b.attitude, b.rates) for name, b in scenario.bodies.items()}
     zeros = {name: 0.0 for name, joint in joints.items() if joint.has_coordinate}
     start = Start(bodies, zeros, dict(zeros))
-    gears = [(joint.body, joints[joint.follows.joint].body) for joint in joints.values() if joint.follows]
     with np.errstate(all="ignore"):
-        for assembly in spanning_tree(scenario, RIGID | {"rope"}, gears) if joints else ():
+        for assembly in spanning_tree(scenario, RIGID | {"rope"}, geared_bodies(scenario)) if joints else ():
             if assembly.joints:
                 _assemble(scenario, assembly, start)
     return start

@@ -53,6 +53,12 @@ class _Groups:
         return first != second
 
 
+def geared_bodies(scenario: Scenario) -> list[tuple[str, str]]:
+    """For each joint that follows another, its body and that of its leader."""
+    joints = scenario.joints
+    return [(joint.body, joints[joint.follows.joint].body) for joint in joints.values() if joint.follows]
+
+
 def spanning_tree(
     scenario: Scenario, kinds: Container[str] = RIGID, ties: Iterable[tuple[str, str]] = ()
 ) -> list[Assembly]:
