@@ -9,22 +9,22 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, PrivateAttr, StrictStr, ValidationError
 from pydantic.json_schema import SkipJsonSchema
 
-from roadster.elements.element import Element
-from roadster.elements.registry import SCENARIO_ELEMENTS, TOTALS, orders, tables_of, with_keys
+from roadster.elements.registry import SCENARIO_ELEMENTS, orders, tables_of, with_keys
 from roadster.errors import InputError
 from roadster.scenario import limits
 from roadster.scenario.body import Body
 from roadster.scenario.formulas import Scope, is_formula
 from roadster.scenario.goals import Design, Spread, require_all_fit
 from roadster.scenario.laws import check_laws
-from roadster.scenario.mechanism.checks import check_joints, joint_rules
+from roadster.scenario.mechanism.checks import joint_rules
 from roadster.scenario.mechanism.keys import Joint
 from roadster.scenario.merging import gathered, merge
 from roadster.scenario.meshes.fields import too_large_to_store
-from roadster.scenario.metrics import BUILT_IN, METRICS, Metric
+from roadster.scenario.metrics import BUILT_IN, Metric
 from roadster.scenario.parameters import Parameter, as_table, require_parameter, resolve, resolve_again, with_values
-from roadster.scenario.problems import KeyPath, Problem, shown, suggestion
+from roadster.scenario.problems import KeyPath, Problem, shown
 from roadster.scenario.quantities import SCOPE, Quantity, require_fit, unit_of, using
+from roadster.scenario.references import check_references
 from roadster.scenario.run import Run
 from roadster.scenario.section import (
     FAULTY_TABLES,
@@ -43,7 +43,7 @@ from roadster.scenario.section import (
 )
 from roadster.scenario.tabulated import FILES_READ, Schedule
 from roadster.scenario.timing import OWN_EVENTS
-from roadster.scenario.world import Surface, World, check_joins
+from roadster.scenario.world import Surface, World
 
 FORMAT = 1
 
@@ -52,8 +52,6 @@ UNSAFE_IN_NAME = re.compile(r'[\x00-\x1f\x7f-\x9f\ud800-\udfff<>:"/\\|?*]|^[ .]|
 WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com[0-9]|lpt[0-9])(\.|\Z)", re.IGNORECASE)
 LONGEST_NAME = 200
 
-# A body has columns or metrics such as BODY_thrust_x, which a body called BODY_thrust would repeat.
-COLUMN_GROUPS = (*TOTALS, "moment", "angular_impulse", "final", "touchdown")
 # Roughly how many columns a result has, to estimate its memory.
 _SHARED_COLUMNS, _BODY_COLUMNS, _PART_COLUMNS = 15, 50, 6
 
@@ -214,13 +212,7 @@ class Scenario(Section):
         if not self.bodies:
             raise Problem("has no entry. Add a body, such as [bodies.ball] with a mass and a size.", "bodies")
         self._check_size()
-        check_joins(self.surfaces)
-        self._check_names()
-        for element in SCENARIO_ELEMENTS:
-            self._check_own_parts(element)
-        self._check_passing()
-        self._check_waits()
-        self._check_objective()
+        check_references(self)
         self._check_ranges()
 
     def _check_ranges(self) -> None:
@@ -257,78 +249,6 @@ class Scenario(Section):
         )
         if too_large_to_store((*self.surfaces.values(), *parts)):
             raise Problem(f"has over {limits.PACKED_BYTES >> 20} MB of meshes, even compressed. Simplify them.")
-
-    def _check_names(self) -> None:
-        """Columns are named BODY_... and BODY_PART_..., and files after bodies, so none may be spelt alike."""
-        bodies: dict[str, str] = {}
-        parts: dict[str, str] = {}
-        for name, body in self.bodies.items():
-            twin = bodies.setdefault(name.casefold(), name)
-            if twin != name:
-                raise Problem(f"differs from {twin} only in letter case. Rename one.", "bodies", name)
-            for label, other in ((label, other) for label, force in body.forces.items() for other in force.reads):
-                if other not in self.bodies:
-                    message = f"reads {shown(other)}, which is not a body. {suggestion(other, self.bodies)}"
-                    raise Problem(message, "bodies", name, "forces", label)
-            for group in COLUMN_GROUPS:
-                if f"{name}_{group}" in self.bodies:
-                    raise Problem(f"would repeat columns of {name}. Rename it.", "bodies", f"{name}_{group}")
-            for path in body._part_paths():
-                place = ".".join(("bodies", name, *path))
-                twin = parts.setdefault(f"{name}_{path[-1]}", place)
-                if twin != place:
-                    raise Problem(f"would share its columns with {twin}. Rename one.", "bodies", name, *path)
-        check_joints(self, parts)
-
-    def _check_own_parts(self, element: Element) -> None:
-        """Those that belong to no one body."""
-        for name, part in element.parts(self).items():
-            if name in self.bodies:
-                raise Problem("is also the name of a body. Rename one.", element.key, name)
-            for key, body in (("body", part.body), ("to", part.to)):
-                if body is not None and body not in self.bodies:
-                    raise Problem(f"is not a body. {suggestion(body, self.bodies)}", element.key, name, key)
-            if part.to == part.body:
-                raise Problem("is the body itself. Name another, or none for the world.", element.key, name, "to")
-        element.check(self)
-
-    def _check_passing(self) -> None:
-        for name, body in self.bodies.items():
-            for other in body.passes_through:
-                if other == name or other not in self.bodies:
-                    hint = suggestion(other, (known for known in self.bodies if known != name))
-                    raise Problem(
-                        f"names {shown(other)}, which is not another body. {hint}", "bodies", name, "passes_through"
-                    )
-
-    def _check_waits(self) -> None:
-        """A body cannot judge a wait for an event of one of those parts."""
-        waits: list[tuple[str, str | None, tuple[str, ...]]]
-        waits = [(body, command.after, (*path[:2], "commands", path[2])) for path, command, _, body in orders(self)]
-        waits += [(n, body.control.after, ("bodies", n, "control")) for n, body in self.bodies.items() if body.control]
-        for body, after, path in waits:
-            if after:
-                joined = {
-                    element.key: {name: part for name, part in element.parts(self).items() if part.body == body}
-                    for element in SCENARIO_ELEMENTS
-                }
-                if after.partition(":")[0] == "release":  # Both of its bodies feel it.
-                    joined["joints"] = {n: j for n, j in self.joints.items() if j.releases and body in (j.body, j.to)}
-                self.bodies[body]._check_event(after, *path, "after", joined=joined)
-
-    def _check_objective(self) -> None:
-        for key in ("minimize", "maximize"):
-            objective = getattr(self.design, key, None)
-            if objective is None:
-                continue
-            body, dot, metric = objective.partition(".")
-            if not dot:
-                example = f"{next(iter(self.bodies))}.thrust_impulse"
-                raise Problem(f'is not of the form "BODY.METRIC". Write one such as "{example}".', "design", key)
-            if body not in self.bodies:
-                raise Problem(f"does not start with a body. {suggestion(body, self.bodies)}", "design", key)
-            if metric not in (known := [*METRICS, *self.bodies[body].measures]):
-                raise Problem(f"does not end with a metric. {suggestion(metric, known)}", "design", key)
 
     def _rules(self) -> Iterator[Rule]:
         yield from joint_rules(self)

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from roadster.scenario.mechanism.keys import RIGID, Joint, unit_of_key
-from roadster.scenario.problems import Problem, shown, suggestion
+from roadster.scenario.problems import Problem, suggestion
 from roadster.scenario.quantities import require_fit
 from roadster.scenario.section import Rule, writing
-from roadster.scenario.timing import JOINT_EVENTS
 from roadster.scenario.units import read_unit
 
 if TYPE_CHECKING:
@@ -20,18 +19,11 @@ _SHORTEST = 1e-9
 def check_joints(scenario: "Scenario", parts: Mapping[str, str]) -> None:
     """Columns already start with the keys of `parts`, whose values say where each is."""
     for name, joint in scenario.joints.items():
-        if name in scenario.bodies:
-            raise Problem("is also the name of a body. Rename one.", "joints", name)
         if name in parts:
             raise Problem(f"would share its columns with {parts[name]}. Rename one.", "joints", name)
         _check_ends(scenario, name, joint)
         _check_leader(scenario, name, joint)
     _check_gear_trains(scenario)
-    for after, body, own, path in _waits(scenario):
-        if after.partition(":")[0] in JOINT_EVENTS:
-            _check_joint_event(scenario, after, body, own, *path)
-        elif own or path[-1] == "at":
-            scenario.bodies[body]._check_event(after, *path)
 
 
 def joint_rules(scenario: "Scenario") -> Iterator[Rule]:
@@ -52,16 +44,10 @@ def joint_rules(scenario: "Scenario") -> Iterator[Rule]:
 
 def _check_ends(scenario: "Scenario", name: str, joint: Joint) -> None:
     bodies = scenario.bodies
-    for key, end in (("body", joint.body), ("to", joint.to)):
-        if end is not None and end not in bodies:
-            to_world = key == "to" and end.lower() in ("world", "ground")
-            hint = "Leave it out to join a body to the world." if to_world else suggestion(end, bodies)
-            raise Problem(f"is not a body. {hint}", "joints", name, key)
+    for end in (joint.body, joint.to):
         if end is not None and bodies[end].settled:
             remedy = "Remove it, and give the body's position."
             raise Problem(f"cannot be found for a body that joints.{name} holds. {remedy}", "bodies", end, "settled")
-    if joint.to == joint.body:
-        raise Problem("is the body itself. Name another, or leave it out for the world.", "joints", name, "to")
     if joint.to and bodies[joint.to].planar != bodies[joint.body].planar:
         remedy = f"Make both {joint.body} and {joint.to} planar, or neither."
         raise Problem(f"joins a planar body to one that is not. {remedy}", "joints", name)
@@ -90,34 +76,3 @@ def _check_gear_trains(scenario: "Scenario") -> None:
         if reached_from.get(name) == first:
             message = "leads back to this joint. Let one joint of the train follow no other."
             raise Problem(message, "joints", name, "follows", "joint")
-
-
-def _waits(scenario: "Scenario") -> Iterator[tuple[str, str, str | None, tuple[str, ...]]]:
-    """Each `after`, with the body and the joint that it is written for, and its path."""
-    for name, body in scenario.bodies.items():
-        for label, command in body.commands.items():
-            if command.after:
-                yield command.after, name, None, ("bodies", name, "commands", label, "after")
-        if body.control and body.control.after:
-            yield body.control.after, name, None, ("bodies", name, "control", "after")
-        for label, measure in body.measures.items():
-            if measure.at:
-                yield measure.at, name, None, ("bodies", name, "measures", label, "at")
-    for name, joint in scenario.joints.items():
-        for label, order in joint.commands.items():
-            if order.after:
-                yield order.after, joint.body, name, ("joints", name, "commands", label, "after")
-
-
-def _check_joint_event(scenario: "Scenario", after: str, body: str, own: str | None, *path: str) -> None:
-    """Without a joint's name, it means the command's own joint, or for a body any joint whose `body` it is."""
-    kind, colon, part = after.partition(":")
-    able = {name: joint for name, joint in scenario.joints.items() if joint.event == kind}
-    needed = "rope" if kind == "taut" else "joint with limits"
-    if not able:
-        raise Problem(f"can never happen: there is no {needed}. Choose another.", *path)
-    if colon and part not in able:
-        raise Problem(f"names {shown(part)}, which is not a {needed}. {suggestion(part, able)}", *path)
-    if not colon and not (own in able if own else any(joint.body == body for joint in able.values())):
-        reason = f"{own} is not a {needed}" if own else f"{body} is not the body of a {needed}"
-        raise Problem(f'can never happen: {reason}. Name the joint, as in "{kind}:{next(iter(able))}".', *path)

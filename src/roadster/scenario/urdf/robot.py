@@ -11,8 +11,8 @@ import numpy as np
 from roadster.errors import InputError
 from roadster.orientation import Floats
 from roadster.scenario import limits
-from roadster.scenario.model import COLUMN_GROUPS
 from roadster.scenario.problems import shown, suggestion
+from roadster.scenario.references import COLUMN_GROUPS
 from roadster.scenario.tables.text import read_text
 from roadster.scenario.urdf.collisions import Collisions
 from roadster.scenario.urdf.links import body_of, tidy
