@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import tomlkit
 
 from roadster.scenario import Scenario
+from roadster.scenario.faults import follow
 from roadster.scenario.parameters import as_table
-from roadster.scenario.section import follow
 from roadster.scenario.writing import as_document
 
 _DOTTED = re.compile(r"(?<![\w./\\])[a-z_]+(?:\.[\w-]+)*")

@@ -1,8 +1,6 @@
 """Reading a scenario file, and the files that it extends."""
 
 import os
-import re
-import tomllib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,21 +10,20 @@ from typing import Any
 from roadster.errors import InputError
 from roadster.scenario import limits
 from roadster.scenario.examples import example_files
+from roadster.scenario.faults import describe, follow
 from roadster.scenario.merging import gathered, merge
 from roadster.scenario.model import LONGEST_NAME, UNSAFE_IN_NAME, WINDOWS_DEVICE, Scenario, require_format, validate
 from roadster.scenario.parameters import with_values
 from roadster.scenario.problems import KeyPath, Problem, backslash_hint, shown, suggestion
 from roadster.scenario.run import Run
-from roadster.scenario.section import describe, follow
 from roadster.scenario.tables.text import read_text
 from roadster.scenario.tabulated import names_file
+from roadster.scenario.toml_text import parse_toml
 from roadster.scenario.urdf import SUFFIXES, Collisions, checked_keys, read_urdf
 
 RUN_FOLDER_FILE = "scenario.toml"
 _AS_SET = " (as set)"
 _TABLES_WITH_FILES = ("world", "bodies", "joints", "surfaces")
-# tomllib's time and memory grow with the square of a dotted key's length. No key of a scenario has this many parts.
-_ENDLESS_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){40}""")
 
 Finder = Callable[[Path], Path]
 """Given a path that a scenario names, the file to read for it."""
@@ -214,7 +211,7 @@ def _read_chain(layer: Layer, path: Path, find: Finder, *above: Layer) -> list[L
 
 
 def _parse_layer(text: str, path: Path) -> Layer:
-    layer = Layer(str(path), _parse(text, path))
+    layer = Layer(str(path), parse_toml(text, path))
     try:
         require_format(layer.document.get("format", 1))
     except Problem as problem:
@@ -256,49 +253,6 @@ def _place_files(layer: Layer, folder: Path, find: Finder) -> None:
 def _portable(name: str) -> str:
     """A path written on Windows, in the form that every system takes."""
     return name.replace("\\", "/")
-
-
-def _parse(text: str, path: Path) -> dict[str, Any]:
-    try:
-        if _ENDLESS_KEY.search(text):
-            raise RecursionError
-        return tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        found = re.search(r"at line (\d+)", str(error))
-        line = (text.split("\n")[int(found[1]) - 1] if found else text.rstrip().rpartition("\n")[2]).strip()
-        reason = str(error)[:200]
-        raise InputError(
-            f"{path}: is not valid TOML: {reason}, in {shown(line)}. {_toml_remedy(line, reason)}"
-        ) from None
-    except (RecursionError, ValueError):
-        raise InputError(
-            f"{path}: has a key, list or number far too deep or long for a scenario. Shorten it."
-        ) from None
-
-
-def _toml_remedy(line: str, reason: str) -> str:
-    if re.search("[\u201c\u201d\u2018\u2019\u201e]", line):
-        return 'Replace the curly quotes with straight ones (").'
-    if re.search("[\u00a0\u202f\u2212\u2013\u200b]", line):
-        return "Retype the line: it holds a typeset space or dash."
-    if line.startswith("```"):
-        return "Remove the lines of backticks, which are Markdown."
-    if "\\" in line:
-        return "Write paths with / in place of \\."
-    if re.search(r"=\s*(True|False|TRUE|FALSE)\b", line):
-        return "Write true and false in lower case."
-    if "twice" in reason or "overwrite" in reason or "Duplicate" in reason or "mutate" in reason:
-        return "Give each key and each table once."
-    if re.search(r"=\s*-?\d+,\d+\s*(#|$)", line):
-        return "Write decimals with a point."
-    if re.search(r"[=\[,\s-]\.\d|\d\.(?![\w])", line):
-        return "Put a digit on both sides of a decimal point, as in 0.5."
-    return 'Check its brackets and commas, and put text, units and formulas in quotes, as in mass = "2000 kg".'
-
-
-def parse_toml(text: str, path: Path) -> dict[str, Any]:
-    """For another of the user's files, with the same hints at a slip."""
-    return _parse(text, path)
 
 
 def descent(name: str, folder: Path) -> list[tuple[Path, str]]:

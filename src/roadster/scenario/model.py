@@ -13,6 +13,7 @@ from roadster.elements.registry import SCENARIO_ELEMENTS, orders, tables_of, wit
 from roadster.errors import InputError
 from roadster.scenario import limits
 from roadster.scenario.body import Body
+from roadster.scenario.faults import describe, input_error
 from roadster.scenario.formulas import Scope, is_formula
 from roadster.scenario.goals import Design, Spread, require_all_fit
 from roadster.scenario.laws import check_laws
@@ -33,8 +34,6 @@ from roadster.scenario.section import (
     Named,
     Rule,
     Section,
-    describe,
-    input_error,
     names,
     require_names,
     revised,

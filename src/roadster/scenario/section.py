@@ -1,7 +1,7 @@
 """The base of every table of a scenario: immutable, checked, and mindful of how its numbers were written."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
 from dataclasses import replace
 from functools import cache
@@ -17,26 +17,18 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
-from pydantic_core import ErrorDetails
 
-from roadster.errors import InputError
 from roadster.scenario import limits
 from roadster.scenario.formulas import Value, is_formula, parse
-from roadster.scenario.problems import KeyPath, Problem, dotted, shown, suggestion
+from roadster.scenario.problems import Problem, suggestion
 from roadster.scenario.quantities import SCOPE, Quantity, Remembered, leaves
 from roadster.scenario.tables import Curve, Polar
 
 Entry = TypeVar("Entry")
-_REPORTED_FAULTS = 5
 # Enough to hold the reported faults, each of which also spoils the few tables above it.
 _MOST_FAULTY_TABLES = 50
 # Checking stops once many tables have failed, so that a slip repeated on every line is refused quickly.
 FAULTY_TABLES: ContextVar[list[type]] = ContextVar("faulty tables")
-_WHEN_MISSING = {
-    "duration": 'Add one, as in duration = "5 s".',
-    "at": "Add the point in the body's frame, as in at = [0, 0, 0.5].",
-    "size": "Add it, as in size = [4, 2, 1], or for a terrain size = [40, 20].",
-}
 
 
 class Frozen(dict[str, Entry]):
@@ -103,6 +95,8 @@ class Section(BaseModel):
         try:
             super().__init__(**fields)
         except ValidationError as error:
+            from roadster.scenario.faults import input_error  # It needs this class.
+
             raise input_error(error, fields, lambda path: type(self).__name__) from None
 
     # Without this mark pydantic would call __init__ for nested tables too, and their faults would lose their paths.
@@ -275,83 +269,3 @@ def _as_tuples(written: Any) -> Any:
 def awaits_parameters(section: Section) -> bool:
     """Whether some numbers are still unknown, because the table was built outside a scenario."""
     return SCOPE.get() is None and bool(writing(section).parameters)
-
-
-def follow(data: Any, path: KeyPath) -> tuple[int, Any]:
-    """How many keys of the path lead on through the data, and the value that they reach."""
-    for depth, key in enumerate(path):
-        if isinstance(data, Section):
-            data = source(data)
-        in_list = isinstance(data, list | tuple) and isinstance(key, int) and key < len(data)
-        if not in_list and not (isinstance(data, Mapping) and key in data):
-            return depth, data
-        data = data[key]
-    return len(path), data
-
-
-def describe(data: Any, path: KeyPath, message: str, origin: str) -> str:
-    """One fault as a line: `file: dotted.path = value: what is wrong. The remedy.`"""
-    depth, value = follow(data, path)
-    if path[depth:] == ("value",) and not isinstance(value, Mapping):
-        path = path[:depth]  # a parameter in its short form
-    place = dotted(path)
-    if depth == len(path) and not isinstance(value, Mapping | Section):
-        place += f" = {shown(value)}"
-    return f"{origin}: {place} {message}" if place else f"{origin}: {message}"
-
-
-def input_error(error: ValidationError, data: Any, origin: Callable[[KeyPath], str]) -> InputError:
-    """Pydantic's findings in our words. `origin` names the file or class that set a path."""
-    details = error.errors(include_url=False)
-    faults = [_fault(detail) for detail in details[:_REPORTED_FAULTS]]
-    lines = [describe(data, path, message, origin(path)) + _inputs(data, path, origin) for path, message in faults]
-    if len(details) > _REPORTED_FAULTS:
-        lines.append("... and there are more.")
-    return InputError("\n".join(lines))
-
-
-def _inputs(data: Any, path: KeyPath, origin: Callable[[KeyPath], str]) -> str:
-    """The parameters that a faulty formula uses, since the slip is often there and in another file."""
-    written = follow(data, path)[1]
-    try:
-        used = sorted(parse(written).names) if is_formula(written) else []
-    except Problem:
-        return ""
-    notes = []
-    for name in used[:_REPORTED_FAULTS]:
-        place: KeyPath = ("drawn", name) if follow(data, ("drawn", name))[0] == 2 else ("parameters", name)
-        depth, value = follow(data, (*place, "value"))
-        if depth >= 2:
-            elsewhere = f" in {origin(place)}" if origin(place) != origin(path) else ""
-            notes.append(f"{dotted(place)} = {shown(value)}{elsewhere}")
-    return f" It uses {', '.join(notes)}." if notes else ""
-
-
-def _fault(detail: ErrorDetails) -> tuple[KeyPath, str]:
-    path, context = _without_shape(detail["loc"]), detail.get("ctx", {})
-    if isinstance(context.get("error"), Problem):
-        return (*path, *context["error"].path), str(context["error"])
-    match detail["type"]:
-        case "missing":
-            return path, f"is missing. {_WHEN_MISSING.get(str(path[-1]), 'It has no default: add it.')}"
-        case "union_tag_not_found" | "union_tag_invalid":
-            return (*path, "shape"), "must name a shape. Choose from: plane, box, cavity, arc, mesh, terrain."
-        case "literal_error":
-            return path, "is not a known choice. Use " + context["expected"].replace("'", '"') + "."
-        case "bool_type":
-            return path, "is not a switch. Write true or false, without quotes."
-        case "string_type":
-            return path, "is not text. Put it in quotes."
-        case "tuple_type":
-            return path, "is not a list. Put it in square brackets."
-        case "model_attributes_type":
-            return path, "is not a table. Write { key = value }."
-    return path, f"cannot be used. {detail['msg']}."
-
-
-def _without_shape(location: Sequence[str | int]) -> KeyPath:
-    """Pydantic puts a surface's shape in the path, after its name."""
-    start = 2 if location and location[0] == "bodies" else 0
-    if len(location) > start + 2 and location[start] == "surfaces":
-        return (*location[: start + 2], *location[start + 3 :])
-    return tuple(location)

@@ -8,7 +8,8 @@ from roadster.analysis.wording import parameter_text
 from roadster.errors import InputError, SolverError
 from roadster.results import Result, simulate
 from roadster.scenario import Scenario
-from roadster.scenario.section import follow, source
+from roadster.scenario.faults import follow
+from roadster.scenario.section import source
 
 MOST_TRIED = 40
 _NO_PHYSICS = ("design", "scatter", "format")

@@ -11,12 +11,13 @@ import tomli_w
 from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, StrictStr, ValidationError
 
 from roadster.analysis.arguments import LARGEST_SEED
-from roadster.scenario.loading import parse_toml
+from roadster.scenario.faults import input_error
 from roadster.scenario.model import require_format
 from roadster.scenario.problems import KeyPath, Problem, suggestion
 from roadster.scenario.quantities import Quantity
-from roadster.scenario.section import FROZEN, Frozen, Section, input_error, names, source
+from roadster.scenario.section import FROZEN, Frozen, Section, names, source
 from roadster.scenario.tables.text import MEGABYTE, read_text
+from roadster.scenario.toml_text import parse_toml
 
 OUTLINE = "talk.toml"
 MOST_SCENARIOS, MOST_SPEAKERS, MOST_RUNS, MOST_SLIDES, MOST_STEPS = 24, 8, 1_000_000, 200, 6
