@@ -20,7 +20,7 @@ from peers import MujocoHop, best_time, hop, hop_error, roadster_hop, scipy_hop
 from trials import MEASURES, Measure, Settings
 
 import roadster
-from roadster.analysis.wording import aligned
+from roadster.wording import aligned
 
 SIMULATORS = {"Roadster": "by_roadster", "MuJoCo": "by_mujoco", "PyBullet": "by_bullet", "SciPy": "by_scipy"}
 HOP_PASS_MARK = 1e-4  # m

@@ -65,6 +65,13 @@ def parse_settings(settings: Sequence[str] | None) -> dict[str, Any]:
     return values
 
 
+def number_or_text(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text.strip()
+
+
 def output_folder(out: Path | None, name: str, command: str = "run") -> Path:
     """The folder of --out, or the default one. It is checked now, before any long work, and is not created."""
     folder = out or Path("results", name if command == "run" else f"{name}-{command}")

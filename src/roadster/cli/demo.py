@@ -8,6 +8,7 @@ import typer
 
 from roadster.cli.common import ANSWER_IS_NO, OutOption, load_scenario, output_folder
 from roadster.cli.run import DataOnlyOption, run_into
+from roadster.wording import aligned
 
 if TYPE_CHECKING:
     from roadster.results import Result
@@ -53,8 +54,7 @@ def _summary_table(results: Sequence["Result"]) -> list[str]:
         (metrics,) = result.metrics.values()
         values = ["-" if metrics[metric] is None else shown(metric, metrics[metric]) for metric in _HEADLINES]
         rows.append([stage, name, "PASSED" if result.passed else "FAILED", *values])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    return aligned(rows, indent="")
 
 
 def _next_steps(root: Path, data_only: bool) -> list[str]:

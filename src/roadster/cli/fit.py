@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from roadster.cli.common import OutOption, ScenarioArgument, SetOption, load_scenario, output_folder, progress_bar
+from roadster.cli.common import (
+    OutOption,
+    ScenarioArgument,
+    SetOption,
+    load_scenario,
+    number_or_text,
+    output_folder,
+    progress_bar,
+)
 from roadster.errors import InputError
 from roadster.files import Outputs, replacing, require_room, write_text
 
@@ -69,12 +77,6 @@ def fit(
 
 
 def _ranges(options: Sequence[str]) -> dict[str, Any]:
-    def number(text: str) -> float | str:
-        try:
-            return float(text)
-        except ValueError:
-            return text.strip()
-
     ranges: dict[str, Any] = {}
     for option in options:
         name, equals, ends = (part.strip() for part in option.partition("="))
@@ -82,12 +84,12 @@ def _ranges(options: Sequence[str]) -> dict[str, Any]:
             raise InputError(f'--vary {option!r} is not NAME=MIN:MAX. Write one such as --vary "mass=1 kg:3 kg".')
         if name in ranges:
             raise InputError(f"--vary gives {name!r} twice. Keep one.")
-        ranges[name] = tuple(map(number, ends.split(":"))) if equals else None
+        ranges[name] = tuple(map(number_or_text, ends.split(":"))) if equals else None
     return ranges
 
 
 def _lines(stated: "Scenario", found: "Fitted", scores: Mapping[str, "Score"]) -> list[str]:
-    from roadster.analysis.wording import aligned
+    from roadster.wording import aligned
 
     values: list[tuple[str, ...]] = [("parameter", "stated", "fitted", "95 % interval")]
     for name, value in found.parameters.items():
@@ -110,7 +112,7 @@ def _lines(stated: "Scenario", found: "Fitted", scores: Mapping[str, "Score"]) -
 def _write(folder: Path, stated: "Scenario", found: "Fitted", scores: Mapping[str, "Score"], seed: int) -> None:
     from roadster.analysis.export import write_csv, write_json
     from roadster.analysis.fit.confidence import CONFIDENCE
-    from roadster.analysis.wording import in_own_units
+    from roadster.wording import in_own_units
 
     write_text(
         folder / "fitted.toml", stated.nominal().with_parameters(in_own_units(stated, found.parameters)).to_toml()

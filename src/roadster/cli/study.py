@@ -12,6 +12,7 @@ from roadster.cli.common import (
     SetOption,
     complain,
     load_scenario,
+    number_or_text,
     output_folder,
     progress_bar,
 )
@@ -113,16 +114,9 @@ def parse_grid(scenario: "Scenario", options: Sequence[str]) -> "Grid":
             )
         if name in axes:
             raise InputError(f"--grid gives {name!r} twice. Keep one.")
-        axes[name] = grid_values(scenario, name, map(_number_or_text, ends or text.split(",")))
+        axes[name] = grid_values(scenario, name, map(number_or_text, ends or text.split(",")))
         if spaced:
             (low, high), last = axes[name], int(count) - 1
             # Fifteen digits keep 0.3 from becoming 0.30000000000000004.
             axes[name] = [low, *(float(f"{low + (high - low) * step / last:.15g}") for step in range(1, last)), high]
     return axes
-
-
-def _number_or_text(text: str) -> float | str:
-    try:
-        return float(text)
-    except ValueError:
-        return text.strip()

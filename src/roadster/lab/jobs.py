@@ -5,7 +5,6 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
-from roadster.analysis.wording import percent
 from roadster.errors import InputError, SolverError
 from roadster.lab import controls, markup
 from roadster.lab.bench import Bench, Panel
@@ -15,6 +14,7 @@ from roadster.lab.runner import Task, Watch
 from roadster.present import style
 from roadster.results import simulate
 from roadster.scenario import Scenario
+from roadster.wording import percent
 
 MOST_RUNS = 1_000_000
 _CAUSES_SHOWN = 8

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from roadster.files import atomically
+from roadster.wording import kilo
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -75,7 +76,7 @@ def clock(time: float, span: float) -> str:
 
 
 def newtons(force: float) -> str:
-    return f"{force / 1e3:.3g} kN" if force >= 1e3 else f"{force:.3g} N"
+    return kilo(force, "N")
 
 
 _SETTINGS: dict[Any, Any] = {

@@ -7,6 +7,7 @@ from roadster.results.result import Result
 from roadster.results.summary import Check, Event
 from roadster.scenario import Scenario
 from roadster.scenario.metrics import METRICS, metric_unit
+from roadster.wording import aligned, counted
 
 _SHOWN = {"rad": ("deg", math.pi / 180), "rad/s": ("deg/s", math.pi / 180)}
 # Smaller values are shown as zero. Beside a limit, they must also be a ten-thousandth of it.
@@ -103,7 +104,7 @@ def verdict_lines(result: Result) -> list[str]:
     state = "PASSED" if result.passed else "STOPPED" if result.failure else "FAILED"
     stop = stopping_event(result)
     span = "after" if result.failure else f"{stop.t if stop else result.scenario.run.duration:g} s in"
-    lines = [f"{result.scenario.name}: {state}  ({span} {result.steps:,} step{'s' * (result.steps != 1)})"]
+    lines = [f"{result.scenario.name}: {state}  ({span} {counted(result.steps, 'step')})"]
     rows = [("", "requirement", "value", "must be", "margin")] + [
         (
             "ok" if check.passed else "FAIL",
@@ -114,11 +115,7 @@ def verdict_lines(result: Result) -> list[str]:
         )
         for check in result.requirements
     ]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    if result.requirements:
-        lines += ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    else:
-        lines.append("  It states no requirements.")
+    lines += aligned(rows) if result.requirements else ["  It states no requirements."]
     if stop:
         lines.append(f"Ended by the event {stop.body}.{stop.kind}.")
     lines += [

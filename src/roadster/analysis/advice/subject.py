@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roadster.analysis.wording import kilo
 from roadster.orientation import Floats, is_turned, matrix_from_euler
 from roadster.results import Result
 from roadster.results.summary import Event
 from roadster.scenario import Arc, Body, Command, Scenario
 from roadster.scenario.geometry import is_ball
+from roadster.wording import kilo
 
 
 class Block(NamedTuple):

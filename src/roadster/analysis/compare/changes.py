@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from roadster.analysis.compare.variants import changed_settings
-from roadster.analysis.wording import parameter_text
 from roadster.errors import InputError, SolverError
 from roadster.results import Result, simulate
 from roadster.scenario import Scenario
 from roadster.scenario.faults import follow
 from roadster.scenario.section import source
+from roadster.wording import parameter_text
 
 MOST_TRIED = 40
 _NO_PHYSICS = ("design", "scatter", "format")

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 from roadster.analysis.compare.conventions import Mistake
 from roadster.analysis.compare.poses import Tolerance
 from roadster.analysis.export import write_csv, write_json
-from roadster.analysis.wording import aligned
 from roadster.files import Outputs, replacing
 from roadster.orientation import Floats
 from roadster.results import Result
 from roadster.results.verdict import first_failure, shown
+from roadster.wording import aligned
 
 COMPARE = Outputs("compare", ("comparison.csv", "comparison.json", "*.png", "*.svg"), {"comparison.json": b'"departs"'})
 

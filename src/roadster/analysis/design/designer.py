@@ -12,12 +12,12 @@ from roadster.analysis.design.scoring import may_use_obstacles
 from roadster.analysis.design.trials import Trials, at_tolerance, own_tolerance
 from roadster.analysis.optimiser import Found, evolve, has_stalled, polish, population_size
 from roadster.analysis.study import study
-from roadster.analysis.wording import in_own_units
 from roadster.errors import InputError
 from roadster.orientation import Floats
 from roadster.results import Result, simulate
 from roadster.results.batch import run_batch
 from roadster.scenario import Scenario
+from roadster.wording import in_own_units
 
 SEARCH_TOLERANCE = 1e-4  # enough to rank candidates, at half the steps of the default
 POLISH_TOLERANCE = 1e-7  # small beside the polish's differences

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from roadster.analysis.design.outcome import Designed
 from roadster.analysis.design.scoring import objective_of
-from roadster.analysis.wording import aligned, parameter_text, percent
 from roadster.files import Outputs, json_text, write_text
 from roadster.results import Result
 from roadster.results.verdict import first_failure, limits_of, shown, verdict_lines
 from roadster.scenario import Scenario
+from roadster.wording import aligned, parameter_text, percent
 
 FORMAT = 1
 DESIGN = Outputs(

@@ -28,7 +28,7 @@ from roadster.errors import InputError
 from roadster.orientation import Floats
 from roadster.results.batch import Flags
 from roadster.scenario import Scenario
-from roadster.scenario.problems import shown, suggestion
+from roadster.scenario.problems import listed, shown, suggestion
 
 Range = tuple[float | str, float | str]
 Varied = str | Iterable[str] | Mapping[str, Range | None]
@@ -259,8 +259,8 @@ def _doubts(names: Sequence[str], places: Floats, idle: Flags, together: Flags) 
         elif min(place, 1 - place) < _AT_BOUND and not shared:
             yield f"{name} is at the {'min' if place < 0.5 else 'max'} of its range. A wider one may fit better."
     if together.any():
-        *others, last = itertools.compress(names, together)
+        group = listed(list(itertools.compress(names, together)))
         yield (
-            f"{', '.join(others)} and {last} act only together in these recordings, so other values fit as well. "
+            f"{group} act only together in these recordings, so other values fit as well. "
             "Measure one of them, and fit the rest."
         )

@@ -13,10 +13,10 @@ from roadster.analysis.export import write_csv
 from roadster.analysis.modes import linearize
 from roadster.analysis.modes.outcome import MODES, Linear
 from roadster.analysis.modes.spectrum import Complexes, Mode
-from roadster.analysis.wording import aligned
 from roadster.errors import InputError
 from roadster.files import replacing
 from roadster.scenario import Scenario
+from roadster.wording import aligned
 
 MOST_VALUES = 2000
 _PRECISION = 1e-9  # of the range

@@ -10,12 +10,12 @@ import numpy as np
 
 from roadster.analysis.export import write_csv, write_json
 from roadster.analysis.modes.spectrum import Complexes, Mode, Stability
-from roadster.analysis.wording import aligned
 from roadster.errors import MissingPackageError
 from roadster.files import Outputs, atomically, replacing, write_text
 from roadster.orientation import Floats
 from roadster.results.matlab import write_variables
 from roadster.scenario import Scenario
+from roadster.wording import aligned, counted
 
 _PICTURES = ("eigenvalues.png", "eigenvalues.svg", "locus.png", "locus.svg", "mode-[0-9]*.gif", "mode-[0-9]*.html")
 MODES = Outputs(
@@ -92,9 +92,7 @@ class Linear:
     def text(self) -> str:
         """What `roadster modes` prints."""
         lines = [f"{self.scenario.name}, linearised about {self.about}"]
-        lines += [f"  {len(self.states)} state{'s' * (len(self.states) != 1)}: {_some(self.states)}"] * bool(
-            self.states
-        )
+        lines += [f"  {counted(len(self.states), 'state')}: {_some(self.states)}"] * bool(self.states)
         levels = [
             f"{n} = {self.point[n]:.6g} {self.units[n]}".strip() for n in self.states if abs(self.point[n]) > _ZERO
         ]

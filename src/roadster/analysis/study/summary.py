@@ -5,9 +5,9 @@ import numpy as np
 from roadster.analysis.study import statistics
 from roadster.analysis.study.outcome import Study
 from roadster.analysis.study.plan import CAUSE_SEPARATOR
-from roadster.analysis.wording import aligned, percent
 from roadster.results.verdict import limits_of, shown
 from roadster.scenario.metrics import FORCE_PEAKS
+from roadster.wording import aligned, percent
 
 _MOST_LINES = 10
 _USUAL_METRICS = ("touchdown_speed", "touchdown_tilt", "touchdown_x", "peak_g", "final_x", "final_z", "final_speed")

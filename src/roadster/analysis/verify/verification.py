@@ -17,12 +17,12 @@ from roadster.analysis.verify.momentum import check_momentum
 from roadster.analysis.verify.refinement import check_refinement
 from roadster.analysis.verify.reintegration import check_reintegration
 from roadster.analysis.verify.sensitivity import check_sensitivity
-from roadster.analysis.wording import aligned
 from roadster.errors import InputError, SolverError
 from roadster.files import Outputs, replacing
 from roadster.orientation import Floats
 from roadster.results import Result, simulate
 from roadster.scenario import DEFAULT_TOLERANCE, Scenario
+from roadster.wording import aligned
 
 VERIFY = Outputs(
     "verify", ("verification.csv", "verification.json", "*.png", "*.svg"), {"verification.json": b'"findings"'}

@@ -24,6 +24,7 @@ from roadster.present.scene import Scene, TimePlot
 from roadster.present.scene.camera import dropped, travel
 from roadster.present.scene.from_result import scene_from_result
 from roadster.results import Result
+from roadster.wording import counted
 
 HISTORIES: dict[str, tuple[str, Callable[[Histories], list[TimePlot]]]] = {
     "inputs": ("inputs", Histories.inputs),
@@ -157,7 +158,7 @@ def impact_figure(result: Result) -> Figure:
     parts = np.array([style.plain(f"{event.body} {event.part}", 28) for event in impacts])
     names = np.unique(parts)
     groups = {name: parts == name for name in names} if len(names) <= charts.MOST_LEGEND_ENTRIES else {"": t >= t[0]}
-    figure = style.new_figure(f"{result.scenario.name}: {len(impacts):,} impact{'s' * (len(impacts) > 1)}")
+    figure = style.new_figure(f"{result.scenario.name}: {counted(len(impacts), 'impact')}")
     first, second, count, lost = charts.time_panels(figure, 4, 2)
     crowded = len(impacts) > 300
     for axes, values, title in ((first, impulse, "Impulse [N s]"), (second, speed, "Approach speed [m/s]")):

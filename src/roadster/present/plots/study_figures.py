@@ -14,12 +14,12 @@ from matplotlib.ticker import MaxNLocator
 from roadster.analysis.study import Study
 from roadster.analysis.study.statistics import varies
 from roadster.analysis.study.summary import headline_metrics, rate_text
-from roadster.analysis.wording import percent
 from roadster.orientation import Floats
 from roadster.present import style
 from roadster.present.scene import scaled
 from roadster.scenario.metrics import metric_unit
 from roadster.scenario.variation import vary
+from roadster.wording import percent
 
 # Blue against red, because red against green is lost on one reader in twenty.
 PASSED, FAILED = style.tint(style.SERIES_COLORS[0]), style.tint(style.FAIL)

@@ -10,13 +10,13 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.text import Annotation
 
-from roadster.analysis.wording import kilo
 from roadster.orientation import UPRIGHT, Floats
 from roadster.present import style
 from roadster.present.render2d.projection import Stage, View, square_view
 from roadster.present.report.chapters import Chapter
 from roadster.present.report.slide_plots import HALF_SIZE
 from roadster.present.scene import Scene
+from roadster.wording import kilo
 
 SYMBOLS = {
     "gravity": "mg",

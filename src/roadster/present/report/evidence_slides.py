@@ -6,12 +6,12 @@ import numpy as np
 
 from roadster.analysis.verify import Verification
 from roadster.analysis.verify.findings import Finding
-from roadster.analysis.wording import three
 from roadster.present import style
 from roadster.present.plots import verify_figures
 from roadster.present.report import facts
 from roadster.present.report.chapters import Chapter
 from roadster.present.report.content import Slide, Table, table, tables
+from roadster.wording import three
 
 _BALANCES = {"refinement": "Step", "energy": "Energy", "momentum": "Momentum", "SciPy replay": "SciPy"}
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from roadster.analysis.motion import turning_axis
-from roadster.analysis.wording import kilo, three
 from roadster.orientation import Floats, quat_to_matrix
 from roadster.present.report import joint_slides
 from roadster.present.report.chapters import Chapter, rounded
@@ -14,6 +13,7 @@ from roadster.present.report.content import Headlines, Table, tables
 from roadster.results import Result
 from roadster.results.summary import Check
 from roadster.results.verdict import bounds_text, limit_texts
+from roadster.wording import counted, kilo, three
 
 _NAMES = {"peak_g": "peak acceleration", "max_penetration": "penetration", "final_z": "final height"}
 _COUNTS = {1: "its requirement", 2: "both requirements"}
@@ -99,7 +99,7 @@ def motion_clause(chapter: Chapter) -> str:
         clears = "" if clearance is None else f"clears by {three(clearance)} m and "
         return f"{clears}lands at {three(chapter.value('touchdown_speed') or 0)} m/s"
     if impacts:
-        return f"has {impacts:,} impact{'s' * (impacts > 1)} in {three(chapter.scenario.run.duration)} s"
+        return f"has {counted(impacts, 'impact')} in {three(chapter.scenario.run.duration)} s"
     if chapter.is_mechanism:
         return _joint_outcome(chapter)
     path = result.vector(f"{chapter.subject}_", "x y z")

@@ -12,7 +12,6 @@ from matplotlib.figure import Figure
 from pydantic import BaseModel, FiniteFloat, ValidationError
 
 from roadster.analysis.design.summary import ROBUST
-from roadster.analysis.wording import percent, three
 from roadster.errors import InputError, SolverError
 from roadster.present import style
 from roadster.present.report import facts, slide_plots
@@ -20,6 +19,7 @@ from roadster.present.report.chapters import FOLDERS, Chapter, Simulated
 from roadster.present.report.content import Slide, Table, tables
 from roadster.results import simulate
 from roadster.scenario.tables.text import read_text
+from roadster.wording import counted, percent, three
 
 Record = TypeVar("Record", bound=BaseModel)
 
@@ -126,7 +126,7 @@ def fit(chapter: Chapter) -> Iterator[Slide]:
     except (KeyError, ValueError, TypeError, csv.Error):
         raise _damaged(path, "fit") from None
     count = len(errors["after"])
-    caption = f"The mean {key} error over {count} recording{'s' * (count > 1)} goes from {before} to {after} {unit}."
+    caption = f"The mean {key} error over {counted(count, 'recording')} goes from {before} to {after} {unit}."
     caption += (
         f" On recordings left out of the fit it is {three(float(np.mean(errors['test'])))} {unit}."
         if errors.get("test")

@@ -9,7 +9,6 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from roadster.analysis.motion import release_times
-from roadster.analysis.wording import kilo, three
 from roadster.orientation import Floats
 from roadster.present import style
 from roadster.present.plots.joint_histories import spread
@@ -23,6 +22,7 @@ from roadster.present.scene.from_result import body_arrows
 from roadster.present.scene.mechanism import Mechanism
 from roadster.scenario import Joint, Scenario
 from roadster.scenario.problems import listed
+from roadster.wording import counted, kilo, three
 
 _NOUNS = {kind: f"{kind} joint" for kind in ("cylinder", "universal", "ball")}
 
@@ -30,7 +30,7 @@ _NOUNS = {kind: f"{kind} joint" for kind in ("cylinder", "universal", "ball")}
 def inventory(scenario: Scenario) -> str:
     """Such as "3 hinges and 1 slider"."""
     counts = Counter(_NOUNS.get(joint.kind, joint.kind) for joint in scenario.joints.values())
-    return listed([f"{count:,} {noun}{'s' * (count > 1)}" for noun, count in counts.items()])
+    return listed([counted(count, noun) for noun, count in counts.items()])
 
 
 def assumptions(scenarios: Sequence[Scenario]) -> Iterator[str]:

@@ -6,13 +6,13 @@ import numpy as np
 from matplotlib.figure import Figure
 from pydantic import BaseModel, FiniteFloat
 
-from roadster.analysis.wording import three
 from roadster.present import style
 from roadster.present.plots.mode_figures import complex_plane
 from roadster.present.report.chapters import Chapter
 from roadster.present.report.content import Block, Picture, Slide, table
 from roadster.present.report.folder_slides import read_record
 from roadster.present.report.picture_files import require_picture
+from roadster.wording import three
 
 _MOST_LISTED, _MOST_SPOKEN = 7, 2
 

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from roadster.analysis.derive.balance import Balance, balance_of, translation
-from roadster.analysis.wording import kilo, three
 from roadster.errors import InputError
 from roadster.present import style
 from roadster.present.report import diagrams, joint_slides
@@ -15,6 +14,7 @@ from roadster.present.report.symbolic_diagram import symbolic_figure
 from roadster.present.report.typesetting import line_count
 from roadster.scenario import DEFAULT_TOLERANCE
 from roadster.scenario.problems import listed
+from roadster.wording import kilo, three
 
 _MOST_LINES = 8
 _SUPPORT = r"N = \max(0,\ k\,\delta + c\,\dot{\delta})\ \ \mathrm{while}\ \delta > 0,\quad |f| \leq \mu\,N"

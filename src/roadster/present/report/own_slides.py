@@ -8,7 +8,6 @@ from matplotlib.figure import Figure
 from roadster.analysis.compare.table_columns import least_gap
 from roadster.analysis.compare.table_run import TableRun
 from roadster.analysis.motion import stacked
-from roadster.analysis.wording import three
 from roadster.present import style
 from roadster.present.plots.verify_figures import logarithmic
 from roadster.present.report import facts, slide_plots, story
@@ -16,6 +15,7 @@ from roadster.present.report.chapters import Chapter, rounded
 from roadster.present.report.content import Slide, table
 from roadster.results import Result
 from roadster.scenario.metrics import METRICS
+from roadster.wording import three
 
 _COMPARED = "clearance touchdown_speed touchdown_x touchdown_tilt max_penetration final_z final_x final_speed"
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from roadster.analysis.wording import percent
 from roadster.present.report.chapters import Chapter
 from roadster.scenario.problems import Problem, shown, suggestion
+from roadster.wording import percent
 
 _FIELD = re.compile(r"\{\{|\}\}|\{([^{}]*)\}")
 

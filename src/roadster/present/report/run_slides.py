@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from roadster.analysis.wording import kilo, three
 from roadster.files import checksum
 from roadster.present.plots.charts import history_figure
 from roadster.present.plots.histories import Histories
@@ -18,6 +17,7 @@ from roadster.present.report.content import Animation, Picture, Slide, table
 from roadster.present.report.diagrams import free_body_figure
 from roadster.present.scene import TimePlot
 from roadster.scenario.problems import listed
+from roadster.wording import kilo, three
 
 
 def film(chapter: Chapter, half: bool = False, moment: float | None = None) -> Picture:

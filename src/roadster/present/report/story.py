@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from roadster.analysis.motion import turning_axis
-from roadster.analysis.wording import three
 from roadster.present.report import facts, joint_slides
 from roadster.present.report.chapters import Chapter
+from roadster.wording import three
 
 _TURNS = {"pitch": "flips", "roll": "rolls", "yaw": "spins"}
 

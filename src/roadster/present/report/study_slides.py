@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from roadster.analysis import wording
+from roadster import wording
 from roadster.analysis.design.summary import ROBUST
 from roadster.analysis.study import Study
 from roadster.analysis.study.summary import metric_marks

@@ -1,17 +1,19 @@
 """Numbers and tables as commands and slides word them."""
 
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
-from roadster.scenario import Scenario
+if TYPE_CHECKING:
+    from roadster.scenario import Scenario
 
 
-def parameter_text(scenario: Scenario, name: str, value: float) -> str:
+def parameter_text(scenario: "Scenario", name: str, value: float) -> str:
     """A parameter's value in the unit that it was written in."""
     parameter = scenario.parameters[name]
     return f"{value / parameter.scale:.6g} {parameter.unit}".strip()
 
 
-def in_own_units(scenario: Scenario, values: Mapping[str, float]) -> dict[str, float | str]:
+def in_own_units(scenario: "Scenario", values: Mapping[str, float]) -> dict[str, float | str]:
     """SI values of parameters as a file should hold them: each in the unit that it was written in, with every digit."""
     stated = {name: scenario.parameters[name] for name in values}
     return {
@@ -27,9 +29,9 @@ def percent(share: float) -> str:
     return f"{100 * share:.{decimals}f} %"
 
 
-def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+def aligned(rows: Sequence[Sequence[str]], indent: str = "  ") -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    return [indent + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
 def three(value: float) -> str:
@@ -39,3 +41,7 @@ def three(value: float) -> str:
 
 def kilo(value: float, unit: str) -> str:
     return f"{three(value / 1e3)} k{unit}" if abs(value) >= 1e3 else f"{three(value)} {unit}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
