@@ -34,6 +34,10 @@ Drive = Annotated[float | None, Quantity("N")]
 Brake = Annotated[float | None, Quantity("N", least=0)]
 
 
+SHAPE_KEYS = ("at", "radius", "axis", "width", "size", "attitude", "points", "mesh", "unit")
+"""Those of a contact that say where it is and what form it has, and nothing of its law."""
+
+
 class Contact(Section):
     """A touching shape: a spring support (`stiffness`, `damping`), or rigid (`restitution`)."""
 

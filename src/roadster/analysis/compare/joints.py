@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from roadster.analysis.compare.conventions import DEGREES, Misreading, Mistake
-from roadster.analysis.compare.outcome import Comparison, Difference
-from roadster.analysis.compare.poses import Tolerance, first_beyond
+from roadster.analysis.compare.outcome import Comparison, Difference, first_departure
+from roadster.analysis.compare.poses import Tolerance
 from roadster.analysis.compare.tolerance import Tolerances, tolerance_for
 from roadster.analysis.compare.trajectories import agreed_in_chaos, chaos_horizon, shared_times
 from roadster.analysis.coordinates import joint_gap, joint_units, started_at
@@ -36,13 +36,11 @@ def against_coordinates(truth: Result, file: Coordinates, tolerances: Tolerances
     curves, differences = {}, []
     for name, values in theirs.items():
         quantity, gap = _QUANTITY[units[name]], joint_gap(units[name], ours[name], values)
-        row = first_beyond(gap, getattr(tolerance, quantity))
-        departs = float(t[row]) if row < len(t) else None
-        differences.append(Difference(name, quantity, float(gap.max()), float(t[gap.argmax()]), departs))
+        differences.append(Difference.of(name, quantity, t, gap, getattr(tolerance, quantity)))
         curves[name] = {"angle" if units[name] == "rad" else "travel": np.array([ours[name], values]), quantity: gap}
     if missing := [name for name in units if name not in theirs]:
         notes += (f"The file has no column for {', '.join(missing)}. Only the other joints are compared.",)
-    first = min((item.departs for item in differences if item.departs is not None), default=None)
+    first = first_departure(differences)
     labels = scenario.name, Path(file.source).name
     found = Comparison(labels, truth, tolerance, t, curves, tuple(differences), first, notes=notes)
     if first is None:

@@ -2,13 +2,13 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from roadster.analysis.compare.conventions import Mistake
-from roadster.analysis.compare.poses import Tolerance
+from roadster.analysis.compare.poses import Tolerance, first_beyond
 from roadster.analysis.export import write_csv, write_json
 from roadster.files import Outputs, replacing
 from roadster.orientation import Floats
@@ -30,6 +30,15 @@ class Difference(NamedTuple):
     largest: float
     time: float
     departs: float | None
+
+    @classmethod
+    def of(cls, body: str, quantity: str, t: Floats, gap: Floats, limit: float) -> "Difference":
+        row = first_beyond(gap, limit)
+        return cls(body, quantity, float(gap.max()), float(t[gap.argmax()]), float(t[row]) if row < len(t) else None)
+
+
+def first_departure(differences: Iterable[Difference]) -> float | None:
+    return min((item.departs for item in differences if item.departs is not None), default=None)
 
 
 class Change(NamedTuple):
@@ -73,16 +82,7 @@ class Comparison:
     def text(self) -> str:
         """What the command prints."""
         joints = {name for name, curves in self.curves.items() if curves.keys() & {"angle", "travel"}}
-        rows = [
-            (
-                "joint" if joints else "body",
-                "gap in",
-                "largest",
-                "at",
-                "tolerance",
-                "departs at",
-            )
-        ]
+        rows = [("joint" if joints else "body", "gap in", "largest", "at", "tolerance", "departs at")]
         for item in self.differences:
             size, unit = (1.0, "m") if item.quantity == "position" else (math.degrees(1), "deg")
             numbers = (f"{value * size:.3g} {unit}" for value in (item.largest, getattr(self.tolerance, item.quantity)))

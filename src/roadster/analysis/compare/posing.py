@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from roadster.analysis.coordinates import started_at
+from roadster.elements.contacts import SHAPE_KEYS
 from roadster.errors import InputError
 from roadster.orientation import Floats, euler_from_matrix, quat_to_matrix
 from roadster.packing.columns import all_columns
@@ -25,7 +26,6 @@ Poses = Mapping[str, tuple[Floats, Floats]]  # by body: positions and quaternion
 
 CORNER = "hull-corner-"
 _RUN = {"duration": 1e-9, "sample": 1e-9}
-_SHAPE = ("at", "radius", "axis", "width", "size", "attitude", "points", "mesh", "unit")
 _POSE = ("x", "y", "z", "qw", "qx", "qy", "qz")
 
 
@@ -58,7 +58,9 @@ def _posed(scenario: Scenario, poses: Poses, obstacles: bool, endings: tuple[str
     def parts(body: Body) -> dict[str, Any]:
         if obstacles:
             return {"hull": body.hull, "size": body.size}
-        shapes = {name: {k: v for k, v in source(own).items() if k in _SHAPE} for name, own in body.contacts.items()}
+        shapes = {
+            name: {k: v for k, v in source(own).items() if k in SHAPE_KEYS} for name, own in body.contacts.items()
+        }
         shapes |= {f"{CORNER}{index}": {"at": at} for index, at in enumerate(body.hull.points if body.hull else ())}
         return {"contacts": {name: shape | {"stiffness": 1e-6} for name, shape in shapes.items()}, "fans": body.fans}
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from roadster.analysis.compare.conventions import as_written, written_angles
 from roadster.analysis.compare.posing import CORNER, clearances_at, gaps_at, poses_of_joints
-from roadster.analysis.compare.trajectories import read_bodies, shared_times
+from roadster.analysis.compare.trajectories import distinct_rows, read_bodies, shared_times
 from roadster.analysis.coordinates import heading_hint, joint_units, read_joints
 from roadster.analysis.motion import pose, stacked
 from roadster.errors import InputError
@@ -69,9 +69,9 @@ def slope(t: Floats, values: Floats, span: float = 0.0) -> Floats:
 
 
 def _rows(path: Path, written: Floats, end: float, most: int) -> tuple[Rows, Floats, list[str]]:
-    """The rows to keep, their times, and notes. Where a time repeats, the later row stands."""
+    """The rows to keep, their times, and notes."""
     inside, t, notes = shared_times(path, written, end)
-    kept = np.flatnonzero(np.diff(t, append=np.inf) > 1e-9 * t[-1])
+    kept = distinct_rows(t)
     if len(kept) < 4:
         raise InputError(f"{path}: has {len(kept)} rows within the run, too few to draw. Write one every few steps.")
     kept = np.union1d(kept[:: -(-len(kept) // most)], kept[-1:])

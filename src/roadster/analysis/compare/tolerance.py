@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from roadster.analysis.compare.outcome import Comparison, Difference
-from roadster.analysis.compare.poses import Poses, Tolerance, first_beyond, gaps
+from roadster.analysis.compare.outcome import Comparison, Difference, first_departure
+from roadster.analysis.compare.poses import Poses, Tolerance, gaps
 from roadster.analysis.motion import length_in, pose
 from roadster.errors import InputError
 from roadster.orientation import Floats
@@ -37,9 +37,6 @@ def measured(
         curves[name] = {axis: pair[index] for index, axis in enumerate("xyz") if other.known_axes[index]}
         for quantity, gap, limit in zip(Tolerance._fields, gaps(ours[name], other), tolerance, strict=True):
             if quantity == "position" or other.quaternion is not None:
-                row = first_beyond(gap, limit)
-                departs = float(t[row]) if row < len(t) else None
-                differences.append(Difference(name, quantity, float(gap.max()), float(t[gap.argmax()]), departs))
+                differences.append(Difference.of(name, quantity, t, gap, limit))
                 curves[name][quantity] = gap
-    first = min((item.departs for item in differences if item.departs is not None), default=None)
-    return Comparison(names, baseline, tolerance, t, curves, tuple(differences), first)
+    return Comparison(names, baseline, tolerance, t, curves, tuple(differences), first_departure(differences))

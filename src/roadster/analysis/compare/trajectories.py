@@ -111,6 +111,11 @@ def shared_times(path: object, written: Floats, end: float) -> tuple[NDArray[np.
     return inside, t, tuple(notes)
 
 
+def distinct_rows(t: Floats) -> NDArray[np.intp]:
+    """Where a time repeats, the later row stands."""
+    return np.flatnonzero(np.diff(t, append=np.inf) > 1e-9 * t[-1])
+
+
 def agreed_in_chaos(found: Comparison, horizon: float) -> Comparison:
     note = f"The run is chaotic. They agree up to t = {horizon:.3g} s, and no two solvers need agree after it."
     return dataclasses.replace(found, departs=None, notes=(*found.notes, note))
@@ -123,7 +128,7 @@ def _explained(
     t, horizon = found.t, chaos_horizon(found.baseline.scenario)
     if departs > horizon > t[1]:
         return agreed_in_chaos(found, horizon)
-    rows = np.flatnonzero(np.diff(t, append=np.inf) > 1e-9 * t[-1])
+    rows = distinct_rows(t)
     rows = rows[: max(5, int((t[rows] <= horizon).sum()))]
     parting = rows[min(int(np.searchsorted(t[rows], departs)), len(rows) - 1)]
     chosen = np.union1d(rows[:: math.ceil(len(rows) / _DIAGNOSED_ROWS)], [*rows[:4], parting, rows[-1]])

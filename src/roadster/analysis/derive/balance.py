@@ -10,7 +10,6 @@ and a surface that slopes by beta, a force at `ahead` and `below` the centre of 
 In three dimensions every force is taken in body axes, and its moment is r x F.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -20,6 +19,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from roadster.analysis.derive.terms import bracketed, gathered, indexed, latex, product_of, signed, sum_of
 from roadster.analysis.derive.topics import Law
 from roadster.elements.registry import BODY_ELEMENTS, SCENARIO_ELEMENTS
 from roadster.scenario import Body, Plane, Scenario
@@ -32,7 +32,6 @@ _KINDS = {"thrust": ("thrusters", "abd"), "contact": ("contacts", "lwh"), "sucti
 _COMPONENTS = {"thrust": "TPY", "contact": "Nfs", "suction": "SUV"}
 _COVERED = {"contacts", "thrusters", "fans", "applied", "aero", "custom"}
 _SIMPLE_SUPPORT = {"at", "radius", "stiffness", "damping", "wheel", "friction"}
-_GREEK = ("theta", "beta")
 
 
 class Place(NamedTuple):
@@ -80,61 +79,11 @@ class Balance:
         return found
 
 
-def latex(text: str) -> str:
-    """An equation in Python's syntax, as LaTeX that Matplotlib's mathtext can draw."""
-
-    def symbol(found: re.Match[str]) -> str:
-        letter, accent, index = found.groups()
-        letter = f"\\{letter}" if letter in (*_GREEK, "sin", "cos") else letter
-        return (rf"\{accent}{{{letter}}}" if accent else letter) + (f"_{{{index}}}" if index else "")
-
-    text = re.sub(r"(sin|cos)\((\w+)\)", r"\1 \2", text)
-    return re.sub(r"([A-Za-z]+?)(d?dot)?(?:_(\w+))?\b", symbol, text).replace("*", r"\,")
-
-
-def _signed(term: str, sign: int) -> str:
-    return term if sign > 0 or not term else term[1:] if term[0] == "-" else f"-{term}"
-
-
-def _times(*factors: str) -> str:
-    """Empty stands for zero, and "1" is dropped."""
-    if not all(factors):
-        return ""
-    kept = [factor.removeprefix("-") for factor in factors if factor.removeprefix("-") != "1"]
-    return _signed("*".join(kept) or "1", (-1) ** sum(factor[0] == "-" for factor in factors))
-
-
-def _sum(terms: Sequence[str]) -> str:
-    return " + ".join(filter(None, terms)).replace("+ -", "- ")
-
-
-def _factor(*terms: str) -> str:
-    """A sum as one factor, with the sign of its first term outside the brackets."""
-    kept = [term for term in terms if term]
-    sign = -1 if kept and kept[0][0] == "-" else 1
-    return _signed(f"({_sum([_signed(term, sign) for term in kept])})", sign) if len(kept) > 1 else "".join(kept)
-
-
-def _gathered(pairs: Sequence[tuple[str, str]], arm_first: bool = False) -> str:
-    """The sum of each force times its factor, with the forces that share a factor in one bracket."""
-    shared: dict[str, list[str]] = defaultdict(list)
-    for force, factor in pairs:
-        if force and factor:
-            shared[factor.removeprefix("-")].append(_signed(force, -1 if factor[0] == "-" else 1))
-    terms = shared.pop("1", [])
-    groups = [(_factor(*forces), factor) for factor, forces in shared.items()]
-    return _sum([*terms, *(_times(*(group[::-1] if arm_first else group)) for group in groups)])
-
-
 def _tags(arms: Sequence[Sequence[float]]) -> list[str]:
     """f and r for front and rear, with l and r for the sides, where those tell the places apart."""
     tags = ["fr"[x < 0] * (x != 0) + "rl"[y < 0] * (y != 0) for x, y, _ in arms]
     distinct = len(set(tags)) == len(tags) and all(x for x, *_ in arms)
     return [""] if len(arms) == 1 else tags if distinct else [str(number + 1) for number in range(len(arms))]
-
-
-def _indexed(letter: str, tag: str) -> str:
-    return f"{letter}_{tag}" if tag else letter
 
 
 def _places(kind: str, body: Body, parts: Mapping[str, Any], numbers: dict[str, float]) -> Iterator[Place]:
@@ -152,10 +101,10 @@ def _places(kind: str, body: Body, parts: Mapping[str, Any], numbers: dict[str, 
             stem = commonprefix(alike)  # noqa: RUF071 (these are not paths)
             index = "" if not others else stem if stem and not any(own.startswith(stem) for own in others) else alike[0]
             # In a plane each end keeps its own arm, so that the ratio of thrusts can be read off.
-            symbol = _indexed(letter, tag if body.planar and axis == 0 else index)
-            lengths.append(_signed(symbol, 1 if arm[axis] > 0 else -1) if arm[axis] else "")
+            symbol = indexed(letter, tag if body.planar and axis == 0 else index)
+            lengths.append(signed(symbol, 1 if arm[axis] > 0 else -1) if arm[axis] else "")
             numbers |= {symbol: abs(arm[axis])} if arm[axis] else {}
-        numbers |= {_indexed("R", tag): radius} if radius else {}
+        numbers |= {indexed("R", tag): radius} if radius else {}
         yield Place(kind, tag, tuple(groups[arm, radius]), arm, radius, tuple(lengths))
 
 
@@ -163,29 +112,29 @@ def _planar_terms(balance: Balance, place: Place) -> Iterator[tuple[str, str, st
     """Each force at a place, and what multiplies it in the sums along x, along z and about the centre of mass."""
     ahead, _, below = place.lengths
     if place.kind == "thrust":
-        yield _indexed("T", place.tag), "-sin(theta)", "cos(theta)", ahead
+        yield indexed("T", place.tag), "-sin(theta)", "cos(theta)", ahead
         if "P" in balance.thrusts:
-            yield _indexed("P", place.tag), "cos(theta)", "sin(theta)", below
+            yield indexed("P", place.tag), "cos(theta)", "sin(theta)", below
         return
-    slope = _indexed("beta", place.tag)
+    slope = indexed("beta", place.tag)
     sine, cosine, angle = (
         ("", "1", "theta") if balance.level else (f"sin({slope})", f"cos({slope})", f"theta - {slope}")
     )
-    across = _factor(_times(ahead, f"cos({angle})"), _times(below, f"sin({angle})"))
+    across = bracketed(product_of(ahead, f"cos({angle})"), product_of(below, f"sin({angle})"))
     if place.kind == "suction":
-        yield _indexed("-S", place.tag), _signed(sine, -1), cosine, across
+        yield indexed("-S", place.tag), signed(sine, -1), cosine, across
         return
-    yield _indexed("N", place.tag), _signed(sine, -1), cosine, across
-    rim = _indexed("R", place.tag) * bool(place.radius)
-    along = _factor(rim, _times(below, f"cos({angle})"), _times("-1", ahead, f"sin({angle})"))
-    yield _indexed("f", place.tag), cosine, sine, along
+    yield indexed("N", place.tag), signed(sine, -1), cosine, across
+    rim = indexed("R", place.tag) * bool(place.radius)
+    along = bracketed(rim, product_of(below, f"cos({angle})"), product_of("-1", ahead, f"sin({angle})"))
+    yield indexed("f", place.tag), cosine, sine, along
 
 
 def _planar_sums(balance: Balance) -> Iterator[tuple[str, str, list[str]]]:
     kinds = [[term for place in balance.of(kind) for term in _planar_terms(balance, place)] for kind in _KINDS]
     kinds = [sorted(terms, key=lambda term: term[0][0] in "Pf") for terms in kinds]
-    along_x, along_z = ([_gathered([(term[0], term[axis]) for term in own]) for own in kinds] for axis in (1, 2))
-    moments = [_times(term[0], term[3]) for own in kinds for term in own]
+    along_x, along_z = ([gathered([(term[0], term[axis]) for term in own]) for own in kinds] for axis in (1, 2))
+    moments = [product_of(term[0], term[3]) for own in kinds for term in own]
     yield "Forces along x", "m*xddot", [*along_x, "A_x" * balance.other]
     yield "Forces along z", "m*zddot", [*along_z, "A_z" * balance.other, "-m*g" * ("g" in balance.numbers)]
     yield "Moments, nose up", "I_yy*thetaddot", [*moments, "Q" * balance.other]
@@ -194,8 +143,8 @@ def _planar_sums(balance: Balance) -> Iterator[tuple[str, str, list[str]]]:
 def _spatial_force(balance: Balance, place: Place) -> list[str]:
     letters = _COMPONENTS[place.kind]
     used = balance.thrusts if place.kind == "thrust" else letters
-    up, forward, right = (_indexed(letter, place.tag) * (letter in used) for letter in letters)
-    return [forward, right, _signed(up, 1 if place.kind == "suction" else -1)]
+    up, forward, right = (indexed(letter, place.tag) * (letter in used) for letter in letters)
+    return [forward, right, signed(up, 1 if place.kind == "suction" else -1)]
 
 
 def _spatial_sums(balance: Balance) -> Iterator[tuple[str, str, list[str]]]:
@@ -210,16 +159,16 @@ def _spatial_sums(balance: Balance) -> Iterator[tuple[str, str, list[str]]]:
 
     for axis, name in enumerate(("Roll", "Pitch", "Yaw")):
         one, two = (axis + 1) % 3, (axis + 2) % 3
-        left = [_times(inertia(axis, other), f"{'pqr'[other]}dot") for other in (axis, one, two)]
-        left.append(_times(_factor(inertia(two, two), _signed(inertia(one, one), -1)), "pqr"[one], "pqr"[two]))
+        left = [product_of(inertia(axis, other), f"{'pqr'[other]}dot") for other in (axis, one, two)]
+        left.append(product_of(bracketed(inertia(two, two), signed(inertia(one, one), -1)), "pqr"[one], "pqr"[two]))
         for (rate, row, sign), column in product(((one, two, "1"), (two, one, "-1")), range(3)):
-            left.append(_times(sign, inertia(row, column), "pqr"[rate], "pqr"[column]) * (row != column))
+            left.append(product_of(sign, inertia(row, column), "pqr"[rate], "pqr"[column]) * (row != column))
         terms = []
         for own in kinds:
             pairs = [(force[two], place.lengths[one]) for place, force in own]
-            pairs += [(_signed(force[one], -1), place.lengths[two]) for place, force in own]
-            terms.append(_gathered(pairs, arm_first=True))
-        yield f"{name} moments", _sum(left), [*terms, f"Q_{'xyz'[axis]}" * balance.other]
+            pairs += [(signed(force[one], -1), place.lengths[two]) for place, force in own]
+            terms.append(gathered(pairs, arm_first=True))
+        yield f"{name} moments", sum_of(left), [*terms, f"Q_{'xyz'[axis]}" * balance.other]
 
 
 def _is_covered(scenario: Scenario, name: str) -> bool:
@@ -267,7 +216,7 @@ def balance_of(scenario: Scenario, name: str) -> Balance | None:
     applied = any(command.action in ("force", "torque") for command in body.commands.values())
     balance = Balance(name, body.planar, level, places, thrusts, bool(applied or body.aero or body.forces), numbers)
     for title, left, terms in (_planar_sums if body.planar else _spatial_sums)(balance):
-        text = f"{left} = {_sum(terms) or 0}"
+        text = f"{left} = {sum_of(terms) or 0}"
         balance.sums.append((title, Law(text, latex(text))))
     return balance
 

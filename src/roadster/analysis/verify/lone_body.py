@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from roadster.elements.contacts import SHAPE_KEYS
 from roadster.orientation import Floats, matrix_from_euler
 from roadster.scenario import Body, Contact, Plane, Run, Scenario, World
 from roadster.scenario.geometry import furthest
@@ -30,8 +31,7 @@ def arms(body: Body, contacts: Mapping[str, Contact], roll: float = 0.0, pitch: 
 def _by_value(contact: Contact) -> Contact:
     """Without its formulas, which would need the parameters of its own scenario."""
     law = ("restitution",) if contact.stiffness is None else ("stiffness", "damping")
-    shape = ("at", "radius", "axis", "width", "size", "points", "mesh", "unit", "attitude")
-    return Contact(**{key: getattr(contact, key) for key in (*shape, *law)})
+    return Contact(**{key: getattr(contact, key) for key in (*SHAPE_KEYS, *law)})
 
 
 def on_bench(body: Body, contacts: Mapping[str, Contact], gravity: float, duration: float, **keys: Any) -> Scenario:

@@ -8,7 +8,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from roadster.analysis.derive.balance import Balance, Place, latex
+from roadster.analysis.derive.balance import Balance, Place
+from roadster.analysis.derive.terms import latex
 from roadster.orientation import Floats, matrix_from_euler, quat_from_euler
 from roadster.present import style
 from roadster.present.render2d.projection import View
