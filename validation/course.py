@@ -104,10 +104,11 @@ def picture(name: str, result: roadster.Result) -> bytes:
     from matplotlib.figure import Figure
     from PIL import Image
 
-    from roadster.present.render2d.projection import Stage, oblique_view, square_view
+    from roadster.present.render2d.stage import Stage
     from roadster.present.render2d.strobe import draw_poses, view_limits
     from roadster.present.scene.camera import enlarged
     from roadster.present.scene.from_result import scene_from_result
+    from roadster.present.scene.view import oblique_view, square_view
 
     figure = Figure((6.4, 2.3), dpi=100, layout="constrained")
     motion, plot = figure.subplots(1, 2)

@@ -11,11 +11,13 @@ from roadster.present import style
 from roadster.present.plots.charts import thinned
 from roadster.present.render2d.animation import HEADER, Film
 from roadster.present.render2d.canvas import Canvas
-from roadster.present.render2d.projection import SIDE, Solid, Stage, View
+from roadster.present.render2d.projection import Solid
+from roadster.present.render2d.stage import Stage
 from roadster.present.render2d.viewport import Viewport
 from roadster.present.scene import Actor, Arrow, Cue, Scene, from_arrays, vehicle_meshes, world_meshes
 from roadster.present.scene.camera import FRAMES_PER_SECOND, playback
 from roadster.present.scene.meshes import all_vertices, box, convex, face_normal, rod, sphere
+from roadster.present.scene.view import SIDE, View
 
 RED, BLUE = (255, 0, 0), (0, 0, 255)
 

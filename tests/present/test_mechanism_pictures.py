@@ -9,12 +9,13 @@ from pytest import approx
 import roadster
 from roadster.present.plots.histories import Histories
 from roadster.present.plots.run_figures import figures
-from roadster.present.render2d.projection import Stage, best_view
+from roadster.present.render2d.stage import Stage
 from roadster.present.render2d.viewport import Viewport
 from roadster.present.report.chapters import Chapter, Simulated
 from roadster.present.report.joint_slides import cut_free
 from roadster.present.scene.from_result import scene_from_result, tracing
 from roadster.present.scene.meshes import all_vertices
+from roadster.present.scene.view import best_view
 from roadster.present.scene.visual_meshes import MOST_TRIANGLES
 
 

@@ -7,12 +7,13 @@ from scipy.spatial.transform import Rotation
 
 from roadster import Body, Box, Contact, Plane, Scenario, Terrain
 from roadster.orientation import UPRIGHT
-from roadster.present.render2d.projection import SIDE, Stage, View
+from roadster.present.render2d.stage import Stage
 from roadster.present.scene import Actor, Scene
 from roadster.present.scene.body_meshes import body_meshes
 from roadster.present.scene.ground_meshes import MOST_TRIANGLES
 from roadster.present.scene.meshes import all_vertices, box
 from roadster.present.scene.surface_meshes import world_props
+from roadster.present.scene.view import SIDE, View
 from roadster.scenario.geometry import furthest
 
 RED = (200, 0, 0)

@@ -8,7 +8,7 @@ import numpy as np
 
 from roadster.orientation import Floats
 from roadster.present import style
-from roadster.present.scene.camera import round_step
+from roadster.present.scene.camera import multiples, round_step
 
 LEFT, TOP, WIDTH, HEIGHT = 44, 5, 292, 100  # of the area inside the axes
 _FINE = 10  # Curves are written in whole tenths of a pixel.
@@ -33,8 +33,7 @@ def value_range(curves: Sequence[Curve], spiky: bool) -> tuple[float, float, flo
 
 
 def _ticks(low: float, high: float, most: int) -> list[float]:
-    step = round_step((high - low) / most)
-    return [count * step for count in range(int(np.ceil(low / step)), int(np.floor(high / step + 1e-9)) + 1)]
+    return multiples(low, high, round_step((high - low) / most))
 
 
 def _path(x: Floats, y: Floats) -> str:

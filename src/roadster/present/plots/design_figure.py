@@ -10,10 +10,11 @@ from roadster.analysis.design import Designed
 from roadster.analysis.motion import turning_axis
 from roadster.present import style
 from roadster.present.plots import charts
-from roadster.present.render2d.projection import Stage, square_view
+from roadster.present.render2d.stage import Stage
 from roadster.present.render2d.strobe import draw_poses, during_manoeuvre, spread_poses, view_limits
 from roadster.present.scene import scaled
 from roadster.present.scene.from_result import scene_from_result
+from roadster.present.scene.view import square_view
 from roadster.results import Result
 from roadster.results.verdict import first_failure
 

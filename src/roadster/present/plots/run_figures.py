@@ -17,12 +17,12 @@ from roadster.present.plots.joint_histories import is_hinged
 from roadster.present.plots.ramp_figure import balance_figure, first_climb
 from roadster.present.plots.track_figure import track_figure
 from roadster.present.plots.tyre_histories import has_tyres, tyre_histories
-from roadster.present.render2d.projection import SIDE
 from roadster.present.render2d.relief import Relief
 from roadster.present.render2d.strobe import strobe_figure, trace_figure
 from roadster.present.scene import Scene, TimePlot
 from roadster.present.scene.camera import dropped, travel
 from roadster.present.scene.from_result import scene_from_result
+from roadster.present.scene.view import SIDE
 from roadster.results import Result
 from roadster.wording import counted
 

@@ -10,9 +10,11 @@ from matplotlib.figure import Figure
 from roadster.orientation import Floats
 from roadster.present import style
 from roadster.present.plots.tyre_histories import slipping_wheels
-from roadster.present.render2d.projection import Stage, View
+from roadster.present.render2d.stage import Stage
+from roadster.present.render2d.strobe import spaced_samples
 from roadster.present.scene import Scene
-from roadster.present.scene.meshes import all_vertices
+from roadster.present.scene.meshes import all_vertices, segments
+from roadster.present.scene.view import View
 from roadster.results import Result
 
 ABOVE = View.from_angles(-90, 90, square=True)
@@ -31,17 +33,6 @@ def _marks(result: Result) -> Iterator[Floats]:
             yield np.where(sliding[:, None], path[:, :2], np.nan)
 
 
-def _poses(scene: Scene) -> list[int]:
-    """The first and last samples, and others at which the first body stands clear of the rest."""
-    path = scene.actors[0].position[:, :2]
-    spacing = max(2.1 * scene.actors[0].radius, np.linalg.norm(np.diff(path, axis=0), axis=1).sum() / MOST_POSES)
-    chosen = [len(path) - 1]
-    for sample, place in enumerate(path):
-        if np.linalg.norm(path[chosen] - place, axis=1).min() >= spacing:
-            chosen.append(sample)
-    return sorted(chosen)
-
-
 def _paint(axes: Axes, scene: Scene, samples: list[int], level: int) -> None:
     from matplotlib.collections import PolyCollection
 
@@ -53,7 +44,7 @@ def _paint(axes: Axes, scene: Scene, samples: list[int], level: int) -> None:
 def _draw_speed(axes: Axes, path: Floats, speed: Floats) -> None:
     from matplotlib.collections import LineCollection
 
-    pieces = list(np.stack([path[:-1], path[1:]], axis=1))
+    pieces = list(segments(path))
     line = LineCollection(pieces, array=speed[1:], cmap="viridis", linewidths=2.2, capstyle="round", zorder=4)
     line.set_clim(min(speed.min(), 0.9 * speed.max()), speed.max())
     axes.add_collection(line)
@@ -64,8 +55,9 @@ def _draw_speed(axes: Axes, path: Floats, speed: Floats) -> None:
 def track_figure(result: Result, scene: Scene) -> Figure:
     """The path from above at equal scales, with the vehicle at some times and the marks of its sliding tyres."""
     scene = replace(scene.at(np.linspace(scene.t[0], scene.t[-1], 600)), arrows=(), linkage=None)
-    actor, samples, figure = scene.actors[0], _poses(scene), style.new_figure(f"{scene.title}: the track from above")
+    actor, figure = scene.actors[0], style.new_figure(f"{scene.title}: the track from above")
     path, axes = actor.position[:, :2], figure.subplots()
+    samples = sorted(spaced_samples(path, 2.1 * actor.radius, MOST_POSES, first=len(path) - 1))
     paths = np.concatenate([each.position[:, :2] for each in scene.actors])
     low, high = paths.min(axis=0) - 1.8 * scene.radius, paths.max(axis=0) + 1.8 * scene.radius
     for prop in (prop for prop in scene.props if prop.kind == "obstacle"):  # Those that are near are shown whole.

@@ -103,18 +103,21 @@ class Film:
         right = self.size[0] - 12 if scene.signals else VIEW_SIZE[0] - 145  # without plots, the clock has the corner
         draw.text((right, HEADER // 2), self.pace, style.MUTED, font(14), anchor="rm")
 
-    def _draw_key(self) -> None:
+    def _key_entries(self, length: float, body_axes: bool) -> list[tuple[str, style.Color, float]]:
+        """The label, colour and length in pixels of each sample in the key."""
         scene = self._viewport.frames
-        kinds = [kind for kind in style.FORCE_COLORS if any(arrow.kind == kind for arrow in scene.arrows)]
-        entries = [(kind, style.FORCE_COLORS[kind], 24.0) for kind in kinds]
-        if kinds and scene.force_scale:
+        entries = [(kind, style.FORCE_COLORS[kind], length) for kind in scene.force_kinds]
+        if entries and scene.force_scale:
             pixels_per_newton = scene.force_scale * self._viewport.camera.scale
             force = round_step(18 / pixels_per_newton)
             entries.append((f"= {style.newtons(force)}", style.MUTED, force * pixels_per_newton))
-        if len(kinds) <= 5 and not scene.linkage:
-            entries += [
-                (name, color, 14.0) for name, color in zip(("body x", "y", "z"), style.AXIS_COLORS, strict=True)
-            ]
+        if body_axes and not scene.linkage:
+            entries += zip(("body x", "y", "z"), style.AXIS_COLORS, [14.0] * 3, strict=True)
+        return entries
+
+    def _draw_key(self) -> None:
+        scene = self._viewport.frames
+        entries = self._key_entries(24.0, body_axes=len(scene.force_kinds) <= 5)
         canvas = Canvas((VIEW_SIZE[0], FOOTER), np.array([VIEW_SIZE[0] / 2, 0]), 1.0, style.WHITE)
         x, labels = 10.0, []
         for name, color, length in entries:

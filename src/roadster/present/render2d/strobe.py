@@ -11,11 +11,12 @@ import numpy as np
 
 from roadster.orientation import Floats
 from roadster.present import style
-from roadster.present.render2d.projection import Stage, View, best_view, oblique_view, square_view
+from roadster.present.render2d.stage import Stage
 from roadster.present.render2d.viewport import ROAD_LINES, plane_grid, plane_sections
 from roadster.present.scene import Scene
 from roadster.present.scene.camera import dropped, enlarged, ground, recent, round_step, target_mark
 from roadster.present.scene.meshes import all_vertices
+from roadster.present.scene.view import View, best_view, oblique_view, square_view
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -43,10 +44,13 @@ def during_manoeuvre(scene: Scene) -> Scene:
 
 def spread_poses(scene: Scene, view: View) -> list[int]:
     """Samples at which the first body, or the traced point, stands clear of its earlier selves."""
-    path = view.project(scene.trails[0])
-    length = np.linalg.norm(np.diff(path, axis=0), axis=1).sum()
-    spacing = max(0.7 * scene.radius if scene.linkage else 2.2 * scene.actors[0].radius, length / MOST_POSES)
-    chosen = [0]
+    room = 0.7 * scene.radius if scene.linkage else 2.2 * scene.actors[0].radius
+    return spaced_samples(view.project(scene.trails[0]), room, MOST_POSES)
+
+
+def spaced_samples(path: Floats, room: float, most: int, first: int = 0) -> list[int]:
+    """The sample `first`, and up to about `most` others, no two of which are nearer than `room`."""
+    spacing, chosen = max(room, np.linalg.norm(np.diff(path, axis=0), axis=1).sum() / most), [first]
     for sample, place in enumerate(path):
         if np.linalg.norm(path[chosen] - place, axis=1).min() >= spacing:
             chosen.append(sample)
@@ -170,9 +174,9 @@ def _draw_key(figure: Figure, scene: Scene) -> None:
 
     traced = f"a point of {style.plain(scene.linkage.traced, 24)}" if scene.linkage else "centre of mass"
     entries = {traced: Line2D([], [], color=style.tint(style.TRAIL), linewidth=0.9)}
-    for kind, color in style.FORCE_COLORS.items():
-        if any(arrow.kind == kind for arrow in scene.arrows):
-            entries[kind] = Line2D([], [], color=style.tint(color), linestyle="--" if kind == "resultant" else "-")
+    for kind in scene.force_kinds:
+        color = style.tint(style.FORCE_COLORS[kind])
+        entries[kind] = Line2D([], [], color=color, linestyle="--" if kind == "resultant" else "-")
     if scene.targets:
         entries["target"] = Line2D([], [], color=style.tint(style.TARGET))
     if scene.crash is not None:

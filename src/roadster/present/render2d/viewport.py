@@ -8,19 +8,21 @@ from PIL import Image, ImageDraw, ImageFont
 from roadster.orientation import Floats
 from roadster.present import style
 from roadster.present.render2d.canvas import Canvas, font
-from roadster.present.render2d.projection import Stage, best_view, square_view
+from roadster.present.render2d.stage import Stage
 from roadster.present.scene import Scene
 from roadster.present.scene.camera import (
     aim,
     dropped,
     enlarged,
     ground,
+    multiples,
     outruns_camera,
     recent,
     round_step,
     target_mark,
 )
 from roadster.present.scene.meshes import basis, face_normal
+from roadster.present.scene.view import best_view, square_view
 from roadster.present.style import Color
 
 SHADOW: Color = (168, 174, 184)
@@ -53,13 +55,9 @@ def plane_grid(face: Floats, near: Floats, reach: float, step: float) -> tuple[F
     def placed(*points: tuple[float, float]) -> Floats:
         return np.asarray([(u, v, corners[0, 2]) for u, v in points] @ frame)
 
-    lines = [placed((u, low[1]), (u, high[1])) for u in _multiples(low[0], high[0], step)]
-    lines += [placed((low[0], v), (high[0], v)) for v in _multiples(low[1], high[1], step)]
+    lines = [placed((u, low[1]), (u, high[1])) for u in multiples(low[0], high[0], step)]
+    lines += [placed((low[0], v), (high[0], v)) for v in multiples(low[1], high[1], step)]
     return placed((low[0], low[1]), (high[0], low[1]), (high[0], high[1]), (low[0], high[1])), lines
-
-
-def _multiples(low: float, high: float, step: float) -> list[float]:
-    return [count * step for count in range(int(np.ceil(low / step)), int(np.floor(high / step)) + 1)]
 
 
 class Viewport:
@@ -111,9 +109,9 @@ class Viewport:
         return image
 
     def _side_ground(self, canvas: Canvas) -> None:
-        for x in _multiples(canvas.low[0], canvas.high[0], self._step):
+        for x in multiples(canvas.low[0], canvas.high[0], self._step):
             canvas.line(np.array([[x, canvas.low[1]], [x, canvas.high[1]]]), style.FAINT)
-        for z in _multiples(canvas.low[1], canvas.high[1], self._step):
+        for z in multiples(canvas.low[1], canvas.high[1], self._step):
             canvas.line(np.array([[canvas.low[0], z], [canvas.high[0], z]]), style.FAINT)
         sections = list(plane_sections(self.frames, canvas.center, canvas.diagonal))
         for section in sections:
@@ -168,10 +166,10 @@ class Viewport:
             return font(round(size * self._lettering), bold)
 
         if self.frames.planar:
-            for x in _multiples(canvas.low[0], canvas.high[0], self._step):
+            for x in multiples(canvas.low[0], canvas.high[0], self._step):
                 if 45 * self._lettering < (column := canvas.pixels(np.array([x, 0]))[0]) < width - 20 * self._lettering:
                     draw.text((round(column), height - 4), f"{x:g} m", style.MUTED, letters(11), anchor="md")
-            for z in _multiples(canvas.low[1], canvas.high[1], self._step):
+            for z in multiples(canvas.low[1], canvas.high[1], self._step):
                 if 20 < (row := canvas.pixels(np.array([0, z]))[1]) < height - 20:
                     draw.text((4, round(row) - 2), f"{z:g} m", style.MUTED, letters(11), anchor="ld")
         else:

@@ -15,11 +15,11 @@ from viser import SceneApi
 
 from roadster.orientation import Floats, quat_from_matrix
 from roadster.present import style
-from roadster.present.render2d.projection import View, oblique_view
 from roadster.present.render3d.references import level, specks
 from roadster.present.scene import Actor, Arrow, Prop, Scene, Wheel, cords
 from roadster.present.scene.camera import Camera, aim, enlarged, outruns_camera, round_step, target_mark
-from roadster.present.scene.meshes import Mesh, all_vertices, basis, face_normal
+from roadster.present.scene.meshes import Mesh, all_vertices, basis, face_normal, segments
+from roadster.present.scene.view import View, oblique_view
 from roadster.present.style import Color
 
 BODY_RADIUS = 2.5  # the drawn radius of the largest body; all lengths below are in these drawn units
@@ -66,10 +66,6 @@ def _fitted(triangles: Floats, actor: Actor) -> Triangles:
         return np.append((low + high)[:2] / 2, high[2])
 
     return Triangles(corners + foot(own) - foot(corners), np.arange(len(corners)).reshape(-1, 3), style.BODY_COLORS[0])
-
-
-def _segments(points: Floats) -> Floats:
-    return np.stack([points[:-1], points[1:]], axis=1)
 
 
 class ViserScene:
@@ -119,14 +115,14 @@ class ViserScene:
             self._prop(f"/world/props/{index}", prop)
         self._references(both, camera.target)
         if frames.track is not None:
-            self._lines("/world/track", _segments(frames.track) * self.zoom, style.MUTED, 4)
+            self._lines("/world/track", segments(frames.track) * self.zoom, style.MUTED, 4)
         self._wheels: list[tuple[Any, Wheel]] = []
         self._bodies = [self._body(f"/world/bodies/{index}", actor) for index, actor in enumerate(frames.actors)]
         self._ghosts = [
             self._ghost(f"/world/ghost/{i}", a) for i, a in enumerate(self.ghost.actors if self.ghost else ())
         ]
         for index, trail in enumerate(self.ghost.trails if self.ghost else ()):
-            path = self._lines(f"/world/ghost/path_{index}", _segments(trail) * self.zoom, GHOST, 1.5)
+            path = self._lines(f"/world/ghost/path_{index}", segments(trail) * self.zoom, GHOST, 1.5)
             self._layers.append(("ghost", path))
         self._markers()
         for name in sorted(self._nodes.keys() - self._wanted, reverse=True):
@@ -173,9 +169,9 @@ class ViserScene:
             own = f"{name}/{index}-{zlib.crc32(np.round(shape[0], 4).tobytes()):x}"
             self._keep(self.api.add_mesh_simple, own, *shape, flat_shading=True, **paint | settings)
 
-    def _lines(self, name: str, segments: Floats, color: Color, pixels: float) -> Any:
+    def _lines(self, name: str, pieces: Floats, color: Color, pixels: float) -> Any:
         add = self.api.add_line_segments
-        return self._keep(add, name, segments, colors=color, thickness=pixels, thickness_units="screen")
+        return self._keep(add, name, pieces, colors=color, thickness=pixels, thickness_units="screen")
 
     def _arrows(self, name: str, points: Floats, colors: Any, radius: float) -> Any:
         head = {"head_radius": 2.6 * radius, "head_length": HEAD * radius}
@@ -250,7 +246,7 @@ class ViserScene:
             self._layers.append(("axes", axes))
         self._add_wheels(name, actor if skin is None else replace(actor, wheels=()))
         if actor.hull is not None:
-            edges = np.concatenate([_segments(np.vstack([face, face[:1]])) for face in actor.hull.faces])
+            edges = np.concatenate([segments(np.vstack([face, face[:1]])) for face in actor.hull.faces])
             self._layers.append(("hull", self._lines(f"{name}/hull", edges * self.zoom, style.INK, 2)))
         return node
 
@@ -302,7 +298,7 @@ class ViserScene:
         # Several whole trails would soon fill the picture.
         first = 0 if len(paths) == 1 else max(0, frame - count // 6) // stride * stride
         chosen = np.append(np.arange(first, frame, stride), frame)
-        trails = np.concatenate([_segments(path[chosen]) for path in paths]) * self.zoom
+        trails = np.concatenate([segments(path[chosen]) for path in paths]) * self.zoom
         self._fill(self._trail, () if "trail" in self.hidden else trails)
 
     def _show_arrows(self, frame: int) -> None:

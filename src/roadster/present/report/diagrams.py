@@ -12,10 +12,11 @@ from matplotlib.text import Annotation
 
 from roadster.orientation import UPRIGHT, Floats
 from roadster.present import style
-from roadster.present.render2d.projection import Stage, View, square_view
+from roadster.present.render2d.stage import Stage
 from roadster.present.report.chapters import Chapter
 from roadster.present.report.slide_plots import HALF_SIZE
 from roadster.present.scene import Scene
+from roadster.present.scene.view import View, square_view
 from roadster.wording import kilo
 
 SYMBOLS = {

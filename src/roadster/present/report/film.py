@@ -11,7 +11,7 @@ from roadster.present.render2d.canvas import font
 from roadster.present.render2d.viewport import Viewport
 from roadster.present.report.content import Animation
 from roadster.present.scene import CROWD, Scene
-from roadster.present.scene.camera import FRAMES_PER_SECOND, playback, round_step
+from roadster.present.scene.camera import FRAMES_PER_SECOND, playback
 
 # In pixels. On a slide, either size has about 0.7 points to the pixel.
 _WHOLE, _HALF, _STRIP, _LETTERS = (1000, 460), (630, 440), 38, 21
@@ -62,16 +62,7 @@ class SlideFilm(Film):
 
     def _key(self, draw: ImageDraw.ImageDraw, note: str) -> None:
         scene, x, y = self._viewport.frames, 4.0, self.size[1] - _STRIP // 2
-        kinds = [kind for kind in style.FORCE_COLORS if any(arrow.kind == kind for arrow in scene.arrows)]
-        entries = [(kind, style.FORCE_COLORS[kind], 22.0) for kind in kinds]
-        if kinds and scene.force_scale:
-            pixels_per_newton = scene.force_scale * self._viewport.camera.scale
-            force = round_step(18 / pixels_per_newton)
-            entries.append((f"= {style.newtons(force)}", style.MUTED, force * pixels_per_newton))
-        if len(scene.actors) <= 8 and not scene.linkage:
-            entries += [
-                (name, color, 14.0) for name, color in zip(("body x", "y", "z"), style.AXIS_COLORS, strict=True)
-            ]
+        entries = self._key_entries(22.0, body_axes=len(scene.actors) <= 8)
         for name, color, length in [(style.plain(note, 50), style.WHITE, 0.0)] if note else entries:
             if (end := x + length + 5 + font(_LETTERS).getlength(name)) > self.size[0]:
                 break

@@ -12,7 +12,7 @@ from roadster.analysis.motion import release_times
 from roadster.orientation import Floats
 from roadster.present import style
 from roadster.present.plots.joint_histories import spread
-from roadster.present.render2d.projection import Stage, best_view
+from roadster.present.render2d.stage import Stage
 from roadster.present.render2d.strobe import draw_poses, view_limits
 from roadster.present.report.chapters import Chapter
 from roadster.present.report.content import Slide, table
@@ -20,6 +20,7 @@ from roadster.present.report.slide_plots import HALF_SIZE
 from roadster.present.scene import Arrow, Scene
 from roadster.present.scene.from_result import body_arrows
 from roadster.present.scene.mechanism import Mechanism
+from roadster.present.scene.view import best_view
 from roadster.scenario import Joint, Scenario
 from roadster.scenario.problems import listed
 from roadster.wording import counted, kilo, three

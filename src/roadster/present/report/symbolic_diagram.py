@@ -12,10 +12,10 @@ from roadster.analysis.derive.balance import Balance, Place
 from roadster.analysis.derive.terms import latex
 from roadster.orientation import Floats, matrix_from_euler, quat_from_euler
 from roadster.present import style
-from roadster.present.render2d.projection import View
 from roadster.present.report.chapters import Chapter
 from roadster.present.report.diagrams import arrow, paint
 from roadster.present.scene import FROM_THE_SIDE
+from roadster.present.scene.view import View
 
 _PITCH, _SLOPE = np.radians([11, 22])  # as drawn, so that no two directions coincide by chance
 _MATH: dict[str, Any] = {"parse_math": True, "math_fontfamily": "stix", "size": 19}

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from roadster.orientation import Floats, quat_slerp, quat_to_matrix
 from roadster.present.scene.cords import Cords
 from roadster.present.scene.meshes import Mesh, all_vertices
-from roadster.present.style import Color
+from roadster.present.style import FORCE_COLORS, Color
 
 CROWD = 16  # bodies, beyond which balls are drawn coarser and a GIF has half the frames
 FROM_THE_SIDE = (-90.0, 0.0)  # azimuth and elevation, in degrees
@@ -175,6 +175,11 @@ class Scene:
     def radius(self) -> float:
         """That of the largest body, or of the mechanism."""
         return max(self.linkage.radius if self.linkage else 0.0, *(actor.radius for actor in self.actors))
+
+    @property
+    def force_kinds(self) -> list[str]:
+        """Those that have an arrow, in the order of a key."""
+        return [kind for kind in FORCE_COLORS if any(arrow.kind == kind for arrow in self.arrows)]
 
     @property
     def trails(self) -> list[Floats]:

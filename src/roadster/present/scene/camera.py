@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from roadster.orientation import Floats
-from roadster.present.render2d.projection import View
 from roadster.present.scene import Scene
-from roadster.present.scene.meshes import all_vertices, face_normal
+from roadster.present.scene.meshes import all_vertices, face_normal, segments
+from roadster.present.scene.view import View
 
 FRAMES_PER_SECOND = 25
 SHORTEST_FILM, LONGEST_FILM = 2.0, 12.0  # seconds
@@ -17,6 +17,11 @@ def round_step(least: float) -> float:
     """The smallest of 1, 2 and 5 times a power of ten that is at least this."""
     decade = 10.0 ** np.floor(np.log10(least))
     return float(next(step * decade for step in (1, 2, 5, 10) if step * decade >= least * (1 - 1e-9)))
+
+
+def multiples(low: float, high: float, step: float) -> list[float]:
+    """Those of the step between two ends, for ticks and grid lines."""
+    return [count * step for count in range(int(np.ceil(low / step)), int(np.floor(high / step + 1e-9)) + 1)]
 
 
 def playback(t: Floats) -> tuple[Floats, str]:
@@ -81,7 +86,7 @@ def target_mark(scene: Scene, place: Floats) -> Floats:
     angles = np.linspace(0, 2 * np.pi, 33)
     ring = np.column_stack([np.cos(angles), np.sin(angles), np.full(len(angles), 0.02)])
     cross = [ring[[0, 16]] * 1.25, ring[[8, 24]] * 1.25, [(0, 0, 0), (0, 0, 0.4)]]
-    return np.asarray(place + 0.8 * scene.radius * np.concatenate([np.stack([ring[:-1], ring[1:]], axis=1), cross]))
+    return np.asarray(place + 0.8 * scene.radius * np.concatenate([segments(ring), cross]))
 
 
 @dataclass(frozen=True, eq=False)

@@ -44,6 +44,11 @@ def all_vertices(meshes: Iterable[Mesh]) -> Floats:
     return np.concatenate([mesh.vertices for mesh in meshes])
 
 
+def segments(points: Floats) -> Floats:
+    """(pieces, 2, ...): the straight pieces of a line through the points."""
+    return np.stack([points[:-1], points[1:]], axis=1)
+
+
 def face_normal(face: Floats) -> Floats:
     """The outward unit normal, or zero for a face with no area."""
     spokes = face[1:] - face[0]
