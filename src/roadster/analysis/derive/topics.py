@@ -121,8 +121,7 @@ TOPICS = {
         ),
     ),
     "attitude": Topic(
-        "Body 3-2-1 rates",
-        "Body rates from angle rates, and the inverse, which is singular at a pitch of 90 degrees.",
+        "Body 3-2-1 rates", "Body rates from angle rates, and the inverse, which is singular at a pitch of 90 degrees."
     ),
     "accelerations": Topic("Accelerations", "The equations of motion, solved."),
     "impacts": Topic(
