@@ -27,7 +27,9 @@ os.environ["ROADSTER_CHECKED"] = "1"  # so that an overrun in the engine is an e
 from roadster.engine.jit.entry import compile_everything
 
 compile_everything()  # first, since numba cannot compile instrumented code
-atheris.instrument_imports(include=["roadster"]).__enter__()
+# Every input spends much time in these, by much the same paths, so watching them would only slow it.
+_BUSY = "engine.jit.layout packing.arena packing.tracing packing.machine results.layouts results.run scenario.writing"
+atheris.instrument_imports(include=["roadster"], exclude=[f"roadster.{name}" for name in _BUSY.split()]).__enter__()
 
 import roadster  # noqa: E402
 from roadster.results.verdict import verdict_lines  # noqa: E402
@@ -139,10 +141,12 @@ def use(scenario: roadster.Scenario, folder: Path) -> None:
 
     try:
         result = roadster.simulate(scenario, progress)
-    except (Unfinished, roadster.SolverError) as error:
-        tally["unfinished" if isinstance(error, Unfinished) else "stopped"] += 1
+    except Unfinished:
+        tally["unfinished"] += 1
         return
-    tally["simulated"] += 1
+    except roadster.SolverError as error:
+        result = error.result
+    tally["stopped" if result.failure else "simulated"] += 1
     with never_refused():
         assert verdict_lines(result)
         if result.passed and result.steps < 2000 and len(result["t"]) < 10_000:  # Reading more would take long.

@@ -1,4 +1,4 @@
-"""Fuzz talk.toml. Each outline that is accepted must read back as it is written, and its slides are planned."""
+"""Fuzz talk.toml. Each outline that is accepted must read back as it is written, and is made into slides."""
 
 from pathlib import Path
 from random import Random
@@ -10,7 +10,10 @@ from PIL import Image
 from roadster.present.report import notes
 from roadster.present.report.catalogue import Talk
 from roadster.present.report.chapters import open_chapters
+from roadster.present.report.deck import write_deck
 from roadster.present.report.outline import OF_ALL, OF_ONE, OF_TWO, outline_text, parse_outline, read_outline
+from roadster.present.report.page import write_page
+from roadster.present.report.theme import open_theme
 
 SEED = b"""format = 1
 title = "A talk"
@@ -79,6 +82,9 @@ def check(path: Path) -> None:
         chapters = {chapter.name: chapter for chapter in open_chapters(outline, path.parent)}
         slides = Talk(outline, chapters, path.parent, path.name).slides(lambda *_: None)
         notes.write_notes([slide for slide in slides if not slide.backup], outline.speakers, {})
+        if undrawn := [slide for slide in slides if not [*slide.pictures()]]:  # Drawing would take seconds.
+            write_page(undrawn, path.with_name("talk.html"))
+            write_deck(undrawn, open_theme(None), path.with_name("talk.pptx"), timed=False)
         tally["planned"] += 1
 
 

@@ -1,4 +1,4 @@
-"""Fuzz scenario files of every other kind: cars, aircraft, rockets and their controllers, and files that extend them."""
+"""Fuzz the other scenarios: cars, aircraft, rockets and their controllers, and files that extend another."""
 
 import math
 import sys
