@@ -173,6 +173,19 @@ def test_a_solver_that_cannot_go_on_says_why_and_keeps_the_run(changes, cause):
     assert not kept.passed
 
 
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"thrusters": {"jet": {"at": [0, 0, 0], "limit": 30}}, "commands": {"burn": {"thrust": [0, 0, 1e200]}}},
+        {"events": {"now": {"when": "= t < 1", "stop": True}}, "rates": [0, 1e160, 0]},
+        {"events": {"now": {"when": "= t < 1", "stop": True}}, "commands": {"push": {"force": [1e160, 0, 0]}}},
+    ],
+)
+def test_an_overflow_that_no_step_shows_still_stops_the_run(keys):
+    with pytest.raises(SolverError, match="overflowed"):
+        simulate(scene(1, {"a": {"mass": 1, "inertia": 1} | keys}))
+
+
 def test_a_gas_of_fast_balls_keeps_its_energy():
     random = np.random.default_rng(0)
     places = np.stack(np.meshgrid(*[np.arange(-2.5, 3)] * 3), -1).reshape(-1, 3)

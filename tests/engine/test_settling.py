@@ -42,6 +42,11 @@ def rigid(**shape):
     return {"skin": {"at": [0, 0, 0], "restitution": 0} | shape}
 
 
+def test_a_plate_far_from_under_the_centre_of_mass_gives_no_rest():
+    plate = rigid(at=[0.581, -0.219, -0.086], size=[0.4, 0.4, 0.01], attitude=[0, -np.pi / 4, -np.pi / 4], radius=0.02)
+    assert rest(scenario({"floor": {"shape": "plane"}}, plate))[2]
+
+
 @pytest.mark.parametrize("ground", SLOPES)
 def test_springs_lie_along_any_slope(ground):
     z, attitude, failed = rest(scenario({"slope": SLOPES[ground]}, SPRINGS))

@@ -186,5 +186,6 @@ def settle(body: Body, scenario: Scenario) -> tuple[Vector, Vector, Number]:
     if rigid:
         stance.z = np.fmax(stance.z, stance.touching(rigid))
     toppled = vectors.dot(stance.R[2], attitude_matrix(body.attitude)[2]) < 0.5
-    failed = restless | toppled | stance.is_sunk() | stance.ground.is_over_arc() | ~np.isfinite(stance.z)
+    lost = ~np.isfinite(stance.z + stance.attitude[0] + stance.attitude[1])  # It has tipped clear of the ground.
+    failed = restless | toppled | stance.is_sunk() | stance.ground.is_over_arc() | lost
     return (*body.position[:2], stance.z), stance.attitude, failed

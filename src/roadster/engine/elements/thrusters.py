@@ -74,7 +74,7 @@ def actuate(engine: Engine, body: Body, time: Lanes) -> None:
         if steered:
             asked += feedback_B(thruster, progress)
         size = norm(asked)
-        scale = thruster.gain
+        scale = thruster.gain + 0.0 * size  # A size that has overflowed must stop the run, not be limited to zero.
         if anywhere(thruster.saturated):
             scale = scale * slip_scale(size, thruster.limit, thruster.saturated)
         if thruster.fed:

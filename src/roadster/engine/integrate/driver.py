@@ -120,6 +120,10 @@ def _record(engine: Engine, until: float) -> None:
 
 @compiled
 def _retire(engine: Engine, finished: Mask) -> None:
+    unstepped = finished & (engine.steps == 0.0) & (engine.status == GOING)  # and so never checked
+    for body in engine.bodies:
+        size = norm(body.position.start) + norm(body.velocity.start) + norm(body.momentum.start) + norm(body.force)
+        engine.status = where(unstepped & ~(size < HUGE), OVERFLOW, engine.status)
     if engine.mirrored and engine.status[0] == GOING:
         _record(engine, math.inf)
     if len(engine.sample_times) and not engine.mirrored:
