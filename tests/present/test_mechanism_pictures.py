@@ -103,3 +103,17 @@ def test_the_free_body_diagrams_forces_add_up_to_mass_times_acceleration():
     scene = cut_free(Chapter("key", "name", Simulated(result)))
     assert [arrow.name for arrow in scene.arrows] == ["weight", "shoulder", "elbow"]
     assert sum(arrow.force for arrow in scene.arrows) == approx(1.2 * result.vector("upper_", "ax ay az"), abs=1e-6)
+
+
+def test_snapshots_of_a_vertical_motion_have_room_for_their_ticks():
+    for axes in figures(run({"stone": {"mass": 1, "size": [0.1, 0.1, 0.1]}}, duration=1))["strobe"]().axes:
+        assert np.ptp(axes.get_xlim()) > 0.75 * np.ptp(axes.get_ylim())
+
+
+def test_a_crank_s_two_turns_do_not_flatten_a_swing_of_a_sixth_of_one():
+    hinges = {
+        name: {"kind": "hinge", "body": f"{name}_disc", "axis": [0, 0, 1], "velocity": f"{rate} deg/s"}
+        for name, rate in (("crank", 720), ("rocker", 60))
+    }
+    result = run({f"{name}_disc": {"mass": 1, "inertia": 1} for name in hinges}, hinges, duration=1)
+    assert [list(plot.series) for plot in Histories(result).joints()[:2]] == [["rocker"], ["crank"]]

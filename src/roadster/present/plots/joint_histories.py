@@ -59,7 +59,7 @@ def _panels(result: Result, rows: Iterable[tuple[str, str, tuple[str, ...], str]
 def _by_turns(result: Result, hinges: Collection[str]) -> list[list[str]]:
     """A hinge that spins would flatten the curves of those that only rock, so it gets another panel."""
     ranges = {name: np.ptp(result[f"{name}_position"]) for name in hinges}
-    cuts = [more for less, more in pairwise(sorted(ranges.values())) if more > max(15 * less, np.pi)]
+    cuts = [more for less, more in pairwise(sorted(ranges.values())) if more > max(8 * less, np.pi)]
     return [[name for name in hinges if low <= ranges[name] < high] for low, high in pairwise([0, *cuts, np.inf])]
 
 

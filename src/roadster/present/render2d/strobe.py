@@ -193,6 +193,8 @@ def _filmstrip(stage: Stage) -> Figure:
     """Separate panels, for bodies that stay where they are."""
     scene, samples = stage.scene, _busy_poses(stage.scene, FILMSTRIP[0] * FILMSTRIP[1])
     figure, limits = style.new_figure(f"{scene.title}: snapshots"), view_limits(stage, samples)
+    width, height = np.ptp(limits, axis=0)
+    limits[:, 0] += np.array([-0.5, 0.5]) * max(0.0, 0.8 * height - width)  # A sliver has no room for its ticks.
     # A mechanism that travels far, such as a bicycle, is followed.
     outline = stage.view.project(scene.outline())
     middles, reach = (outline.min(axis=1) + outline.max(axis=1)) / 2, 0.7 * np.ptp(outline, axis=1).max()
