@@ -134,3 +134,13 @@ def test_ctrl_c_gives_130_and_no_files(monkeypatch):
     monkeypatch.setattr("roadster.results.simulate", interrupt)
     done = run("stone.toml")
     assert (done.exit_code, done.output, Path("results").exists()) == (130, "Interrupted.\n", False)
+
+
+@pytest.mark.parametrize(("angle", "noted"), [("40", True), ("0.7", False), ("40 deg", False)])
+def test_a_bare_angle_that_looks_like_degrees_is_pointed_out(angle, noted):
+    Path("tilted.toml").write_text('extends = "stone.toml"\nparameters.tilt = "5 deg"')
+    assert ("so tilt is 2,292 deg" in run("tilted.toml", "--set", f"tilt={angle}").stderr) == noted
+
+
+def test_printing_a_result_gives_the_verdict_of_the_command():
+    assert run("stone.toml").stdout.startswith(f"{roadster.simulate('stone.toml')}\nWrote")

@@ -6,9 +6,11 @@ import pickle
 import numpy as np
 import pytest
 from scenes import case
+from typer.testing import CliRunner
 
 import roadster
 from roadster import CustomForce, InputError, Scenario, Simulation, SolverError, simulate
+from roadster.cli import app
 from roadster.packing import reels
 
 
@@ -170,6 +172,22 @@ def test_study_and_design_run_a_scenarios_controller():
     found = roadster.design(scenario)
     assert found.feasible
     assert by_hand(gain=found.parameters["gain"])[0] == pytest.approx(1, abs=0.01)
+
+
+def test_a_controller_that_returns_its_inputs_is_told_to_advance():
+    with pytest.raises(InputError, match="without advancing"):
+        simulate(puck().with_controller(lambda sim: {"push": 1}, inputs=["push"]))
+    with pytest.raises(KeyError, match=r"\[parameters\]"):
+        Simulation(puck(), inputs=["push"])["kp"]
+
+
+def test_the_command_draws_a_study_that_only_python_can_run(tmp_path):
+    runs = roadster.study(puck().with_controller(steer, inputs=["push"]), grid={"gain": [5, 9]}, out=tmp_path)
+    shown = CliRunner().invoke(app, ["study", str(tmp_path)])
+    assert shown.stdout.startswith(f"{runs}\nWrote figures")
+    assert (tmp_path / "pass-map.png").exists()
+    assert "only its own script" in CliRunner().invoke(app, ["study", str(tmp_path), "--runs", "5"]).stderr
+    assert "`roadster study`" in CliRunner().invoke(app, ["view", str(tmp_path)]).stderr
 
 
 @pytest.mark.filterwarnings("ignore:.*could not be compiled")

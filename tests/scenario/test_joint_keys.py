@@ -117,3 +117,9 @@ SLIPS = [
 def test_a_slip_is_refused_by_name(crane, path, value, message):
     with pytest.raises(InputError, match=message):
         crane.changed({path: value})
+
+
+@pytest.mark.parametrize("place", ["joints.shaft.requirements.effort", "bodies.crank.requirements.shaft_effort"])
+def test_a_requirement_on_a_joint_is_pointed_to_measures(place):
+    with pytest.raises(InputError, match="measures"):
+        roadster.load("slider-crank", {f"{place}.max": 1})

@@ -21,6 +21,7 @@ ANSWER_IS_NO, BAD_INPUT, SOLVER_FAILED, INTERNAL_ERROR, INTERRUPTED = 1, 2, 3, 7
 
 # Work that ends sooner than this shows no bar, and does not pay for importing Rich.
 _QUIET_SECONDS = 0.5
+_A_TURN = 6.3  # radians, rounded up. A larger bare angle was probably meant in degrees.
 
 ScenarioArgument = Annotated[
     str, typer.Argument(metavar="SCENARIO", help="A scenario file, a bundled example's name, or a run's folder.")
@@ -44,7 +45,16 @@ def load_scenario(scenario: str, settings: Sequence[str] | None = None) -> "Scen
     """The scenario that SCENARIO and --set describe."""
     from roadster.scenario import load
 
-    return load(scenario, parse_settings(settings))
+    values = parse_settings(settings)
+    loaded = load(scenario, values)
+    for name in sorted(values.keys() & loaded.parameters.keys()):
+        angle, parameter = values[name], loaded.parameters[name]
+        if isinstance(angle, int | float) and abs(angle) > _A_TURN and parameter.unit == "deg":
+            complain(
+                f"Note: a bare number is in radians, so {name} is {angle / parameter.scale:,.0f} deg. "
+                f'For degrees, write --set "{name}={angle:g} deg".'
+            )
+    return loaded
 
 
 def parse_settings(settings: Sequence[str] | None) -> dict[str, Any]:

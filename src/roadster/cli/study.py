@@ -50,8 +50,9 @@ def study(
     from roadster.analysis.study.folder import RECORD, read_stored
 
     is_stored = Path(scenario, RECORD).is_file()
+    changed = settings or grid or overwrite or {runs, seed, workers, scheduler} != {None}
     if replay is not None:
-        if settings or grid or overwrite or {runs, seed, workers, scheduler} != {None}:
+        if changed:
             raise InputError("--replay takes its run from a stored study. Give only that folder, and --out if wanted.")
         _replay(Path(scenario), replay, out, data_only)
         return
@@ -60,7 +61,13 @@ def study(
     if is_stored:
         plan, rows, python_forces = read_stored(Path(scenario))
         if python_forces:
-            raise InputError(f"{scenario}: this study has Python forces, so only its own script can run it.")
+            if changed or out:
+                raise InputError(
+                    f"{scenario}: this study has Python forces or a Python controller, so only its own script can run "
+                    "it. Give the folder alone to see its summary and figures."
+                )
+            _present(studies.open_study(scenario), Path(scenario), data_only, ran=False)
+            return
         out, axes, seed = out or Path(scenario), axes or plan.grid, plan.seed if seed is None else seed
         runs = rows // plan.cells if runs is None and plan.scatters else runs
     folder = output_folder(out, loaded.name, "study")
@@ -76,9 +83,10 @@ def study(
     _present(finished, folder, data_only)
 
 
-def _present(finished: "Study", folder: Path, data_only: bool) -> None:
+def _present(finished: "Study", folder: Path, data_only: bool, ran: bool = True) -> None:
     from roadster.analysis.study.folder import adding_to
     from roadster.analysis.study.summary import study_lines
+    from roadster.scenario.problems import listed
 
     typer.echo("\n".join(study_lines(finished)))
     if not data_only:
@@ -86,8 +94,9 @@ def _present(finished: "Study", folder: Path, data_only: bool) -> None:
 
         with adding_to(folder) as draft:
             write_study_figures(finished, draft)
-    typer.echo(f"Wrote runs.csv{' and summary.json' if data_only else ', summary.json and figures'} to {folder}")
-    if finished.causes:
+    if written := ["runs.csv", "summary.json"] * ran + ["figures"] * (not data_only):
+        typer.echo(f"Wrote {listed(written)} to {folder}")
+    if finished.causes and ran:
         typer.echo("To see a run in full, give `roadster study` that folder and --replay RUN.")
 
 

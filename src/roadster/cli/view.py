@@ -47,6 +47,8 @@ def view(
 
     if not source.exists():
         raise InputError(f"{source}: there is no such folder or file. Name a run's folder, or a table of t,x,z,theta.")
+    if (source / "study.json").is_file():
+        raise InputError(f"{source} holds a study, not a run. Give that folder to `roadster study` for its figures.")
     if video:
         pictures.require_video()
     folder = output_folder(out, source.resolve().name if source.is_dir() else source.stem, "view")

@@ -79,8 +79,9 @@ class Joints(Element):
         if redundant:
             named = ", ".join(redundant[:5]) + " and others" * (len(redundant) > 5)
             yield (
-                f"The loops through {named} hold some motion twice over, as a flat linkage of 3D hinges does. The "
-                "motion is exact, but rigid bodies do not decide how those loads are shared, so they are shared evenly."
+                f"The loops through {named} prevent some motion twice, as a flat linkage of 3D hinges does. The motion "
+                "is exact, but rigid bodies do not decide how those loads are shared, so they are shared evenly. For a "
+                "linkage in the x-z plane, give each body planar = true."
             )
 
     def derive(self, laws: object) -> None:

@@ -58,10 +58,10 @@ class Stored:
         return self.whole_summary
 
 
-def look_up(table: Mapping[str, Value], column: str) -> Value:
+def look_up(table: Mapping[str, Value], column: str, otherwise: str = "See .columns.") -> Value:
     if column not in table:
         near = difflib.get_close_matches(str(column), list(table), 1)
-        raise KeyError(f"{column} is not a column. " + (f"Did you mean {near[0]}?" if near else "See .columns."))
+        raise KeyError(f"{column} is not a column. " + (f"Did you mean {near[0]}?" if near else otherwise))
     return table[column]
 
 
@@ -85,6 +85,11 @@ class Result:
 
     def __repr__(self) -> str:
         return f"<Result of {self.scenario.name}: {'passed' if self.passed else 'failed'}, {self.steps:,} steps>"
+
+    def __str__(self) -> str:
+        from roadster.results.verdict import verdict_lines  # which imports this module
+
+        return "\n".join(verdict_lines(self))
 
     def __reduce__(self) -> tuple[Any, ...]:
         stored = Stored(dict(self._source.columns), self._source.events(), self._source.summary())

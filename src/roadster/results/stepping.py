@@ -175,7 +175,8 @@ class Simulation:
             return self.t
         if name in self._stated:
             return self._stated[name]
-        return look_up(dict.fromkeys([*self._columns, *self._stated], math.nan), name)  # which raises, with a hint
+        hint = "See .columns. For a gain of your own, add it to the scenario's [parameters]."
+        return look_up(dict.fromkeys([*self._columns, *self._stated], math.nan), name, hint)  # which raises
 
     def __contains__(self, name: str) -> bool:
         return name == "t" or name in self._columns or name in self._stated
@@ -222,7 +223,12 @@ class Simulation:
     def _obey(self, scenario: Scenario) -> None:
         """Let a scenario's controller step the run. If it returns early, its last inputs are held to the end."""
         assert scenario.controller
-        scenario.controller(self)
+        returned = scenario.controller(self)
+        if returned is not None and not self._times:
+            raise InputError(
+                "with_controller: the controller returned a value without advancing the run. It is called once for a "
+                "whole run, so loop in it: while not sim.done: sim.advance(interval, inputs)."
+            )
         if not self.done:
             self.advance(max(self._end - self.t, _SHORTEST))
 

@@ -163,7 +163,8 @@ class Body(Section):
                 require_all_fit(requirement, metric_dimension(metric), "requirements", metric)
             elif metric not in self.measures:
                 hint = suggestion(metric, [*METRICS, *self.measures])
-                raise Problem(f"is not a metric. {hint}", "requirements", metric)
+                remedy = f"{hint} To bound a column or a formula, first name it in the body's measures."
+                raise Problem(f"is not a metric. {remedy}", "requirements", metric)
 
     def _check_commands(self) -> None:
         takers = {element.noun: element.takers(self) for element in BODY_ELEMENTS if element.noun}

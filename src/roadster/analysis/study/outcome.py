@@ -49,6 +49,11 @@ class Study:
     def __repr__(self) -> str:
         return f"<Study of {self.scenario.name}: {self.passes:,} of {len(self):,} runs pass>"
 
+    def __str__(self) -> str:
+        from roadster.analysis.study.summary import study_lines  # which imports this module
+
+        return "\n".join(study_lines(self))
+
     @property
     def scenario(self) -> Scenario:
         return self._plan.scenario

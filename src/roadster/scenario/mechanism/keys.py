@@ -163,6 +163,10 @@ class Joint(Section):
 
     @classmethod
     def _as_table(cls, data: Any) -> dict[str, Any]:
+        for key in ("requirements", "measures", "events"):
+            if isinstance(data, Mapping) and key in data:
+                remedy = "Put them on a body, whose measures and events can read any joint's columns."
+                raise Problem(f"cannot belong to a joint. {remedy}", key)
         table = super()._as_table(data)
         kind = table.get("kind")
         if not isinstance(kind, str) or kind not in KEYS:
