@@ -14,6 +14,8 @@ nav:
   - Start:
       - index.md
       - tutorial.md
+      - tutorial-mechanism.md
+      - tutorial-controller.md
       - examples.md
       - course.md
       - conventions.md
