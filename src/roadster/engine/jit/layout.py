@@ -57,6 +57,8 @@ class Struct:
     words: ClassVar[int]
     embedded: ClassVar = False
     """Whether every such record lies in another or in its table, so a snapshot need not follow references to it."""
+    overlays: ClassVar = False
+    """Whether it is a view of other records' fields. Otherwise no word may be reached as two different fields."""
     scratch: ClassVar[tuple[str, ...]] = ()
     """Fields that a snapshot leaves out: those outside the block, and large ones that no sample depends on
     or that never change.

@@ -75,35 +75,50 @@ def _ahead(builder, pointer, words):
     return builder.gep(pointer, [_WORD(words) if isinstance(words, int) else words], inbounds=True)
 
 
-def _read(builder, pointer, stored_as):
-    return builder.load(builder.bitcast(pointer, stored_as.as_pointer()), align=8)
+def _labelled(builder, access, label):
+    """Tell LLVM that only accesses with the same label, or with none, can be to the same words.
+
+    It may then keep a field in a register across a store to any other.
+    """
+    if label:
+        module = builder.module
+        kind = module.add_metadata([label, module.add_metadata(["engine"]), _WORD(0)])
+        access.set_metadata("tbaa", module.add_metadata([kind, kind, _WORD(0)]))
+    return access
 
 
-def _load(builder, pointer, kind):
+def _load(builder, pointer, kind, label=None):
+    def read(stored_as=_WORD, word=0):
+        place = builder.bitcast(_ahead(builder, pointer, word) if word else pointer, stored_as.as_pointer())
+        return _labelled(builder, builder.load(place, align=8), label)
+
     found = numba_type(kind)
     if kind.startswith("Ref["):
-        return _ahead(builder, pointer, builder.load(pointer))
+        return _ahead(builder, pointer, read())
     if isinstance(found, RecordType):
         return pointer
     if isinstance(found, TableType):
         # A table may lie in another array, which LLVM lets no pointer into this one reach. So the sum is of integers.
-        first = builder.add(builder.ptrtoint(pointer, _WORD), builder.shl(builder.load(pointer), _WORD(3)))
-        sizes = [builder.load(_ahead(builder, pointer, word)) for word in (1, 2)]
-        return cgutils.make_anonymous_struct(builder, [builder.inttoptr(first, _POINTER), *sizes])
+        first = builder.add(builder.ptrtoint(pointer, _WORD), builder.shl(read(), _WORD(3)))
+        return cgutils.make_anonymous_struct(builder, [builder.inttoptr(first, _POINTER), read(word=1), read(word=2)])
     if found == MASK:
-        return builder.icmp_signed("<", _read(builder, pointer, _MASK_WORDS), _MASK_WORDS(None))
+        return builder.icmp_signed("<", read(_MASK_WORDS), _MASK_WORDS(None))
     if found == types.boolean:
-        return builder.icmp_signed("!=", builder.load(pointer), _WORD(0))
+        return builder.icmp_signed("!=", read(), _WORD(0))
     if isinstance(found, SimdType):
-        return _read(builder, pointer, found.stored_as)
-    return _read(builder, pointer, ir.DoubleType() if kind == "float" else _WORD)
+        return read(found.stored_as)
+    return read(ir.DoubleType() if kind == "float" else _WORD)
 
 
-def _store(builder, pointer, kind, value):
+def _store(builder, pointer, kind, value, label):
+    def write(value, word=0):
+        place = builder.bitcast(_ahead(builder, pointer, word) if word else pointer, value.type.as_pointer())
+        _labelled(builder, builder.store(value, place, align=8), label)
+
     found = numba_type(kind)
     if isinstance(found, TableType):
         for word in (1, 2):
-            builder.store(builder.extract_value(value, word), _ahead(builder, pointer, word))
+            write(builder.extract_value(value, word), word)
         value = builder.extract_value(value, 0)
     if "[" in kind:
         value = builder.ashr(builder.sub(builder.ptrtoint(value, _WORD), builder.ptrtoint(pointer, _WORD)), _WORD(3))
@@ -111,7 +126,16 @@ def _store(builder, pointer, kind, value):
         value = builder.sext(value, _MASK_WORDS if found == MASK else _WORD)
     elif isinstance(found, RecordType):
         raise TypeError(f"an embedded {kind} cannot be assigned")
-    builder.store(value, builder.bitcast(pointer, value.type.as_pointer()), align=8)
+    write(value)
+
+
+def _field_label(record, name):
+    return None if Struct.declared[record.name].overlays else f"{record.name}.{name}"
+
+
+def _item_label(item):
+    """A table of plain numbers may be a view of anything."""
+    return None if item in ("int", "float") else item
 
 
 def _field(record, name):
@@ -132,14 +156,14 @@ def _get_field(context, builder, record, pointer, name):
     place = _ahead(builder, pointer, field.offset)
     if field.inline:
         return cgutils.make_anonymous_struct(builder, [place, _WORD(field.inline), _WORD(field.inline)])
-    return _load(builder, place, field.kind)
+    return _load(builder, place, field.kind, _field_label(record, name))
 
 
 @lower_setattr_generic(RecordType)
 def _set_field(context, builder, signature, values, name):
     field = _field(signature.args[0], name)
     value = context.cast(builder, values[1], signature.args[1], numba_type(field.kind))
-    _store(builder, _ahead(builder, values[0], field.offset), field.kind, value)
+    _store(builder, _ahead(builder, values[0], field.offset), field.kind, value, _field_label(signature.args[0], name))
 
 
 def _item_place(builder, table, index, item):
@@ -157,14 +181,14 @@ def _require_room(context, builder, kind, table, index, relation="<"):
 def _get_item(context, builder, signature, values):
     item = signature.args[0].item
     _require_room(context, builder, signature.args[0], *values)
-    return _load(builder, _item_place(builder, *values, item), item)
+    return _load(builder, _item_place(builder, *values, item), item, _item_label(item))
 
 
 def _set_item(context, builder, signature, values):
     item = signature.args[0].item
     _require_room(context, builder, signature.args[0], *values[:2])
     value = context.cast(builder, values[2], signature.args[2], numba_type(item))
-    _store(builder, _item_place(builder, *values[:2], item), item, value)
+    _store(builder, _item_place(builder, *values[:2], item), item, value, _item_label(item))
 
 
 def _resize(context, builder, signature, values):
@@ -224,5 +248,5 @@ def _next_item(context, builder, signature, values, result):
     remains = builder.icmp_signed("<", index, builder.extract_value(values[0], 1))
     result.set_valid(remains)
     with builder.if_then(remains):
-        result.yield_(_load(builder, _item_place(builder, values[0], index, item), item))
+        result.yield_(_load(builder, _item_place(builder, values[0], index, item), item, _item_label(item)))
         builder.store(builder.add(index, _WORD(1)), counter)

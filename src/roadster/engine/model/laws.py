@@ -27,7 +27,7 @@ class Cell(Struct):
 
     value: Lanes
 
-    embedded = True
+    embedded = overlays = True
 
 
 class Switch(Struct):
