@@ -6,21 +6,18 @@ from roadster.engine.jit.compiler import compiled, inlined
 from roadster.engine.jit.lanes import (
     Lanes,
     Vec3,
-    cos,
     dot,
     floor,
-    lanes,
     sign,
-    sin,
     sqrt,
     vec,
     where,
 )
 from roadster.engine.model import Body, Engine
 from roadster.engine.rigid_body import rotation_matrix
+from roadster.engine.series import atan2, cos, cos_sin
 
 _IN_PLANE = 1e-7  # a nose that passes the vertical more closely than this has gone over it, not round it
-_TAN_EIGHTH_PI = math.tan(math.pi / 8)
 
 
 @inlined
@@ -28,29 +25,11 @@ def _nearest_turn(angle: Lanes, expected: Lanes) -> Lanes:
     return angle + math.tau * floor((expected - angle) / math.tau + 0.5)
 
 
-@inlined
-def _angle(rise: Lanes, run: Lanes) -> Lanes:
-    """atan2 in all lanes at once. Symmetry and one halving bring the tangent under 0.2, where its series is short."""
-    steep = abs(rise) > abs(run)
-    low, high = where(steep, abs(run), abs(rise)), where(steep, abs(rise), abs(run))
-    wide = low > _TAN_EIGHTH_PI * high
-    low, high = where(wide, low - high, low), where(wide, low + high, high)
-    tangent, series = low / (high + sqrt(low * low + high * high) + 1e-300), lanes(0.0)
-    for power in range(21, 0, -2):
-        series = 2.0 / power - series * (tangent * tangent)
-    angle = series * tangent + where(wide, math.pi / 4, 0.0)
-    angle = where(steep, math.pi / 2 - angle, angle)
-    return sign(rise) * where(run < 0.0, math.pi - angle, angle)
-
-
 @compiled
 def take_bearings(engine: Engine) -> None:
     for body in engine.bodies:
-        pitch, yaw = body.angles.y, body.angles.z
-        if engine.mirrored:
-            body.bearing = vec(math.cos(yaw[0]), math.sin(yaw[0]), math.cos(pitch[0]))
-        else:
-            body.bearing = vec(cos(yaw), sin(yaw), cos(pitch))
+        cosine, sine = cos_sin(body.angles.z)
+        body.bearing = vec(cosine, sine, cos(body.angles.y))
 
 
 @compiled
@@ -63,7 +42,7 @@ def unwrapped_angles(body: Body) -> Vec3:
     level = sqrt(ahead * ahead + aside * aside)
     vertical = (abs(aside) < _IN_PLANE) & (level < 1e-3)
     ahead, aside = where(vertical, 1.0, branch * ahead), where(vertical, 0.0, branch * aside)
-    turned, pitch = _angle(aside, ahead), _nearest_turn(_angle(nose.z, branch * level), before.y)
+    turned, pitch = atan2(aside, ahead), _nearest_turn(atan2(nose.z, branch * level), before.y)
     starboard = vec(-sine * ahead - cosine * aside, sine * aside - cosine * ahead, 0.0)  # of any length
-    roll = _angle(-dot(R.z, starboard), dot(R.y, starboard))
+    roll = atan2(-dot(R.z, starboard), dot(R.y, starboard))
     return vec(_nearest_turn(roll, before.x + turned * nose.z), pitch, before.z + turned)

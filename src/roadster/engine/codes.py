@@ -60,3 +60,9 @@ EXCHANGED = 29
 
 EVENT_DRAIN = 4096
 """The engine returns to Python once it has logged this many events."""
+
+FORCES, FORCES_AND_SPEEDS = 1, 2
+"""What the samples of a mechanism can do without."""
+
+HUGE = 1e100
+"""A state beyond this has overflowed: its square is about to."""

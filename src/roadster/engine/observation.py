@@ -39,7 +39,7 @@ def _observe_gaps(engine: Engine, body: Body) -> None:
                 gap = surface_gap(surface, body.position.now + body.R @ contact.arm_B, zero())[0] - contact.radius
             contact.gap = least(gap, contact.gap)
         if surface.obstacle and len(body.hulls):
-            body.obstacle_distance = least(hull_to_box(body, surface, mask(True))[0], body.obstacle_distance)
+            body.obstacle_distance = least(hull_to_box(body, surface, mask(True), zero())[0], body.obstacle_distance)
 
 
 @separate

@@ -4,11 +4,10 @@ The state is the centre of mass r and its velocity v, the quaternion q, and the 
 
     m dv/dt = F + m g,    dh/dt = M,    w_B = inverse(I_B) R' h,    dq/dt = q (0, w_B) / 2
 
-With h as the state there is no gyroscopic term to integrate, and a free body keeps its momentum exactly.
+With h as the state there is no gyroscopic term to integrate, and a free body keeps its momentum exactly. Its energy
+then depends on its attitude alone, which is corrected to keep that too.
 Where tanks move the centre of mass, `elements/tanks.py` has the equations.
 """
-
-import math
 
 from roadster.engine.jit.compiler import compiled, inlined
 from roadster.engine.jit.lanes import (
@@ -16,10 +15,10 @@ from roadster.engine.jit.lanes import (
     Mask,
     Mat3,
     Vec3,
+    across,
     columns,
     cross,
     dot,
-    floor,
     lanes,
     norm,
     sqrt,
@@ -29,10 +28,11 @@ from roadster.engine.jit.lanes import (
 )
 from roadster.engine.model import Body
 from roadster.engine.propellant import weigh
+from roadster.engine.series import cos_sin
 
-_HEAD_OF_PI = round(math.pi * 2**24) / 2**24
-_PI = _HEAD_OF_PI, math.pi - _HEAD_OF_PI, math.sin(math.pi)  # in parts so short that their multiples are exact
-_COSINE, _SINE = (tuple((-1) ** n / math.factorial(2 * n + odd) for n in range(10, -1, -1)) for odd in (0, 1))
+_LEVEL = (
+    1e-10  # In a spin about a principal axis no turn changes the energy, and rounding must not ask for a large one.
+)
 
 
 @inlined
@@ -45,19 +45,6 @@ def rotation_matrix(scalar: Lanes, vector: Vec3) -> Mat3:
         vec(x.y - w.z, 1.0 - x.x - z.z, y.z + w.x),
         vec(x.z + w.y, y.z - w.x, 1.0 - x.x - y.y),
     )
-
-
-@inlined
-def cos_sin(angle: Lanes) -> tuple[Lanes, Lanes]:
-    """In all lanes at once, where the C library would take them in turn. Whole half turns are taken off first."""
-    halves = floor(angle * (1.0 / math.pi) + 0.5)
-    rest, cosine, sine = angle - halves * _PI[0] - halves * _PI[1] - halves * _PI[2], lanes(0.0), lanes(0.0)
-    for term in _COSINE:
-        cosine = cosine * (rest * rest) + term
-    for term in _SINE:
-        sine = sine * (rest * rest) + term
-    side = 1.0 - 2.0 * (halves - 2.0 * floor(0.5 * halves))
-    return cosine * side, sine * (rest * side)
 
 
 @compiled
@@ -89,6 +76,25 @@ def normalise(body: Body, chosen: Mask) -> None:
     scale = where(chosen, 1.0 / sqrt(scalar.x * scalar.x + dot(vector, vector)), 1.0)
     body.quaternion_scalar.now = scalar * scale
     body.quaternion_vector.now = vector * scale
+
+
+@inlined
+def _twice_energy(body: Body, scalar: Vec3, vector: Vec3) -> tuple[Lanes, Vec3]:
+    """Of its rotation at some attitude, and half of how that grows with a turn about each of its axes."""
+    momentum_B = rotation_matrix(scalar.x, vector).T @ body.momentum.start
+    rates_B = body.inverse_inertia_B @ momentum_B
+    return dot(rates_B, momentum_B), cross(rates_B, momentum_B)
+
+
+@compiled
+def keep_energy(body: Body, free: Mask) -> None:
+    """Turn a body that has felt no moment in this step by the least that gives it the energy that it began with."""
+    first = _twice_energy(body, body.quaternion_scalar.start, body.quaternion_vector.start)[0]
+    present, slope = _twice_energy(body, body.quaternion_scalar.now, body.quaternion_vector.now)
+    steepness = dot(slope, slope) + _LEVEL * first * first + 1e-300
+    scalar, vector = times_quaternion(body, lanes(1.0), slope * (0.25 * (first - present) / steepness))
+    body.quaternion_scalar.now = where(free, scalar, body.quaternion_scalar.now)
+    body.quaternion_vector.now = where(free, vector, body.quaternion_vector.now)
 
 
 @inlined
@@ -140,6 +146,12 @@ def point_velocity(body: Body, arm: Vec3) -> Vec3:
 
 
 @inlined
+def sweep_of(body: Body, rates_B: Vec3) -> Lanes:
+    """A bound on how fast its turning moves its outline. A wheel's spin about its own axle does not."""
+    return norm(across(rates_B, body.round_B)) * body.reach
+
+
+@inlined
 def centre_of(body: Body) -> Vec3:
     return body.position.now + body.offset
 
@@ -163,13 +175,14 @@ def power(body: Body, force: Vec3, moment: Vec3) -> Lanes:
 
 @inlined
 def accelerate(body: Body, gravity: Lanes) -> None:
-    body.position.rate = body.velocity.now
+    body.position.rate, body.turns.rate = body.velocity.now, body.rates_B
+    if body.posed:
+        return
     body.velocity.rate = body.force * body.inverse_mass - vec(0.0, 0.0, gravity)
     body.momentum.rate = body.moment * body.free_turns
     scalar, vector, half = body.quaternion_scalar.now.x, body.quaternion_vector.now, body.rates_B * 0.5
     body.quaternion_scalar.rate = vec(-dot(vector, half), 0.0, 0.0)
     body.quaternion_vector.rate = half * scalar + cross(vector, half)
-    body.turns.rate = body.rates_B
 
 
 @compiled

@@ -43,7 +43,7 @@ def pack_motion(record: Record, body: Body, begun: BodyStart, carrier: Carrier) 
     record["turns"].set(unit=1.0, relative=_POSITION_RELATIVE)
     for name in INTEGRALS:
         record[name].start(start=ZERO)
-    record.start(angles=begun.attitude, pace=0.0, airborne=0, crashed=0, scraping=0, scrapes=0.0)
+    record.start(angles=begun.attitude, pace=0.0, stir_pace=0.0, airborne=0, crashed=0, scraping=0, scrapes=0.0)
     _, pitch, yaw = begun.attitude
     record.start(bearing=(np.cos(yaw), np.sin(yaw), np.cos(pitch)))
     record.start(flight_time=0.0, touchdown_time=math.nan, crash_time=math.nan, crash_speed=math.nan)

@@ -39,7 +39,7 @@ class Selection(NamedTuple):
     words: Sequence[int]
     tracks: Sequence[int] = ()
     bodies: Sequence[int] = ()
-    motion_only: bool = False  # They need no forces, but all the tracks, and the joints closed.
+    omitted: int = 0  # what a mechanism's words can do without, though they need all its tracks
 
 
 def _address(array: NDArray[Any]) -> int:
@@ -132,9 +132,9 @@ class Machine:
 
     def _select(self, times: Floats, selection: Selection, samples: Floats) -> None:
         self._attach(sample_times=times, sample_words=np.array(selection.words, np.int64), samples=samples)
-        self._fields[_OFFSETS["detailed"]], self._fields[_OFFSETS["motion_only"]] = (
+        self._fields[_OFFSETS["detailed"]], self._fields[_OFFSETS["omitted"]] = (
             not selection.tracks,
-            selection.motion_only,
+            selection.omitted,
         )
         for name, offsets in (("sampled_tracks", selection.tracks), ("sampled_bodies", selection.bodies)):
             if offsets:

@@ -132,6 +132,10 @@ def _pack_extent(record: Record, body: Body, carried: list[Piece], has_obstacles
     record.set(reach=vectors.largest(reaches))
     record.set(carries_obstacle=any(piece.obstacle for piece in carried))
     pack_bulk(record, body)
+    if len(body.contacts) == len(reaches) == 1 and (wheel := next(iter(body.contacts.values()))).axis is not None:
+        axle = vectors.unit(wheel.axis)
+        centred = vectors.norm(vectors.cross(vectors.subtract(wheel.at, com), axle)) < 1e-12
+        record.set(round_B=vectors.scale(axle, 1.0 * centred))
 
 
 def _reach(contact: Contact, com: vectors.Vector) -> Number:

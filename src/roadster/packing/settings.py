@@ -77,7 +77,7 @@ def pack_settings(engine: Record, scenario: Scenario) -> None:
     engine.start(time=0.0, status=0.0, culprit=ZERO, proposal=or_else(run.step, _FIRST_STEP), cap=math.inf)
     engine.set(stride=math.inf)
     engine.start(next_break=0.0, next_tick=math.inf, rejected=0, steps=0.0, attempts=0.0, stalls=0.0)
-    engine.start(checkpoint=0.0, roam=codes.FAR, recent=_FIRST_STEP)
+    engine.start(checkpoint=0.0, trend=0.0, roam=codes.FAR, recent=_FIRST_STEP)
     engine.start(work_impact=0.0, work_edge=0.0, jolt_time=-1.0)
     engine["world"].set(index=-1, R=IDENTITY)
     engine["no_surface"].set(owner=engine["world"], shape=-1)

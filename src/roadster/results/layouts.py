@@ -11,6 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from roadster.engine.codes import FORCES, FORCES_AND_SPEEDS
 from roadster.errors import InputError
 from roadster.packing.columns import Column, all_columns, plain_columns
 from roadster.packing.machine import Selection
@@ -58,8 +59,15 @@ class Layout:
         if joints := self.model.sites.get(("", "joints")):
             if not self.model.engine["tree"].records("links"):
                 return {}
-            selections += [Selection((joint.word("position"), joint.word("velocity"))) for joint in joints.listed]
-            selections = [selection._replace(tracks=(), motion_only=True) for selection in selections]
+            speeds = {body.word("velocity.now") for body in self.model.engine.records("bodies")}
+            speeds |= {joint.word("velocity") for joint in joints.listed}
+            selections += [
+                Selection([joint.word(name)]) for joint in joints.listed for name in ("position", "velocity")
+            ]
+            selections = [
+                own._replace(tracks=(), omitted=FORCES if own.words[0] in speeds else FORCES_AND_SPEEDS)
+                for own in selections
+            ]
         return {word: selection for selection in selections for word in selection.words}
 
     def selection(self, words: Sequence[int]) -> Selection:

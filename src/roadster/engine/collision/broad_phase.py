@@ -19,6 +19,7 @@ from roadster.engine.codes import (
     SPHERES,
     VERTEX_SURFACE,
 )
+from roadster.engine.collision.allowances import closing_room
 from roadster.engine.collision.hulls import edge_distance, highest_face, nearest_on_segment
 from roadster.engine.collision.nearby import note_sunk, watch_features, watch_features_on_planes
 from roadster.engine.collision.pairs import corner_B, may_touch
@@ -29,10 +30,11 @@ from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import Lanes, Mask, Vec3, anywhere, dot, lanes, least, mask, most, norm, vec, where, zero
 from roadster.engine.jit.layout import LANES
 from roadster.engine.model import Body, Engine, Surface
-from roadster.engine.rigid_body import place
+from roadster.engine.rigid_body import place, sweep_of
 
 _SPARE = 1.25  # on a body's estimated speed over the step
 _REGROWTH, _MOST_TRIES = 1.1, 12  # of the limit on allowances, which is halved while too many pairs are near
+_STIR_FLOOR = 0.05  # of a body's reach, for the turning that begins within a step
 _GROWTH = 2.5  # of a step among solids, over the recent ones
 _NEAR = 0.15  # of a hull's reach: its allowance when a solid is closer than that
 
@@ -116,7 +118,7 @@ def _room(body: Body, surface: Surface) -> Lanes:
 
 @compiled
 def _watch_solid(engine: Engine, body: Body, surface: Surface) -> None:
-    margin = body.allowance + surface.owner.allowance
+    margin = closing_room(body, surface.owner)
     if surface.has_siblings:  # A support may be sunk beneath the next plate of its road.
         margin -= least(body.peak_depth.extreme.value, 0.0)
     close = engine.running & (_distance(surface, body.position.now) - body.reach < margin)
@@ -157,7 +159,7 @@ def _watch_neighbours(engine: Engine, body: Body, other: Body) -> None:
             if (contact.round or partner.round) and not (contact.shaped or partner.shaped):
                 radii = contact.radius + partner.radius
                 gap = norm(centre - other.R @ partner.arm_B) - radii
-                near = engine.running & (radii > 0.0) & (gap < body.allowance + other.allowance)
+                near = engine.running & (radii > 0.0) & (gap < closing_room(body, other))
                 watch(engine, near, SPHERES, body, index, engine.no_surface, partner.index)
 
 
@@ -207,7 +209,12 @@ def _allow(engine: Engine, body: Body) -> None:
     if engine.has_solids and engine.method.kind < RK4:  # Their events cut most steps short, and their pairs are many.
         step, floor = least(step, _GROWTH * engine.recent), 0.004
         engine.stride = least(_GROWTH * engine.recent, engine.stride)
-    speed = norm(body.velocity.now) + norm(body.spin) * body.reach + norm(body.velocity.slopes[0]) * step
+    sweep = sweep_of(body, body.rates_B)
+    speed = norm(body.velocity.now) + sweep + norm(body.velocity.slopes[0]) * step
+    if body.jointed:
+        root = body.root.velocity
+        stir = norm(body.velocity.now - root.now) + sweep + norm(body.velocity.slopes[0] - root.slopes[0]) * step
+        body.stir = _SPARE * most(stir, body.stir_pace) * step + _STIR_FLOOR * body.reach + 1e-6
     speed = _SPARE * most(speed, body.pace)
     body.allowance = speed * step + floor * body.reach + 1e-6
     if engine.method.kind < RK4:

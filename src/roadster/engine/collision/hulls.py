@@ -11,16 +11,20 @@ from roadster.engine.jit.lanes import (
     clip,
     cross,
     dot,
+    floor,
     lanes,
     least,
     most,
     norm,
+    only,
     sign,
     sqrt,
     unit,
+    vec,
     where,
     zero,
 )
+from roadster.engine.jit.layout import LANES
 from roadster.engine.model import Hull
 
 PARALLEL = 1e-3
@@ -79,14 +83,26 @@ def core_distance(hull: Hull, point: Vec3) -> tuple[Lanes, Vec3]:
 
 
 @compiled
-def _lowest(hull: Hull, centre: Vec3, axes: Mat3, half: Vec3, direction: Vec3) -> Vec3:
-    """The difference of a hull point and a box point that lies least far along a direction."""
-    lowest, level = zero(), lanes(FAR)
-    for vertex in hull.vertices_B:
-        height = dot(vertex, direction)
-        lowest = where(height < level, vertex, lowest)
+def _lowest(hull: Hull, centre: Vec3, axes: Mat3, half: Vec3, direction: Vec3) -> tuple[Vec3, Lanes]:
+    """The difference of a hull's vertex and a box's corner that lies least far along a direction, and their number."""
+    lowest, level, number = zero(), lanes(FAR), lanes(0.0)
+    for index in range(len(hull.vertices_B)):
+        height = dot(hull.vertices_B[index], direction)
+        lowest, number = where(height < level, hull.vertices_B[index], lowest), where(height < level, index, number)
         level = least(height, level)
-    return lowest - centre - axes @ (sign(axes.T @ direction) * half)
+    corner = sign(axes.T @ direction)
+    return lowest - centre - axes @ (corner * half), 16.0 * number + 8.0 + dot(corner, vec(4.0, 2.0, 1.0))
+
+
+@compiled
+def _numbered(hull: Hull, centre: Vec3, axes: Mat3, half: Vec3, number: Lanes) -> Vec3:
+    """The difference that `_lowest` gave a number to, at the present pose."""
+    index, vertex = floor(number * 0.0625), zero()
+    for lane in range(LANES):
+        vertex = where(only(lane), hull.vertices_B[int(index[lane])], vertex)
+    x = number - 16.0 * index - 8.0
+    y = x - 4.0 * sign(x)
+    return vertex - centre - axes @ (vec(sign(x), sign(y), y - 2.0 * sign(y)) * half)
 
 
 @inlined
@@ -111,24 +127,31 @@ def _overlap(hull: Hull, centre: Vec3, axes: Mat3, half: Vec3) -> tuple[Lanes, V
         else:
             side = index - faces
             direction = (axes.x if side < 2 else axes.y if side < 4 else axes.z) * (1.0 - 2.0 * (side % 2))
-        along = dot(_lowest(hull, centre, axes, half, direction), direction)
+        along = dot(_lowest(hull, centre, axes, half, direction)[0], direction)
         separation, best = most(along, separation), where(along > separation, direction, best)
     return separation, best
 
 
 @separate
-def box_distance(hull: Hull, centre: Vec3, axes: Mat3, half: Vec3, wanted: Mask) -> tuple[Lanes, Vec3]:
-    """True distance from a box to the hull, negative in overlap, and the direction from the box.
+def box_distance(
+    hull: Hull, centre: Vec3, axes: Mat3, half: Vec3, wanted: Mask, simplex: Vec3
+) -> tuple[Lanes, Vec3, Vec3]:
+    """True distance from a box to the hull, negative in overlap, the direction from the box, and the last simplex.
 
-    This is Gilbert, Johnson and Keerthi's search (IEEE J. Robotics and Automation 4, 1988) without branches.
+    This is Gilbert, Johnson and Keerthi's search (IEEE J. Robotics and Automation 4, 1988) without branches. A simplex
+    is the numbers of three points. From that of a nearby pose the search mostly ends at once; zero stands for none.
     """
-    nearest = _lowest(hull, centre, axes, half, -centre)
-    a, b, c = nearest, nearest, nearest
+    if anywhere(simplex.x == 0.0):
+        simplex = where(simplex.x == 0.0, vec(1.0, 1.0, 1.0) * _lowest(hull, centre, axes, half, -centre)[1], simplex)
+    a, b = _numbered(hull, centre, axes, half, simplex.x), _numbered(hull, centre, axes, half, simplex.y)
+    c = _numbered(hull, centre, axes, half, simplex.z)
+    nearest, other = _nearest_on_triangle(a, b, c)[0], nearest_on_segment(b, c)
+    nearest = where(dot(other, other) < dot(nearest, nearest), other, nearest)
     separation, direction = lanes(-FAR), unit(-centre)
     going, enclosed = wanted, wanted & (norm(nearest) < _EXACT)
     for _ in range(64):
         toward = unit(nearest)
-        newest = _lowest(hull, centre, axes, half, toward)
+        newest, number = _lowest(hull, centre, axes, half, toward)
         bound = dot(newest, toward)
         better = going & ~enclosed & (bound > separation)
         separation, direction = where(better, bound, separation), where(better, toward, direction)
@@ -147,10 +170,12 @@ def box_distance(hull: Hull, centre: Vec3, axes: Mat3, half: Vec3, wanted: Mask)
         enclosed |= going & (bound < 0.0) & (around | (norm(best) < _EXACT))
         going &= dot(best, best) < dot(nearest, nearest)
         a, b, c = newest, where(take_ca, c, where(take_bc, b, a)), where(take_ca, a, where(take_bc, c, b))
-        nearest = where(going, best, nearest)
+        kept, next_ = where(take_ca, simplex.z, where(take_bc, simplex.y, simplex.x)), simplex.y
+        next_ = where(take_ca, simplex.x, where(take_bc, simplex.z, next_))
+        nearest, simplex = where(going, best, nearest), where(going, vec(number, kept, next_), simplex)
     touching = enclosed | (wanted & (norm(nearest) < _BLURRED))
     if anywhere(touching):
         along_face, face_direction = _overlap(hull, centre, axes, half)
         direction = where(touching & (along_face > separation), face_direction, direction)
         separation = least(most(separation, along_face), 0.0)
-    return where(enclosed, separation, norm(nearest)), direction
+    return where(enclosed, separation, norm(nearest)), direction, simplex

@@ -25,6 +25,7 @@ from roadster.engine.codes import (
     SHEET,
     SPRING,
 )
+from roadster.engine.collision.allowances import closing_room
 from roadster.engine.collision.features import bound_features, can_lie_flat, measure_features, size_of, tilt_of
 from roadster.engine.collision.hulls import edge_distance
 from roadster.engine.collision.pairs import may_touch
@@ -271,7 +272,7 @@ def _is_plane(solid: Solid) -> bool:
 @separate
 def watch_features(engine: Engine, body: Body, other: Body) -> None:
     """Ask for the pairs between two bodies, but for those with planes."""
-    margin = body.allowance + other.allowance
+    margin = closing_room(body, other)
     for solid in body.solids:
         for partner in other.solids:
             first, second = (partner, solid) if partner.role < solid.role else (solid, partner)

@@ -41,11 +41,11 @@ def other_arm(pair: Pair) -> Vec3:
 
 
 @compiled
-def hull_to_box(body: Body, box: Surface, wanted: Mask) -> tuple[Lanes, Vec3]:
-    """The true distance, and the direction from the box."""
+def hull_to_box(body: Body, box: Surface, wanted: Mask, simplex: Vec3) -> tuple[Lanes, Vec3, Vec3]:
+    """The true distance, the direction from the box, and a simplex to start the next search from."""
     centre = body.R.T @ (box.origin - body.position.now)
-    distance, direction = box_distance(body.hulls[0], centre, body.R.T @ box.axes, box.half, wanted)
-    return distance, body.R @ direction
+    distance, direction, simplex = box_distance(body.hulls[0], centre, body.R.T @ box.axes, box.half, wanted, simplex)
+    return distance, body.R @ direction, simplex
 
 
 @compiled
@@ -77,7 +77,7 @@ def _measure_hull(pair: Pair, busy: Mask) -> None:
         if len(surface.neighbours):
             pair.inside = where(is_buried(surface, body.position.now + R @ on_edge), -hull.skin, pair.inside)
     else:
-        pair.gap, pair.normal = hull_to_box(body, surface, pair.near & busy)
+        pair.gap, pair.normal, pair.simplex = hull_to_box(body, surface, pair.near & busy, pair.first_simplex)
         pair.arm = zero()
         return
     pair.gap, pair.normal, pair.arm = distance - hull.skin, normal, core - normal * hull.skin

@@ -67,6 +67,7 @@ def forget(pair: Pair, chosen: Mask) -> None:
     _silence(pair.gap_guard, chosen)
     _silence(pair.gauge, chosen)
     _silence(pair.flat_guard, chosen)
+    pair.first_simplex = where(chosen, 0.0, pair.first_simplex)
     pair.pin, pair.twins = where(~chosen, pair.pin, 0.0), where(chosen, 1.0, pair.twins)
     pair.ground_friction = where(chosen, pair.surface.friction, pair.ground_friction)
     pair.ground_restitution = where(chosen, pair.surface.restitution, pair.ground_restitution)

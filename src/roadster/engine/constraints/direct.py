@@ -128,6 +128,8 @@ def _add_equation(tree: Tree, row: Row, direction: Vec3, held: Mask) -> Mask:
     tree.equations = resized(tree.equations, len(tree.equations) + 1)
     equation = tree.equations[len(tree.equations) - 1]
     equation.row, equation.direction, equation.first_share = row, where(held, direction, 0.0), first
+    if row.exact and row.node.doubtful:
+        tree.firmness *= where(held, pivot * row.heft, 1.0)
     equation.inverse = inverse = where(firm, 1.0 / pivot, 0.0)
     equation.force = where(firm, -motion * inverse, 0.0)
     return held & ~firm
@@ -203,12 +205,12 @@ def _adopt(solver: Solver, tree: Tree, solved: Mask) -> None:
     for link in tree.links:
         shift, turn, used = link.body.shift, link.body.turn, link.used
         shift.used, turn.used = where(solved, used, shift.used), where(solved, used, turn.used)
-        if anywhere(used):
+        if anywhere(used) and not (tree.brief and link.body.posed):
             shift.value = where(solved, (link.shift - cross(link.turn, link.arm)) * shift.free, shift.value)
             turn.value = where(solved, (link.body.R.T @ link.turn) * turn.free, turn.value)
     for row in solver.rows:
         row.force = where(solved, row.direct, row.force)
-        if not row.exact:
+        if not (row.exact or tree.brief):
             motion = row.bias
             for index in range(row.count):
                 motion += row.terms[index].lever.T @ row.terms[index].node.value
@@ -231,7 +233,7 @@ def solve_linked(engine: Engine, chosen: Mask, precision: Lanes, lenient: bool) 
     if anywhere(solved):
         move_outward(tree, accelerating)
     if anywhere(solved) and len(solver.rows):
-        tree.equations = resized(tree.equations, 0)
+        tree.equations, tree.firmness = resized(tree.equations, 0), lanes(1.0)
         solved = _hold_rows(solver, tree, solved)
         solved &= _find_forces(solver, tree)
         move_outward(tree, accelerating)

@@ -16,9 +16,10 @@ from roadster.engine.constraints.resistance import hold_resistances, resisting
 from roadster.engine.constraints.rows import begin_solve, enlist, read_velocities, velocity_of
 from roadster.engine.constraints.solver import precision_for
 from roadster.engine.constraints.tree import move_links
-from roadster.engine.elements.joints import HINGE, MOTOR_WORK, measure
+from roadster.engine.elements.joints import HINGE, MOTOR_WORK, SLIDER, measure
 from roadster.engine.jit.compiler import compiled, separate
 from roadster.engine.jit.lanes import Mask, anywhere, clip, dot, lanes, least, mask, norm, vec, where, zero
+from roadster.engine.jit.records import resized
 from roadster.engine.ledger import FRICTION_WORK, add_sudden_work
 from roadster.engine.model import Engine
 from roadster.engine.model.constraints import LEAST_FIRMNESS
@@ -27,6 +28,8 @@ from roadster.engine.rigid_body import place, turn_by
 _SMALL_MOVE = 3e-7  # metres or radians: Newton's method leaves the square of this, which is rounding
 _MOST_MOVES = 8
 _MOST_SCRUB = 0.02  # m/s: the most that a steered wheel's sticking may change its body's velocity by
+# A rank holds for just one step near a singular position, and at a run's start, which may be at one.
+_FIRST_STEPS, _REGULAR = 4.0, 0.02
 _SHAKY = 100.0  # tolerances, of the kinetic energy plus a joule for each kilogram
 
 
@@ -35,7 +38,8 @@ def remeasure_joints(engine: Engine, chosen: Mask) -> None:
     for joint in engine.joints:
         if joint.kind == HINGE and not joint.linked and anywhere(chosen):
             read_angle(joint, chosen)
-        measure(joint)
+        if joint.stops or joint.kind == SLIDER or not joint.linked:
+            measure(joint)
     aim_joints(engine)
 
 
@@ -110,6 +114,7 @@ def _rank_joints(engine: Engine, chosen: Mask) -> None:
     if len(engine.tree.links):  # The direct solve's pivots, which follow, have a scale of their own.
         for row in engine.solver.loose_rows:
             row.node.firmest = where(chosen & engine.fresh, LEAST_FIRMNESS, row.node.firmest)
+    doubted = (engine.steps < _FIRST_STEPS) | (engine.solver.regularity < _REGULAR)
     for joint in engine.joints:
         count, ones = lanes(0.0), vec(1.0, 1.0, 1.0)
         for index in range(joint.holds_point + joint.holds_turn):
@@ -118,6 +123,8 @@ def _rank_joints(engine: Engine, chosen: Mask) -> None:
         if joint.follows:
             count += dot(ones - joint.gear_row.node.kept, ones)
         joint.dependent = where(chosen, least(count, joint.dependent), joint.dependent)
+        doubted |= count > joint.dependent
+    engine.tree.ranked_at = where(chosen, where(doubted, 0.0, engine.tree.firmness), engine.tree.ranked_at)
 
 
 @compiled
@@ -187,10 +194,10 @@ def remove_drift(engine: Engine) -> None:
 
 
 @separate
-def close_joints(engine: Engine) -> None:
+def close_joints(engine: Engine, speeds: bool) -> None:
     """The same for the joints alone, in a state interpolated for a sample. It changes nothing else."""
     everywhere, precision = mask(True), precision_for(engine, 1.0)
-    for body in engine.bodies:
+    for body in engine.bodies if not len(engine.tree.links) else resized(engine.bodies, 0):
         place(body)
     remeasure_joints(engine, everywhere)
     open_ = everywhere
@@ -200,6 +207,8 @@ def close_joints(engine: Engine) -> None:
         open_ = _move_bodies(engine, open_)
         if not anywhere(open_):
             break
+    if not speeds:
+        return
     read_velocities(engine)
     _hold_joints(engine, everywhere, VELOCITY)
     solve_rows(engine, everywhere, precision, True)

@@ -28,6 +28,7 @@ from roadster.engine.ledger import add_work
 from roadster.engine.model import Body, Engine, Row
 
 _OPEN = 1e-11  # metres or radians: less drift than this is not worth a restart
+_OPEN_SHARE = 0.1  # of the tolerance, for the joints that close a tree of links
 _MOST_OPENING = 10.0  # tolerances
 _NEARLY_SINGULAR = 1e-3  # of a loop's usual regularity: about two degrees from a singular position
 _STRAINED = 1e3  # m/s^2: a motor that was asked for this when a run failed is the cause
@@ -80,7 +81,6 @@ def _take_body(engine: Engine, body: Body) -> None:
 
 @separate
 def take_joint_forces(engine: Engine, watching: bool) -> None:
-    solver = engine.solver
     note_strains(engine)
     for joint in engine.joints:
         if joint.motor.present:
@@ -99,13 +99,22 @@ def take_joint_forces(engine: Engine, watching: bool) -> None:
     for body in engine.bodies:
         if body.held:
             _take_body(engine, body)
-    solver.opening = lanes(0.0)
-    solver.drifted |= engine.tree.indirect & solver.doubts  # The general solve's ranks hold only for a step.
+    _watch_gaps(engine)
+
+
+@compiled
+def _watch_gaps(engine: Engine) -> None:
+    solver, tree = engine.solver, engine.tree
+    solver.opening, direct = lanes(0.0), ~tree.indirect & (len(tree.links) > 0)
+    allowed = where(direct, most(_OPEN, _OPEN_SHARE * engine.tolerance), _OPEN)
     for row in solver.loose_rows:
         gap = norm(row.gap)
-        solver.drifted |= (gap > _OPEN) | row.node.doubtful  # A loop's rank is judged again at each restart.
+        solver.drifted |= gap > allowed
         if row.node.doubtful:
             solver.opening = most(gap, solver.opening)
+    # A restart ranks the equations again. Only the direct solve can tell that this would change nothing.
+    steady = (tree.firmness > 0.5 * tree.ranked_at) & (tree.firmness < 4.0 * tree.ranked_at)
+    solver.drifted |= ~(direct & (steady | (len(solver.loose_rows) == 0))) & solver.doubts
 
 
 @separate

@@ -35,7 +35,6 @@ from roadster.engine.jit.lanes import (
     Mat3,
     Vec3,
     across,
-    atan2,
     columns,
     cross,
     dot,
@@ -47,6 +46,7 @@ from roadster.engine.jit.lanes import (
     zero,
 )
 from roadster.engine.model import Engine, Row
+from roadster.engine.series import atan2
 
 POSITION, VELOCITY, IMPULSE, ACCELERATION = range(4)
 

@@ -148,7 +148,8 @@ def rest(engine: Engine, watching: bool) -> None:
     for body in engine.bodies:
         body.shift.load = (body.force - vec(0.0, 0.0, engine.gravity * body.mass)) * body.shift.free
         body.turn.load = (body.R.T @ body.moment - _gyroscopic_B(body)) * body.turn.free
-    if solver.jointed:
+    solver.level, engine.tree.brief = ACCELERATION, not watching
+    if solver.drifts:
         aim_joints(engine)
         hold_exactly(engine, mask(True), ACCELERATION)
         hold_coordinates(engine, mask(True), ACCELERATION)
@@ -159,6 +160,7 @@ def rest(engine: Engine, watching: bool) -> None:
         enlist_resistances(engine)
     share = 1e-5 if engine.sampling else 1e-4 if watching else 1e-2  # A column adds up the errors of a whole stack.
     solver.failed |= solve_rows(engine, engine.busy, precision_for(engine, share), False)
+    engine.tree.brief = False
     for body in engine.bodies:
         if watching or not body.posed:
             _take_acceleration(body)
@@ -173,7 +175,7 @@ def rest(engine: Engine, watching: bool) -> None:
                 _foresee(engine, pair)
     if engine.has_resistance:
         take_resistances(engine, watching)
-    if solver.jointed:
+    if solver.drifts or (solver.jointed and watching):
         take_joint_forces(engine, watching)
     if watching:
         solver.failed |= solver.jammed & ~solver.pending

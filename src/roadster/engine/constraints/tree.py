@@ -12,7 +12,8 @@ from roadster.engine.elements.joints import BALL, HINGE, SLIDER, Joint
 from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import Lanes, Mask, Vec3, cross, dot, lanes, vec, where, zero
 from roadster.engine.model import Engine, Link
-from roadster.engine.rigid_body import carry_along, cos_sin, find_attitude, place, times_quaternion
+from roadster.engine.rigid_body import carry_along, find_attitude, place, rotation_matrix, times_quaternion
+from roadster.engine.series import cos_sin
 
 
 @inlined
@@ -44,10 +45,12 @@ def _hang(link: Link) -> None:
             link.twirl, spin = cross(spin, axis) * speed, spin + axis * speed
         else:
             reach, sliding = reach + axis * coordinate, axis * speed
-    if joint.kind != BALL:
+    if joint.kind == BALL:
+        find_attitude(body)
+    else:
         body.quaternion_scalar.now, body.quaternion_vector.now = times_quaternion(parent, scalar, vector)
-        body.momentum.now = spin * body.inertia_B.x.x
-    find_attitude(body)
+        body.R = rotation_matrix(body.quaternion_scalar.now.x, body.quaternion_vector.now)
+        body.spin, body.rates_B, body.momentum.now = spin, body.R.T @ spin, spin * body.inertia_B.x.x
     arm = body.R @ (joint.other_arm_B if link.reversed else joint.arm_B)
     sweep, own_sweep = cross(parent.spin, reach) + sliding, cross(body.spin, arm)
     body.position.now = parent.position.now + (reach - arm)

@@ -12,7 +12,6 @@ from roadster.engine.jit.lanes import (
     Mat3,
     Vec3,
     anywhere,
-    columns,
     cross,
     dot,
     lanes,
@@ -21,11 +20,10 @@ from roadster.engine.jit.lanes import (
     most,
     norm,
     sqrt,
-    vec,
     where,
     zero,
 )
-from roadster.engine.matrices import inverse
+from roadster.engine.matrices import diagonal, identity, inverse, trace
 from roadster.engine.model import Body
 from roadster.engine.propellant import point_inertia
 
@@ -43,14 +41,13 @@ def _leverage(body: Body) -> tuple[Lanes, Vec3, Mat3, Mat3]:
         total += thruster.share
         centre += thruster.nominal_arm_B * thruster.share
     centre = centre / total
-    identity = columns(vec(1.0, 0.0, 0.0), vec(0.0, 1.0, 0.0), vec(0.0, 0.0, 1.0))
-    spread = identity * 0.0
+    spread = diagonal(zero())
     for thruster in body.thrusters:
         arm = thruster.nominal_arm_B - centre
         spread += point_inertia(arm) * thruster.share
     # Mounts in a line, or a single one, give no couple about some axis.
-    damping = 1e-7 * (spread.x.x + spread.y.y + spread.z.z + total * dot(centre, centre)) + 1e-30
-    return total, centre, spread, inverse(spread + identity * damping)
+    damping = 1e-7 * (trace(spread) + total * dot(centre, centre)) + 1e-30
+    return total, centre, spread, inverse(spread + identity() * damping)
 
 
 @compiled

@@ -20,7 +20,6 @@ from roadster.engine.jit.lanes import (
     Mat3,
     Vec3,
     anywhere,
-    atan2,
     clip,
     cross,
     dot,
@@ -39,6 +38,7 @@ from roadster.engine.jit.lanes import (
 from roadster.engine.model import Body, Controller, Engine
 from roadster.engine.propellant import lightened
 from roadster.engine.rigid_body import centre_of, centre_velocity, quaternion_of, rotation_matrix
+from roadster.engine.series import atan2
 
 _NO_THRUST = 1e-20  # newtons: a dry nozzle's limit, where zero would leave nothing to share among
 _SHORTEST_STEER = 1.0  # seconds to go, below which the steering gains stop growing
@@ -130,8 +130,9 @@ def _tick(engine: Engine, body: Body, controller: Controller, due: Mask, time: L
     position, velocity, R, rates_B = centre_of(body), centre_velocity(body), body.R, body.rates_B
     if controller.noisy:
         draw = controller.ticks * len(engine.bodies) + body.index
-        position += normal_vector(engine.seed, 4.0 * draw) * controller.position_noise
-        velocity += normal_vector(engine.seed, 4.0 * draw + 1.0) * controller.velocity_noise
+        if controller.descends:
+            position += normal_vector(engine.seed, 4.0 * draw) * controller.position_noise
+            velocity += normal_vector(engine.seed, 4.0 * draw + 1.0) * controller.velocity_noise
         R = R @ _rotation(normal_vector(engine.seed, 4.0 * draw + 2.0) * controller.attitude_noise)
         rates_B += normal_vector(engine.seed, 4.0 * draw + 3.0) * controller.rate_noise
     progress, thrust_B = lag_progress(controller, engine.time), zero()

@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from roadster.engine.jit.compiler import compiled
-from roadster.engine.jit.lanes import Lanes, Vec3, only, vec, where, zero
+from roadster.engine.jit.lanes import Lanes, Vec3, lanes, only, sqrt, vec, where
 from roadster.engine.jit.layout import LANES
+from roadster.engine.series import cos, logarithm
 
 _GOLDEN, _FIRST, _SECOND = map(np.uint64, (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB))
 
@@ -21,16 +22,16 @@ def _hash(seed: int, counter: int) -> int:
 
 
 @compiled
-def _normal(stream: int, counter: int) -> float:
-    size, turn = (_hash(stream, 2 * counter + 1) + 1) / 2.0**53, _hash(stream, 2 * counter + 2) / 2.0**53
-    return math.sqrt(-2.0 * math.log(size)) * math.cos(math.tau * turn)
+def _normal(seed: Lanes, counter: Lanes) -> Lanes:
+    size, turn = lanes(0.0), lanes(0.0)
+    for lane in range(LANES):
+        stream, first = _hash(int(seed[lane]), 1), 2 * int(counter[lane])
+        size = where(only(lane), _hash(stream, first + 1) + 1, size)
+        turn = where(only(lane), _hash(stream, first + 2), turn)
+    return sqrt(-2.0 * logarithm(size * 2.0**-53)) * cos(turn * (math.tau * 2.0**-53))
 
 
 @compiled
 def normal_vector(seed: Lanes, counter: Lanes) -> Vec3:
-    drawn = zero()
-    for lane in range(LANES):
-        stream, first = _hash(int(seed[lane]), 1), 3 * int(counter[lane])
-        sample = vec(_normal(stream, first), _normal(stream, first + 1), _normal(stream, first + 2))
-        drawn = where(only(lane), sample, drawn)
-    return drawn
+    first = 3.0 * counter
+    return vec(_normal(seed, first), _normal(seed, first + 1.0), _normal(seed, first + 2.0))

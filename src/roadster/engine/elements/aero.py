@@ -18,7 +18,6 @@ from roadster.engine.jit.lanes import (
     Lanes,
     Vec3,
     across,
-    atan2,
     clip,
     cross,
     dot,
@@ -27,7 +26,6 @@ from roadster.engine.jit.lanes import (
     least,
     norm,
     only,
-    sin,
     sqrt,
     unit,
     vec,
@@ -38,6 +36,7 @@ from roadster.engine.ledger import add_work, term
 from roadster.engine.lookup import segment_at, smoothstep
 from roadster.engine.model import Body, Command, Engine, Peak
 from roadster.engine.rigid_body import centre_of, centre_velocity, power
+from roadster.engine.series import atan2, sin
 
 STALL_WIDTH = math.radians(10)
 """The angle over which attached flow gives way to the flat plate's."""

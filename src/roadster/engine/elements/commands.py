@@ -3,9 +3,10 @@
 from roadster.engine.codes import GUST
 from roadster.engine.elements.hooks import clear, obey
 from roadster.engine.jit.compiler import compiled
-from roadster.engine.jit.lanes import Lanes, cos, sin
+from roadster.engine.jit.lanes import Lanes
 from roadster.engine.lookup import smoothstep
 from roadster.engine.model import Command, Engine
+from roadster.engine.series import cos, sin
 
 
 @compiled

@@ -10,8 +10,9 @@ from __future__ import annotations
 import math
 
 from roadster.engine.jit.compiler import compiled, inlined, separate
-from roadster.engine.jit.lanes import Lanes, Vec3, atan2, cos, exp, lanes, least, most, sign, sin, sqrt, vec
+from roadster.engine.jit.lanes import Lanes, Vec3, exp, lanes, least, most, sign, sqrt, vec
 from roadster.engine.model.wheel import Magic
+from roadster.engine.series import atan2, cos, sin
 
 
 @inlined

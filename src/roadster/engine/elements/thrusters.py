@@ -6,11 +6,12 @@ from roadster.engine.codes import EVENT_KINDS, HYSTERESIS
 from roadster.engine.elements.friction import slip_scale
 from roadster.engine.events import happen
 from roadster.engine.jit.compiler import compiled, inlined
-from roadster.engine.jit.lanes import Lanes, Mask, Vec3, anywhere, cross, exp, lanes, mask, norm, vec, where, zero
+from roadster.engine.jit.lanes import Lanes, Mask, Vec3, anywhere, cross, lanes, mask, norm, vec, where, zero
 from roadster.engine.jit.layout import Ref, Struct
 from roadster.engine.ledger import add_work, term
 from roadster.engine.model import Body, Command, Controller, Engine, Signal, Tank
 from roadster.engine.rigid_body import power
+from roadster.engine.series import decay
 
 SATURATE, WORK = EVENT_KINDS.index("saturate"), term("thrust")
 
@@ -45,7 +46,7 @@ class Thruster(Struct):
 @inlined
 def lag_progress(controller: Controller, time: Lanes) -> Lanes:
     """How much of the last order a first-order lag has delivered."""
-    return where(controller.lag > 0.0, 1.0 - exp((controller.last_tick - time) / controller.lag), 1.0)
+    return where(controller.lag > 0.0, 1.0 - decay((time - controller.last_tick) / controller.lag), 1.0)
 
 
 @inlined

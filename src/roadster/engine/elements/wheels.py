@@ -20,15 +20,12 @@ from roadster.engine.jit.lanes import (
     Mask,
     Vec3,
     anywhere,
-    atan2,
     columns,
-    cos,
     cross,
     dot,
     lanes,
     most,
     sign,
-    sin,
     vec,
     where,
     zero,
@@ -38,6 +35,7 @@ from roadster.engine.matrices import diagonal, inverse, outer
 from roadster.engine.model import Body, Command, Engine
 from roadster.engine.model.wheel import Chassis, Wheel
 from roadster.engine.rigid_body import angular_acceleration_B, point_velocity
+from roadster.engine.series import atan2, cos, sin
 
 WORK = term("steering")
 

@@ -4,6 +4,7 @@ import math
 
 from roadster.engine.angles import take_bearings
 from roadster.engine.codes import (
+    ADAPTIVE_8,
     ADVANCE,
     CHATTER,
     CLASSROOM,
@@ -14,6 +15,7 @@ from roadster.engine.codes import (
     EVENT_DRAIN,
     GOING,
     HOLD,
+    HUGE,
     NEEDS_SYSTEMS,
     OBSERVE,
     OVERFLOW,
@@ -23,6 +25,7 @@ from roadster.engine.codes import (
     TOO_MANY_STEPS,
     UNSOLVED,
 )
+from roadster.engine.collision.allowances import overran
 from roadster.engine.collision.broad_phase import cull
 from roadster.engine.collision.trespass import find_trespass
 from roadster.engine.collision.watchlist import forget, furnish
@@ -42,7 +45,6 @@ from roadster.engine.jit.lanes import (
     Mask,
     anywhere,
     clip,
-    dot,
     floor,
     lanes,
     least,
@@ -50,7 +52,6 @@ from roadster.engine.jit.lanes import (
     most,
     norm,
     only,
-    sqrt,
     where,
 )
 from roadster.engine.jit.layout import LANES
@@ -59,9 +60,6 @@ from roadster.engine.laws.vetting import vet
 from roadster.engine.model import Engine
 from roadster.engine.observation import observe_all
 from roadster.engine.rigid_body import place
-
-HUGE = 1e100
-"""A state beyond this has overflowed: its square is about to."""
 
 _MOST_STALLS = 2000
 _LONGEST_WAIT = 0.15  # of a run's steps
@@ -163,17 +161,14 @@ def _choose_step(engine: Engine) -> tuple[Mask, Lanes]:
 
 
 @inlined
-def _overran(engine: Engine) -> Mask:
-    """Whether a body moved further than the choice of pairs allowed for."""
-    overran = mask(False)
-    for body in engine.bodies:
-        speed, spin = lanes(0.0), lanes(0.0)
-        for stage in range(engine.method.stages + 1):
-            velocity, rates = body.position.slopes[stage], body.turns.slopes[stage]
-            speed, spin = most(speed, dot(velocity, velocity)), most(spin, dot(rates, rates))
-        body.pace = sqrt(speed) + sqrt(spin) * body.reach
-        overran |= (body.pace * engine.step > body.allowance) & (body.pace < HUGE)
-    return overran
+def _heeding_trend(engine: Engine, factor: Lanes, accepted: Mask) -> Lanes:
+    """Where the best step is shrinking, expect it to go on (Gustafsson). An eighth-order step is dear to reject."""
+    if engine.method.kind != ADAPTIVE_8:
+        return factor
+    best, telling = engine.step * factor, accepted & (factor < 2.0) & ~engine.stiffness.implicit
+    shrinking = where(telling, clip(best / engine.trend, 0.5, 1.0), 1.0)
+    engine.trend = where(telling, best, where(accepted, 0.0, engine.trend))
+    return factor * shrinking
 
 
 @inlined
@@ -187,7 +182,11 @@ def _judge(engine: Engine) -> Mask:
             squared, opened = judge_loops(engine, squared)
             unsolved |= opened
         accepted &= (squared <= 1.0) & ~unsolved
-        factor = clip(step_factor(engine, squared), 0.03, where(unsolved, 0.5, where(engine.rejected, 1.0, 6.0)))
+        factor = clip(
+            _heeding_trend(engine, step_factor(engine, squared), accepted),
+            0.03,
+            where(unsolved, 0.5, where(engine.rejected, 1.0, 6.0)),
+        )
         # A step cut short by a breakpoint says little about how long the next may be.
         kept = where(accepted & (factor > 1.0), engine.proposal, 0.0)
         engine.proposal = least(most(engine.step * factor, kept), engine.duration)
@@ -196,10 +195,7 @@ def _judge(engine: Engine) -> Mask:
         engine.status = where(collapsed, where(squared < HUGE, COLLAPSE, OVERFLOW), engine.status)
         engine.status = where(collapsed & unsolved, UNSOLVED, engine.status)
     if engine.culls:
-        overran = _overran(engine)
-        for body in engine.bodies:
-            body.pace = where(accepted & overran, body.pace, 0.0)
-        accepted &= ~overran
+        accepted &= ~overran(engine, accepted)
     return accepted
 
 

@@ -8,11 +8,13 @@ the search moves on to the rest of the step.
 
 import math
 
+from roadster.engine.codes import MEASURED
 from roadster.engine.dynamics import evaluate
 from roadster.engine.integrate.stepper import interpolate
 from roadster.engine.jit.compiler import compiled, inlined
 from roadster.engine.jit.lanes import Lanes, Mask, anywhere, clip, lanes, least, mask, most, sqrt, where
 from roadster.engine.jit.layout import Ref, Table
+from roadster.engine.jit.records import resized
 from roadster.engine.model import Engine, Signal
 
 NUDGE = 3e-8
@@ -34,6 +36,9 @@ def read_signals(engine: Engine, time: Lanes) -> None:
         signal.high = signal.value
     for pair in engine.rigid_pairs:
         pair.warm = where(engine.busy, pair.force, pair.warm)
+    for pair in engine.pairs if len(engine.gauges) > engine.own_gauges else resized(engine.pairs, 0):
+        if pair.law == MEASURED:
+            pair.first_simplex = where(engine.busy & pair.near, pair.simplex, pair.first_simplex)
     for track in engine.states:
         track.now += track.rate * NUDGE
     evaluate(engine, time + NUDGE, True)

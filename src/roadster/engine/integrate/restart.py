@@ -27,7 +27,7 @@ from roadster.engine.integrate.stepper import rewind
 from roadster.engine.integrate.switches import report, switch
 from roadster.engine.integrate.timeline import schedule
 from roadster.engine.jit.compiler import compiled, separate
-from roadster.engine.jit.lanes import Lanes, Mask, anywhere, lanes, mask, most, vec, where
+from roadster.engine.jit.lanes import Lanes, Mask, anywhere, lanes, mask, most, vec, where, zero
 from roadster.engine.laws.evaluation import announce, note_arrival
 from roadster.engine.model import Body, Engine
 from roadster.engine.rigid_body import normalise
@@ -59,7 +59,7 @@ def _refuse_overlaps(engine: Engine) -> None:
     for body in engine.bodies:  # A box can pierce a hull with no corner of either inside the other.
         for surface in engine.surfaces:
             if surface.shape == BOX and may_touch(body, surface.owner) and hull_meets(body, surface, engine.ghost):
-                distance = hull_to_box(body, surface, engine.fresh)[0]
+                distance = hull_to_box(body, surface, engine.fresh, zero())[0]
                 _refuse(engine, body, HULL, surface.name, -distance, body.hulls[0].skin)
 
 

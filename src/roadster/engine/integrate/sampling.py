@@ -3,6 +3,7 @@
 import math
 
 from roadster.engine.angles import take_bearings, unwrapped_angles
+from roadster.engine.codes import FORCES_AND_SPEEDS
 from roadster.engine.constraints.drift import close_joints
 from roadster.engine.constraints.tree import pose_links
 from roadster.engine.dynamics import evaluate
@@ -46,10 +47,11 @@ def _evaluate_samples(engine: Engine, time: Lanes) -> None:
                 place(body)
             follow_state(engine, time)
         apply_commands(engine, time)  # for the motors' speeds
-        close_joints(engine)
-    if engine.motion_only:
+        close_joints(engine, engine.omitted != FORCES_AND_SPEEDS)
+    if engine.omitted:
         for joint in engine.joints:
-            measure(joint)
+            if not joint.linked:
+                measure(joint)
     else:
         evaluate(engine, time, True)
     engine.sampling = False
@@ -115,7 +117,7 @@ def record(engine: Engine, until: float, at_end: bool) -> None:
                 _recall_answers(engine, (time - engine.time) / (until - engine.time))
         if engine.detailed:
             _evaluate_samples(engine, time)
-            if not engine.motion_only:
+            if not engine.omitted:
                 observe_all(engine)
         for body in engine.sampled_bodies:
             body.sampled_angles = unwrapped_angles(body)

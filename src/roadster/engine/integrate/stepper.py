@@ -3,7 +3,7 @@
 The step is an explicit Runge-Kutta one, except in the lanes that `stiffness` has handed to `radau`.
 """
 
-from roadster.engine.codes import ADAPTIVE_8, CLASSROOM
+from roadster.engine.codes import ADAPTIVE_8, CLASSROOM, RK4
 from roadster.engine.constraints.tree import pose_links
 from roadster.engine.dynamics import evaluate
 from roadster.engine.integrate.dense import dense_change
@@ -11,8 +11,9 @@ from roadster.engine.integrate.radau import implicit_interpolant, implicit_step
 from roadster.engine.jit.compiler import compiled, inlined
 from roadster.engine.jit.lanes import Lanes, Mask, Vec3, anywhere, dot, lanes, mask, most, sqrt, where, zero
 from roadster.engine.jit.layout import Ref, Table
-from roadster.engine.model import Engine, Track
-from roadster.engine.rigid_body import angular_acceleration_B, normalise, place, turn_by
+from roadster.engine.jit.records import resized
+from roadster.engine.model import Body, Engine, Track
+from roadster.engine.rigid_body import angular_acceleration_B, keep_energy, normalise, place, turn_by
 
 _ROW = 16
 
@@ -45,6 +46,15 @@ def rewind(engine: Engine) -> None:
             track.now = track.start
 
 
+@inlined
+def _keep_if_free(engine: Engine, body: Body, moment: Vec3, impulse: Vec3) -> None:
+    if engine.method.kind < RK4 and not (body.held or len(body.tankage)):
+        free = dot(moment, moment) + dot(impulse, impulse) == 0.0
+        free &= dot(body.momentum.start, body.momentum.start) > 0.0
+        if anywhere(free):
+            keep_energy(body, free)
+
+
 @compiled
 def take_step(engine: Engine) -> None:
     """Leave the step's result in every track's `end` and `now`."""
@@ -56,6 +66,7 @@ def take_step(engine: Engine) -> None:
     if anywhere(engine.stiffness.implicit):
         implicit_step(engine)
     for body in engine.bodies:
+        _keep_if_free(engine, body, body.momentum.slopes[0], body.momentum.end - body.momentum.start)
         normalise(body, mask(True))
         body.quaternion_scalar.end, body.quaternion_vector.end = body.quaternion_scalar.now, body.quaternion_vector.now
     engine.interpolating = False
@@ -141,8 +152,11 @@ def interpolate(engine: Engine, tracks: Table[Ref[Track]], fraction: Lanes) -> N
         return
     if not engine.interpolating:
         _prepare_interpolant(engine)
+    turned = len(tracks) > 1  # An attitude is two tracks.
     for track in tracks:
         track.now = track.start + dense_change(track.dense, engine.method.terms, fraction)
+    for body in engine.bodies if turned else resized(engine.bodies, 0):
+        _keep_if_free(engine, body, body.momentum.dense[1], body.momentum.dense[0])
     if len(engine.tree.links) and len(tracks):
         pose_links(engine)
 

@@ -19,6 +19,7 @@ from roadster.engine.jit.layout import LANES, Lanes, Mask, Mat3, Vec3
 
 DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
 BITS = ir.VectorType(ir.IntType(1), LANES)
+_WORDS = ir.VectorType(ir.IntType(64), LANES)
 _INDEX = ir.IntType(32)
 _FUSE = ("contract",)  # Fused multiply-add only: full fast-math would remove the NaN checks.
 _ON_X86 = platform.machine().lower() in ("x86_64", "amd64")
@@ -308,6 +309,21 @@ def unit(builder, vector):
 def across(builder, vector, normal):
     """What is left of a vector without its part along a unit normal."""
     return _subtract(builder, vector, _multiply(builder, normal, _product(builder, vector, normal)))
+
+
+@_function(NUMBER)
+def power_of_two(builder, whole):
+    """For a whole number from -1022 to 1023. Adding 2^52 leaves it in the low bits."""
+    bits = builder.bitcast(builder.fadd(whole, _constant(2**52 + 1023)), _WORDS)
+    return builder.bitcast(builder.shl(bits, _WORDS([52] * LANES)), DOUBLES)
+
+
+@_function(NUMBER)
+def exponent_of(builder, number):
+    """Of the greatest power of two that is not above a positive number."""
+    bits = builder.lshr(builder.bitcast(number, _WORDS), _WORDS([52] * LANES))
+    placed = builder.or_(bits, builder.bitcast(_constant(2**52), _WORDS))
+    return builder.fsub(builder.bitcast(placed, DOUBLES), _constant(2**52 + 1023))
 
 
 @_function(NUMBER)

@@ -30,6 +30,7 @@ class Body(Struct):
     inverse_inertia_B: Mat3  # zero about locked axes
     free_turns: Vec3  # one for each world axis that it may turn about
     reach: Lanes  # from the centre of mass to its furthest contact, hull point or solid
+    round_B: Vec3  # an axis through its datum that all of those are round about, or zero
     carries_obstacle: bool
     crushable: Lanes  # the most that it can lose
     shift: Ref[Node]  # its unknowns, in a scenario with constraints
@@ -78,6 +79,8 @@ class Body(Struct):
     moment: Vec3
     allowance: Lanes  # how far its points may move in this step without meeting an unwatched solid
     pace: Lanes  # their top speed in an attempt that overran that
+    stir: Lanes  # the same two as seen from the root of its assembly
+    stir_pace: Lanes
     sweep_low: float  # its extent along the sweep axis, over all lanes
     sweep_high: float
     group: Lanes  # the same for those of an assembly that no released joint has parted

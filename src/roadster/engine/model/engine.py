@@ -94,7 +94,7 @@ class Engine(Struct, more={entry.name: f"Table[Ref[{entry.record}]]" for entry i
     sample_times: Table[float]
     sample_words: Table[int]
     samples: Table[float]  # a row for each word, padded by LANES
-    motion_only: bool  # samples need the joints closed, but no forces
+    omitted: int  # what samples do without: nothing, FORCES, or FORCES_AND_SPEEDS
     detailed: bool  # samples need the modes as well as the state; if not, they need only
     sampled_tracks: Table[Ref[Track]]  # these tracks,
     sampled_bodies: Table[Ref[Body]]  # and these bodies' attitudes
@@ -127,6 +127,7 @@ class Engine(Struct, more={entry.name: f"Table[Ref[{entry.record}]]" for entry i
     time: Lanes
     step: Lanes
     proposal: Lanes
+    trend: Lanes  # the step that the last accepted one's error asked for
     cap: Lanes  # limits on the step: from the state,
     stride: Lanes  # and from the choice of pairs
     roam: Lanes  # the most that any body's allowance may be
@@ -155,5 +156,5 @@ class Engine(Struct, more={entry.name: f"Table[Ref[{entry.record}]]" for entry i
         *("method", "world", "no_surface", "sweep_order", "boundless", "states", "guards", "gauges", "pool", "block"),
         *("reset_words", "reset_values", "varied_words", "varied_values", "outcome_words", "outcomes", "events"),
         *("sample_times", "sample_words", "samples", "sample_count", "detailed", "sampled_tracks", "sampled_bodies"),
-        *("tape", "stiffness", "systems", "listener", "spent", "trial", "candidates", "tree", "motion_only"),
+        *("tape", "stiffness", "systems", "listener", "spent", "trial", "candidates", "tree", "omitted"),
     )

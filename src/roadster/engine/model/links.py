@@ -78,4 +78,7 @@ class Tree(Struct):
     freedoms: Table[Ref[Freedom]]  # those of the present solve
     equations: Table[Equation]
     shares: Table[Lanes]  # for each equation: its effort on each freedom, and then its overlap with each before it
+    brief: bool  # the next solve need not say how bodies move that follow from their joints
+    firmness: Lanes  # the product of the loops' pivots in the last solve, which is zero at a singular position,
+    ranked_at: Lanes  # and that when the equations were last ranked
     indirect: Mask  # the last solve was the general one

@@ -76,6 +76,8 @@ class Pair(Struct):
     load: Lanes
     force: Vec3
     energy: Lanes
+    simplex: Vec3  # with which the search for its clearance ended,
+    first_simplex: Vec3  # and that when signals were last read, from which the next starts
     stretch: Track  # of the tangential spring
     gap_guard: Signal
     grip_guard: Signal
