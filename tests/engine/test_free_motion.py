@@ -41,6 +41,12 @@ def test_tumbling_follows_jacobis_solution():
     assert np.ptp(result.vector("b_", "hx hy hz"), axis=0) == approx(0, abs=1e-13)
 
 
+@pytest.mark.parametrize("rates", [[0.05, 5, 0.05], [1e-6, 5, 0], [3, 2, 1], [0, 0, 5], [1e-4, 1e-4, 5]])
+def test_a_free_body_keeps_its_energy_at_the_default_tolerance(rates):
+    result = simulate(scene(100, {"b": {"mass": 1, "inertia": [2, 3, 4], "rates": rates}}, gravity=0, sample=0.037))
+    assert result.vector("b_", "p q r") ** 2 @ [2, 3, 4] == approx(np.square(rates) @ [2, 3, 4], rel=1e-9)
+
+
 def test_offset_thrusters_against_scipy_with_euler_equations():
     inertia, com = np.array([[2, 0.2, -0.1], [0.2, 3, 0.3], [-0.1, 0.3, 4]]), np.array([0.1, 0, -0.2])
     at, body_thrust, world_thrust = np.array([0.5, 0.3, 0]), np.array([0, 1, -4.0]), np.array([2.0, 0, 1])

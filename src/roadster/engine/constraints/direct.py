@@ -7,7 +7,7 @@ it has, or if rows are redundant or many, the lane is left to the general solve.
 """
 
 from roadster.engine.constraints.factor import rank
-from roadster.engine.constraints.joints import ACCELERATION, hold_tree
+from roadster.engine.constraints.joints import ACCELERATION, aim_joints, hold_tree, is_needed
 from roadster.engine.constraints.laws import nearest_allowed
 from roadster.engine.constraints.recursion import fold_inward, move_outward, share_load
 from roadster.engine.constraints.solver import solve
@@ -68,7 +68,7 @@ def _overlap(tree: Tree, first: int, second: int) -> Lanes:
     """The motion along one equation, for a unit force along another."""
     shares, total = tree.shares, lanes(0.0)
     for place in range(len(tree.freedoms)):
-        total += shares[first + place] * shares[second + place] * tree.freedoms[place].ease
+        total += shares[first + place] * shares[second + place]
     return total
 
 
@@ -151,6 +151,8 @@ def _hold_rows(solver: Solver, tree: Tree, tried: Mask) -> Mask:
     for row in solver.rows:
         if row.exact and row.node.doubtful and anywhere(solver.ranking & tried):
             _rank_row(solver, tree, row, solver.ranking & tried)
+        if row.exact and not anywhere(is_needed(row)):
+            continue
         directions = _directions(row)
         for direction in (directions.x, directions.y, directions.z):
             held = tried & row.solving & (dot(direction, direction) > 0.0)
@@ -160,7 +162,7 @@ def _hold_rows(solver: Solver, tree: Tree, tried: Mask) -> Mask:
         effort = lanes(0.0)
         for equation in tree.equations:
             effort += tree.shares[equation.first_share + freedom.place] * equation.force
-        freedom.value += effort * freedom.ease
+        freedom.value += effort * freedom.scale
     return tried
 
 
@@ -185,6 +187,10 @@ def _find_forces(solver: Solver, tree: Tree) -> Mask:
 @compiled
 def _solve_generally(engine: Engine, left: Mask, precision: Lanes, lenient: bool) -> Mask:
     solver, ranking = engine.solver, engine.solver.ranking
+    if engine.tree.brief and solver.doubts:  # Rows that the direct solve had no need of were passed over.
+        aim_joints(engine, False)
+        for row in solver.loose_rows:
+            row.bias = row.pull
     hold_tree(engine, left)
     solver.ranking = ranking & left
     failed, solver.ranking = solve(engine, left, precision, lenient), ranking

@@ -40,7 +40,7 @@ def remeasure_joints(engine: Engine, chosen: Mask) -> None:
             read_angle(joint, chosen)
         if joint.stops or joint.kind == SLIDER or not joint.linked:
             measure(joint)
-    aim_joints(engine)
+    aim_joints(engine, False)
 
 
 @compiled

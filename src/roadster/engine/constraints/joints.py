@@ -35,6 +35,7 @@ from roadster.engine.jit.lanes import (
     Mat3,
     Vec3,
     across,
+    anywhere,
     columns,
     cross,
     dot,
@@ -137,24 +138,33 @@ def _loosen(row: Row, released: Mask) -> None:
         row.terms[index].lever = where(released, 0.0, row.terms[index].lever)
 
 
+@inlined
+def is_needed(row: Row) -> Mask:
+    """Whether any equation of an exact row is independent of those before it."""
+    return dot(row.node.order @ row.node.kept, row.node.free) > 0.0
+
+
 @compiled
-def _aim_frame(joint: Joint) -> None:
+def _aim_frame(joint: Joint, brief: bool) -> None:
     frame = joint.other.R @ joint.other_frame_B
     _aim_point(joint.point_row, joint, frame)
-    if joint.holds_turn:
+    if joint.holds_turn and (not brief or anywhere(is_needed(joint.turn_row))):
         _aim_turn(joint.turn_row, joint, frame)
 
 
 @separate
-def aim_joints(engine: Engine) -> None:
-    """Bring the rows of joints that have been measured up to date, but for those that links hang on."""
+def aim_joints(engine: Engine, brief: bool) -> None:
+    """Bring the rows of joints that have been measured up to date, but for those that links hang on.
+
+    If `brief`, the turning row of a flat loop is passed over, since it holds nothing more than the others do.
+    """
     for joint in engine.joints:
         one = lanes(1.0)
         if joint.kind == ROD:
             _aim_along(joint.point_row, joint, one, joint.position - joint.rest)
             joint.point_row.axes = columns(joint.way, zero(), zero())
         elif joint.holds_point and not joint.linked:
-            _aim_frame(joint)
+            _aim_frame(joint, brief)
         if joint.follows:
             _aim_along(joint.gear_row, joint, one, joint.position - joint.ratio * joint.leader.position - joint.offset)
             _add_coordinate(joint.gear_row, joint.leader, -joint.ratio)
@@ -200,7 +210,7 @@ def aim_tree(engine: Engine) -> None:
     for joint in engine.joints:
         if joint.linked:
             measure(joint)
-            _aim_frame(joint)
+            _aim_frame(joint, False)
 
 
 @separate

@@ -10,7 +10,7 @@ From the roots outward, each freedom then moves by (S . b - U . x) / D, where x 
 
 from roadster.engine.constraints.tree import carried_motion
 from roadster.engine.jit.compiler import compiled, inlined
-from roadster.engine.jit.lanes import Lanes, Mask, Mat3, Vec3, anywhere, columns, cross, dot, mask, vec, where
+from roadster.engine.jit.lanes import Lanes, Mask, Mat3, Vec3, anywhere, columns, cross, dot, mask, sqrt, vec, where
 from roadster.engine.jit.records import resized
 from roadster.engine.matrices import crossed, diagonal, outer, symmetric, trace
 from roadster.engine.model import Link, Tree
@@ -54,13 +54,15 @@ def _fold(tree: Tree, link: Link, accelerating: bool) -> Mask:
         weighty = pivot > _WEIGHTLESS * size
         ease = where(weighty, 1.0 / pivot, 0.0)
         taken_force, taken_moment, firm = pull * ease, twist * ease, firm & weighty
-        freedom.ease, freedom.force, freedom.moment, freedom.value = ease, taken_force, taken_moment, effort * ease
+        freedom.scale, freedom.value = sqrt(ease), effort * ease
+        freedom.force, freedom.moment, freedom.place = taken_force, taken_moment, len(tree.freedoms)
+        tree.freedoms = resized(tree.freedoms, freedom.place + 1)
+        tree.freedoms[freedom.place] = freedom
+        if len(link.freedoms) == 1 and not link.parent.carries:  # Nothing is left to pass the rest to.
+            return firm | ~link.used
         mass, inertia = symmetric(mass - outer(taken_force, pull)), symmetric(inertia - outer(taken_moment, twist))
         coupling -= outer(taken_moment, pull)
         force, moment = force - taken_force * effort, moment - taken_moment * effort
-        freedom.place = len(tree.freedoms)
-        tree.freedoms = resized(tree.freedoms, freedom.place + 1)
-        tree.freedoms[freedom.place] = freedom
     if link.parent.carries:
         parent, reach = link.parent, link.reach
         moved = coupling + crossed(reach, mass)
@@ -106,7 +108,7 @@ def share_load(tree: Tree, link: Link, force: Vec3, moment: Vec3, first: int) ->
     while True:
         for freedom in link.freedoms:
             effort = dot(freedom.axis, moment if freedom.turns else force)
-            shares[first + freedom.place] += effort
+            shares[first + freedom.place] += effort * freedom.scale
             force, moment = force - freedom.force * effort, moment - freedom.moment * effort
         if not link.parent.carries:
             return power

@@ -5,9 +5,9 @@ row, whose first axis is the normal. A rim resists only rolling along itself, so
 sliding friction, the last instant of a stop is rounded off and then taken out at once.
 """
 
-from roadster.engine.codes import FAR, FEATURES, LIFT_ACCELERATION, QUARTER, RIGID, RIM
+from roadster.engine.codes import FAR, FEATURES, QUARTER, RIGID, RIM
 from roadster.engine.constraints.rows import add_couple, axes_about, enlist, velocity_of
-from roadster.engine.constraints.slip import DRIFT, slip_bias, stop_window, stuck_speed
+from roadster.engine.constraints.slip import DRIFT, slip_bias, stop_window, stuck_speed, time_to_stop
 from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import (
     Lanes,
@@ -80,9 +80,7 @@ def _is_held(engine: Engine, pair: Pair, part: Vec3, limit: Lanes) -> Mask:
     """Whether one part of the turning has all but stopped. It also limits the step to when it will."""
     row, solver, window = pair.twist, engine.solver, stop_window(engine)
     slip, change = (row.axes.T @ (pair.body.spin - pair.other.spin)) * part * row.length, row.motion * part * row.length
-    squared, slowing, crawl = dot(slip, slip), -dot(slip, change), 3.0 * stuck_speed(engine)
-    stopped = (squared < crawl * crawl) & ((slowing > 0.0) | (norm(change) < LIFT_ACCELERATION + solver.noise))
-    time = where(stopped, 0.0, where(slowing > 0.0, squared / slowing, FAR))
+    squared, crawl, time = dot(slip, slip), 3.0 * stuck_speed(engine), time_to_stop(engine, slip, change)
     # Something stronger than the resistance may be reversing the turn, and that is no stop.
     time = where(_bears(pair) & (limit * pair.load > 1e-9 * row.heft), time, FAR)
     held = (time < window) & (norm(row.force * part) < (1.0 - 1e-9) * limit * pair.load)

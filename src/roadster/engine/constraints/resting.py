@@ -13,7 +13,7 @@ from roadster.engine.constraints.joint_watch import take_joint_forces
 from roadster.engine.constraints.joints import ACCELERATION, aim_joints, hold_coordinates, hold_exactly
 from roadster.engine.constraints.resistance import enlist_resistances, take_resistances
 from roadster.engine.constraints.rows import enlist
-from roadster.engine.constraints.slip import DRIFT, slip_bias, stop_window, stuck_speed
+from roadster.engine.constraints.slip import DRIFT, slip_bias, stop_window, time_to_stop
 from roadster.engine.constraints.solver import precision_for
 from roadster.engine.constraints.tree import has_coordinate
 from roadster.engine.elements.friction import delivered_drive, rolling_direction
@@ -52,12 +52,11 @@ def _enlist_pair(engine: Engine, pair: Pair) -> None:
             vec(0.0, where(pair.skidding, slip.y, 0.0), 0.0),
             vec(0.0, 0.0, where(pair.slipping, slip.z, 0.0)),
         )
-        locked = pair.contact.brake >= pair.twins * pair.friction * dot(
-            pair.warm, pair.normal
-        )  # so it slides as a whole
+        brake = pair.contact.brake * pair.share
+        locked = brake >= pair.friction * dot(pair.warm, pair.normal)  # so it slides as a whole
         row.slip = where(locked, slip_bias(engine, ahead + aside), slip_bias(engine, ahead) + slip_bias(engine, aside))
-        row.drive = pair.contact.drive * norm(rolling_direction(pair)) / pair.twins
-        row.brake, row.drag = row.brake + pair.contact.brake / pair.twins, pair.contact.drag
+        row.drive = pair.contact.drive * norm(rolling_direction(pair)) * pair.share
+        row.brake, row.drag = row.brake + brake, pair.contact.drag
     else:
         row.slip = slip_bias(engine, where(pair.slipping, vec(0.0, slip.y, slip.z), 0.0))
     row.force = where(pair.touching, row.axes.T @ pair.warm, 0.0)
@@ -80,10 +79,7 @@ def _guard(pair: Pair, noise: Lanes) -> None:
 
 @compiled
 def _time_to_stop(engine: Engine, pair: Pair, slip: Vec3, change: Vec3) -> Lanes:
-    """When a slip will have died away, if it goes on changing as it does now."""
-    squared, slowing, crawl = dot(slip, slip), -dot(slip, change), 3.0 * stuck_speed(engine)
-    stopped = (squared < crawl * crawl) & ((slowing > 0.0) | (norm(change) < LIFT_ACCELERATION + engine.solver.noise))
-    time = where(stopped, 0.0, where(slowing > 0.0, squared / slowing, FAR))
+    time = time_to_stop(engine, slip, change)
     # Friction that wedges a contact ever harder stops its slip in no time.
     time = where(engine.solver.jammed & (pair.load > _WEDGED * pair.row.heft), 0.0, time)
     return where(pair.touching & (pair.friction * pair.load > 1e-9 * pair.row.heft), time, FAR)
@@ -148,9 +144,9 @@ def rest(engine: Engine, watching: bool) -> None:
     for body in engine.bodies:
         body.shift.load = (body.force - vec(0.0, 0.0, engine.gravity * body.mass)) * body.shift.free
         body.turn.load = (body.R.T @ body.moment - _gyroscopic_B(body)) * body.turn.free
-    solver.level, engine.tree.brief = ACCELERATION, not watching
+    solver.level, engine.tree.brief = ACCELERATION, len(engine.tree.links) > 0 and not watching
     if solver.drifts:
-        aim_joints(engine)
+        aim_joints(engine, engine.tree.brief)
         hold_exactly(engine, mask(True), ACCELERATION)
         hold_coordinates(engine, mask(True), ACCELERATION)
     for pair in engine.rigid_pairs:

@@ -1,7 +1,8 @@
 """The end of a slide, where the direction of slip is undefined."""
 
+from roadster.engine.codes import FAR, LIFT_ACCELERATION
 from roadster.engine.jit.compiler import compiled, inlined
-from roadster.engine.jit.lanes import Lanes, Vec3, clip, least, most, norm
+from roadster.engine.jit.lanes import Lanes, Vec3, clip, dot, least, most, norm, where
 from roadster.engine.model import Engine
 
 STOP_TIME = 1e-4
@@ -24,6 +25,16 @@ def stop_window(engine: Engine) -> float:
 def stuck_speed(engine: Engine) -> Lanes:
     """Slip slower than this is integration error, which is projected out after each step."""
     return clip(10.0 * engine.tolerance, 1e-9, 1e-4)
+
+
+@compiled
+def time_to_stop(engine: Engine, slip: Vec3, change: Vec3) -> Lanes:
+    """When a slip will have died away, if it goes on changing as it does now."""
+    squared, slowing, crawl = dot(slip, slip), -dot(slip, change), 3.0 * stuck_speed(engine)
+    steady = norm(change) < LIFT_ACCELERATION + engine.solver.noise
+    return where(
+        (squared < crawl * crawl) & ((slowing > 0.0) | steady), 0.0, where(slowing > 0.0, squared / slowing, FAR)
+    )
 
 
 @compiled

@@ -16,6 +16,7 @@ from roadster.engine.model.implicit import MOST_UNKNOWNS
 _WORTH_A_LOOK = 3000.0  # explicit steps to go
 _OUTLOOK = 3.0  # times its age: how long a run that an event will stop is expected to go on
 _LONGEST_WAIT = 512.0  # attempts between reviews, unless a spell has failed
+_SECOND_LOOK = 12.0  # attempts after the step is first found to be held
 _OPENING = 8.0  # steps
 _HELD = 0.4  # of the bound. An oscillation that is hardly damped holds the step this far below it.
 _SLOW = 0.02  # of the fastest mode's rate
@@ -83,8 +84,9 @@ def _review(engine: Engine, due: Mask, opening: Mask) -> None:
     held = due & worthwhile & (unknowns <= MOST_UNKNOWNS) & _is_held(engine, step)
     begins = held & (stiffness.suspected | opening)
     stiffness.suspected = where(due, held & ~begins, stiffness.suspected)
-    stiffness.wait = where(due, where(held, FIRST_REVIEW, least(2.0 * stiffness.wait, _LONGEST_WAIT)), stiffness.wait)
-    stiffness.review_at = where(due, engine.attempts + stiffness.wait, stiffness.review_at)
+    wait = where(held | opening, FIRST_REVIEW, least(2.0 * stiffness.wait, _LONGEST_WAIT))
+    stiffness.wait = where(due, wait, stiffness.wait)
+    stiffness.review_at = where(due, engine.attempts + where(held, _SECOND_LOOK, wait), stiffness.review_at)
     stiffness.implicit |= begins
     stiffness.unbroken &= ~begins
     stiffness.stake, stiffness.credit = where(begins, stake, stiffness.stake), where(begins, stake, stiffness.credit)

@@ -117,3 +117,8 @@ class Body(Struct):
     obstacle_distance: Lanes
 
     embedded = True
+    scratch = (
+        *("inertia_B", "inverse_inertia_B", "idle_B", "free_turns", "bulk_middle_B", "bulk_half_B", "round_B"),
+        *("R", "rates_B", "spin", "force", "moment", "sampled_angles", "acceleration_B", "contact_force"),
+        *("touchdown_position", "touchdown_R", "touchdown_normal", "allowance", "pace", "stir", "stir_pace"),
+    )

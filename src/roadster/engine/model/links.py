@@ -24,7 +24,7 @@ class Freedom(Struct):
     axis: Vec3  # a hinge's or slider's follows the pose
 
     place: int  # among those of the present solve
-    ease: Lanes  # its motion for a unit effort
+    scale: Lanes  # the square root of its motion for a unit effort
     force: Vec3  # the load that such an effort takes up,
     moment: Vec3
     value: Lanes  # and its motion if its parent had none
@@ -77,7 +77,9 @@ class Tree(Struct):
 
     freedoms: Table[Ref[Freedom]]  # those of the present solve
     equations: Table[Equation]
-    shares: Table[Lanes]  # for each equation: its effort on each freedom, and then its overlap with each before it
+    shares: Table[
+        Lanes
+    ]  # for each equation: its scaled effort on each freedom, and then its overlap with each before it
     brief: bool  # the next solve need not say how bodies move that follow from their joints
     firmness: Lanes  # the product of the loops' pivots in the last solve, which is zero at a singular position,
     ranked_at: Lanes  # and that when the equations were last ranked

@@ -25,7 +25,7 @@ class Track(Struct):
     dense: Table[Vec3] = inline(7)  # interpolation coefficients
 
     embedded = True
-    scratch = ("end", "slopes", "dense")
+    scratch = ("start", "unit", "relative", "idle", "now", "rate", "end", "slopes", "dense")  # A step keeps its own.
 
 
 class Extreme(Struct):
@@ -54,7 +54,7 @@ class Signal(Struct):
     far: Lanes  # and at the end of what remains of the step
     far_rate: Lanes
 
-    scratch = ("low", "low_rate", "high", "high_rate", "far", "far_rate")
+    scratch = ("extreme", "slack", "floor", "value", "low", "low_rate", "high", "high_rate", "far", "far_rate")
 
 
 class Peak(Struct):
