@@ -15,6 +15,7 @@ from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import (
     Lanes,
     Mask,
+    anywhere,
     lanes,
     least,
     mask,
@@ -135,6 +136,8 @@ def record(engine: Engine, until: float, at_end: bool) -> None:
 def follow_angles(engine: Engine, moved: Mask) -> None:
     """Carry the unwrapped angles to the start of the next step."""
     rewind(engine)
+    if anywhere(engine.steps == 0.0):  # The packer's bearings may differ from these in their last bit.
+        take_bearings(engine)
     for body in engine.bodies:
         body.angles = where(moved, unwrapped_angles(body), body.angles)
     take_bearings(engine)
