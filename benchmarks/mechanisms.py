@@ -99,13 +99,23 @@ def beside_exudyn(case: str, search: bool) -> None:
         counts = step_counts(round(scenario.run.duration / period))
         setting = setting._replace(steps=cheapest(counts, peer_error, EXUDYN_ERROR))
     print(f"{case}, {scenario.run.duration:g} s. Exudyn: {setting}. Roadster: tolerance {scenario.run.tolerance:g}")
-    result = roadster.simulate(scenario)
-    error = np.max([abs(result.at([t])[column][0] - value) for column, t, value in expected])
-    works = {"peer": setting.solver(model, period), "ours": fresh_runs(path, {}, expected[0][0], 2 * ROUNDS)}
+
+    def error(tolerance: float) -> float:
+        result = roadster.simulate(scenario.changed({"run.tolerance": tolerance}))
+        return np.max([abs(result.at([t])[column][0] - value) for column, t, value in expected])
+
+    loosest = cheapest((float(f"{t:.0e}") for t in np.geomspace(1e-3, 1e-12, 28)), error, EXUDYN_ERROR)
+    works = {
+        "peer": setting.solver(model, period),
+        "ours": fresh_runs(path, {}, expected[0][0], 2 * ROUNDS),
+        "loosest": fresh_runs(path, {"run.tolerance": loosest}, expected[0][0], 2 * ROUNDS),
+    }
     times = best_times(works, ROUNDS, 2)
     report_run("Exudyn", times["peer"], peer_error(setting.steps), EXUDYN_ERROR)
-    report_run("Roadster", times["ours"], error, EXUDYN_ERROR)
+    report_run("Roadster", times["ours"], error(scenario.run.tolerance), EXUDYN_ERROR)
     report_ratio("  one run", times["peer"] / times["ours"], "Exudyn", EXUDYN_TARGET)
+    figure = f"{times['loosest'] * 1e3:.2f} ms, {times['peer'] / times['loosest']:.1f} x Exudyn"
+    report(f"  at the same error: tolerance {loosest:g}", figure)
 
 
 def arm_beside_mujoco(search: bool) -> None:

@@ -67,7 +67,7 @@ def hop_beside_the_peers() -> None:
         ("force", "a new scenario, and a force", 0),
         ("changed", "with_parameters, a run and a position", 20),
         ("first", "the first scenario of its structure", 0),
-        ("study", "a run in a study, one core", 250),
+        ("study", "a run in a study, one core", 400),
     ):
         ratio = mujoco / times[key]
         report(

@@ -58,7 +58,7 @@ class Measure(NamedTuple):
 
 
 MEASURES = (
-    Measure("Tumbling for 100 s about the middle axis: relative drift of energy", "tumble", energy_drift, 1e-4),
+    Measure("Tumbling for 100 s about the middle axis: relative drift of energy", "tumble", energy_drift, 1e-9),
     Measure("The same: relative drift of the angular momentum vector", "tumble", momentum_drift, 1e-6),
     Measure("100 elastic bounces from 1 m: error of the apex, m", "bounce", apex_error, 1e-9),
     Measure(
