@@ -3,7 +3,8 @@
 python benchmarks/mechanisms.py [CASE ...] [--search]
 
 Times are CPU time on one core, the least of several. A peer's is its solve alone. Roadster's is `simulate` on a
-scenario that is loaded but has never run, and the reading of one column. Every error is checked in every run: against
+scenario that is loaded but has never run, and the reading of one column. Like the peer's building of its model, packing
+is left out, except for the first of a structure. Every error is checked in every run: against
 the positions and angles in tests/cases/expected.csv, or for the arm against MuJoCo at a very fine step.
 
 `--search` first finds each peer's longest step again, and Roadster's loosest tolerance for the arm, and then uses them.
@@ -21,7 +22,7 @@ from typing import TypeVar
 import numpy as np
 from exudyn_models import PlanarBodies, Setting, Tree
 from mujoco_arm import MujocoArm
-from peers import CASES, best_times
+from peers import CASES, best_time, best_times
 from speed import missed, report
 
 import roadster
@@ -74,6 +75,13 @@ def report_ratio(label: str, ratio: float, peer: str, target: float) -> None:
     report(label, f"{ratio:.1f} x {peer}", ratio >= target, f"{target} x")
 
 
+def report_first(scenario: roadster.Scenario, column: str, peer_time: float, peer: str) -> None:
+    """Under a new name each time, it is packed in full."""
+    strangers = [scenario.changed({"name": f"stranger{number}"}) for number in range(ROUNDS)]
+    seconds = best_time(lambda: roadster.simulate(strangers.pop())[column], ROUNDS)
+    report("  the first of its structure", f"{seconds * 1e3:.2f} ms, {peer_time / seconds:.1f} x {peer}")
+
+
 def expected_positions(case: str) -> list[tuple[str, float, float]]:
     """The column, time and value of each position and angle that is known for a case."""
     with (CASES / "expected.csv").open(newline="") as file:
@@ -105,16 +113,15 @@ def beside_exudyn(case: str, search: bool) -> None:
         return np.max([abs(result.at([t])[column][0] - value) for column, t, value in expected])
 
     loosest = cheapest((float(f"{t:.0e}") for t in np.geomspace(1e-3, 1e-12, 28)), error, EXUDYN_ERROR)
-    works = {
-        "peer": setting.solver(model, period),
-        "ours": fresh_runs(path, {}, expected[0][0], 2 * ROUNDS),
-        "loosest": fresh_runs(path, {"run.tolerance": loosest}, expected[0][0], 2 * ROUNDS),
-    }
+    column = expected[0][0]
+    works = {"peer": setting.solver(model, period), "ours": fresh_runs(path, {}, column, 2 * ROUNDS)}
     times = best_times(works, ROUNDS, 2)
+    times["loosest"] = best_time(fresh_runs(path, {"run.tolerance": loosest}, column, 4 * ROUNDS), 4 * ROUNDS)
     report_run("Exudyn", times["peer"], peer_error(setting.steps), EXUDYN_ERROR)
     report_run("Roadster", times["ours"], error(scenario.run.tolerance), EXUDYN_ERROR)
     report_ratio("  one run", times["peer"] / times["ours"], "Exudyn", EXUDYN_TARGET)
     figure = f"{times['loosest'] * 1e3:.2f} ms, {times['peer'] / times['loosest']:.1f} x Exudyn"
+    report_first(scenario, column, times["peer"], "Exudyn")
     report(f"  at the same error: tolerance {loosest:g}", figure)
 
 
@@ -144,6 +151,7 @@ def arm_beside_mujoco(search: bool) -> None:
     report_run("MuJoCo", mujoco, peer_error(steps), ARM_ERROR)
     report_run("Roadster", one["ours"], error(tolerance), ARM_ERROR)
     report_ratio("  one run", mujoco / one["ours"], "MuJoCo", ARM_TARGET)
+    report_first(studied, columns[-1], mujoco, "MuJoCo")
     report_ratio(f"  a run in a study, {in_study * 1e3:.3f} ms", mujoco / in_study, "MuJoCo", ARM_STUDY_TARGET)
 
 

@@ -141,7 +141,7 @@ def test_a_cylinder_rocks_in_an_arc_with_the_period_of_its_closed_form():
 def test_a_spun_coin_settles_flat_and_rests(law):
     keys = {"rolling_resistance": 0.02, "spinning_resistance": 1e-3}
     coin = drum(0.1, None, law, (0, 0, 1), keys, position=[0, 0, 0.06], attitude=[0.6, 0, 0], rates=[0, 5, 8])
-    result = simulate(scene(8, {"c": coin}, FLOOR))
+    result = simulate(scene(8, {"c": coin}, FLOOR, tolerance=1e-7))  # Contacts close within 0.01 tolerances.
     assert result["c_z"][-1] == approx(0 if "restitution" in law else -G / 4e4, abs=1e-8)
     assert result["energy_kinetic"][-1] < 1e-12
     assert residual(result) < 1e-4

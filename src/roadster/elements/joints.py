@@ -28,13 +28,12 @@ class Joints(Element):
         from roadster.engine.elements.joints import KINDS
 
         bodies = site.packer.scenario.bodies
+        poses = {name: (attitude_matrix(body.attitude), body.position) for name, body in bodies.items()}
         for record, joint, _ in site.add_parts():
             geometry = joint.geometry(bodies)
             frame = _frame(joint, geometry)
             for prefix, name, point in (("", joint.body, geometry.point), ("other_", joint.to, geometry.to_point)):
-                R, centre = (
-                    (attitude_matrix(bodies[name].attitude), bodies[name].position) if name else (IDENTITY, ZERO)
-                )
+                R, centre = poses[name] if name else (IDENTITY, ZERO)
                 arm, *axes = (
                     tuple(vectors.dot(axis, v) for axis in R) for v in (vectors.subtract(point, centre), *frame)
                 )

@@ -8,7 +8,7 @@ from roadster.elements.element import Site
 from roadster.elements.joints import coordinate_track
 from roadster.engine.jit.layout import LANES
 from roadster.engine.model.links import MOST_EQUATIONS
-from roadster.orientation import quat_from_euler, quat_multiply
+from roadster.orientation import UPRIGHT, is_turned, quat_from_euler, quat_multiply
 from roadster.packing.arena import Record
 from roadster.packing.bodies import STATES
 from roadster.packing.constraints import Unknown
@@ -79,11 +79,7 @@ def _hang(record: Record, link: Link, site: Site) -> str:
     """Returns the kind of its joint."""
     assert link.joint
     (joint, keys, _), bodies, start = site.parts[link.joint], site.packer.scenario.bodies, site.packer.start
-    own, parent = (
-        quat_from_euler(*map(np.nan_to_num, bodies[name].attitude)) if name else np.eye(4)[0]
-        for name in (link.body, link.parent)
-    )
-    scalar, *vector = components(quat_multiply(parent * (1, -1, -1, -1), own))
+    scalar, *vector = _relative_attitude(bodies[link.body], bodies[link.parent] if link.parent else None)
     record.set(hangs=True, joint=joint.set(linked=True), reversed=keys.body != link.body)
     record.set(rest_scalar=scalar, rest_vector=tuple(vector))
     if keys.kind == "slider":
@@ -92,6 +88,16 @@ def _hang(record: Record, link: Link, site: Site) -> str:
         speed = joint["speed"].start(start=(start.velocities[link.joint], 0.0, 0.0))
         site.states.append(speed.set(unit=1.0, relative=0.01))
     return str(keys.kind)
+
+
+def _relative_attitude(body: Body, parent: Body | None) -> Vector:
+    """As a quaternion, in the stated pose."""
+    if not (is_turned(body.attitude) or (parent and is_turned(parent.attitude))):
+        return (1.0, 0.0, 0.0, 0.0) if parent else UPRIGHT
+    own, base = (
+        quat_from_euler(*map(np.nan_to_num, each.attitude)) if each else np.eye(4)[0] for each in (body, parent)
+    )
+    return components(quat_multiply(base * (1, -1, -1, -1), own))
 
 
 def _freedoms(body: Body, kind: str | None) -> list[tuple[bool, Vector]]:

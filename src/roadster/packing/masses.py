@@ -1,5 +1,6 @@
 """The mass and inertia that each body's state is carried with, which must have inverses even where its own do not."""
 
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,7 +31,7 @@ def carriers(scenario: Scenario) -> dict[str, Carrier]:
                 if joint.kind not in ("ball", "rod") or np.any(reach > 0) or np.any(scenario.bodies[name].mass == 0):
                     reaches.setdefault(name, []).append(reach)
     masses = [body.mass_properties()[0] for body in scenario.bodies.values()] if reaches else []
-    lightest = np.min(np.broadcast_arrays(*(np.where(mass > 0, mass, np.inf) for mass in masses), np.inf), axis=0)
+    lightest = reduce(np.minimum, (np.where(mass > 0, mass, np.inf) for mass in masses), np.inf)
     return {
         name: _held(body, reaches[name], lightest) if name in reaches else _free(body)
         for name, body in scenario.bodies.items()

@@ -69,7 +69,7 @@ def components(array: Any, axes: int = 1) -> tuple[Any, ...]:
 
 
 def attitude_matrix(attitude: Vector) -> Matrix:
-    return components(matrix_from_euler(*map(np.nan_to_num, attitude)), 2)
+    return components(matrix_from_euler(*map(np.nan_to_num, attitude)), 2) if is_turned(attitude) else UPRIGHT
 
 
 def compose(first: Matrix, second: Matrix) -> Matrix:

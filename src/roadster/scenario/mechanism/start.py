@@ -10,8 +10,11 @@ from typing import Any
 import numpy as np
 
 from roadster.orientation import (
+    FLIP,
+    UPRIGHT,
     Floats,
     euler_from_matrix,
+    is_turned,
     matrix_from_euler,
     quat_from_euler,
     quat_rate,
@@ -43,11 +46,15 @@ class BodyStart:
     @cached_property
     def quaternion(self) -> Entries:
         """Scalar first."""
+        if not (self.turned or is_turned(self.attitude)):
+            return UPRIGHT
         return self.turned or tuple(np.moveaxis(quat_from_euler(*map(np.nan_to_num, self.attitude)), -1, 0))
 
     @cached_property
     def R(self) -> tuple[Entries, ...]:
         """From body axes to the world's."""
+        if self.quaternion is UPRIGHT:
+            return tuple(map(tuple, FLIP.tolist()))
         matrix = quat_to_matrix(np.stack(np.broadcast_arrays(*self.quaternion), axis=-1))
         return tuple(map(tuple, np.moveaxis(matrix, (-1, -2), (0, 1))))
 
