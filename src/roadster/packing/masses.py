@@ -31,7 +31,8 @@ def carriers(scenario: Scenario) -> dict[str, Carrier]:
                 if joint.kind not in ("ball", "rod") or np.any(reach > 0) or np.any(scenario.bodies[name].mass == 0):
                     reaches.setdefault(name, []).append(reach)
     masses = [body.mass_properties()[0] for body in scenario.bodies.values()] if reaches else []
-    lightest = reduce(np.minimum, (np.where(mass > 0, mass, np.inf) for mass in masses), np.inf)
+    weighty: list[Number] = [np.where(mass > 0, mass, np.inf) for mass in masses]
+    lightest = reduce(np.minimum, weighty, np.inf)
     return {
         name: _held(body, reaches[name], lightest) if name in reaches else _free(body)
         for name, body in scenario.bodies.items()
