@@ -245,6 +245,6 @@ def solve_linked(engine: Engine, chosen: Mask, precision: Lanes, lenient: bool) 
         move_outward(tree, accelerating)
     tree.indirect = left = chosen & ~solved
     if anywhere(left):
-        failed = _solve_generally(engine, left, precision, lenient)
+        failed, tree.fell_back = _solve_generally(engine, left, precision, lenient), True
     _adopt(solver, tree, ~left)
     return failed

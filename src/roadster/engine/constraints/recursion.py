@@ -12,7 +12,7 @@ from roadster.engine.constraints.tree import carried_motion
 from roadster.engine.jit.compiler import compiled, inlined
 from roadster.engine.jit.lanes import Lanes, Mask, Mat3, Vec3, anywhere, columns, cross, dot, mask, sqrt, vec, where
 from roadster.engine.jit.records import resized
-from roadster.engine.matrices import crossed, diagonal, outer, symmetric, trace
+from roadster.engine.matrices import crossed, diagonal, diagonal_of, outer, symmetric
 from roadster.engine.model import Link, Tree
 
 _WEIGHTLESS = 1e-8
@@ -43,14 +43,15 @@ def _fold(tree: Tree, link: Link, accelerating: bool) -> Mask:
     if accelerating:
         force -= mass @ link.swing + coupling.T @ link.twirl
         moment -= coupling @ link.swing + inertia @ link.twirl
+    masses, inertias = diagonal_of(mass), diagonal_of(inertia)
     for freedom in link.freedoms:
         axis = freedom.axis
         if freedom.turns:
             pull, twist = coupling.T @ axis, inertia @ axis
-            pivot, effort, size = dot(axis, twist), dot(axis, moment), trace(inertia) + body.turn.least_size
+            pivot, effort, size = dot(axis, twist), dot(axis, moment), dot(axis * axis, inertias) + body.turn.least_size
         else:
             pull, twist = mass @ axis, coupling @ axis
-            pivot, effort, size = dot(axis, pull), dot(axis, force), trace(mass) + body.shift.least_size
+            pivot, effort, size = dot(axis, pull), dot(axis, force), dot(axis * axis, masses) + body.shift.least_size
         weighty = pivot > _WEIGHTLESS * size
         ease = where(weighty, 1.0 / pivot, 0.0)
         taken_force, taken_moment, firm = pull * ease, twist * ease, firm & weighty

@@ -59,8 +59,9 @@ def keep_step(engine: Engine, until: float) -> None:
         terms = 1 if engine.method.kind == CLASSROOM else engine.method.terms
         if len(tape.answer_words):
             ask_at_nodes(engine, until)
-    # A solve starts from the forces of the last step, and where they are indeterminate it ends near them.
-    warm = engine.resting and len(engine.pairs) > 0
+    # The general solve starts from the forces of the last step, and where they are indeterminate it ends near them.
+    warm = engine.resting and len(engine.pairs) > 0 and (engine.tree.fell_back or not len(engine.tree.links))
+    engine.tree.fell_back = False
     count = 0 if tape.current and terms and not warm else take_snapshot(engine, tape.snapshot)
     numbers, integers, head = tape.numbers, tape.integers, tape.used
     needed = _HEAD + 2 * count + 3 * ((1 + terms) * len(engine.tracks) + len(engine.bodies)) + len(tape.answers)

@@ -83,4 +83,5 @@ class Tree(Struct):
     brief: bool  # the next solve need not say how bodies move that follow from their joints
     firmness: Lanes  # the product of the loops' pivots in the last solve, which is zero at a singular position,
     ranked_at: Lanes  # and that when the equations were last ranked
-    indirect: Mask  # the last solve was the general one
+    indirect: Mask  # the last solve was the general one,
+    fell_back: bool  # and some was since a step was last kept
