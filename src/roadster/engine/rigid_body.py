@@ -36,15 +36,25 @@ _LEVEL = (
 
 
 @inlined
-def rotation_matrix(scalar: Lanes, vector: Vec3) -> Mat3:
-    """The rotation of a quaternion of any length."""
-    scaled = vector * (2.0 / (scalar * scalar + dot(vector, vector)))
+def rotation_gain(scalar: Lanes, vector: Vec3) -> Lanes:
+    return 2.0 / (scalar * scalar + dot(vector, vector))
+
+
+@inlined
+def scaled_rotation(scalar: Lanes, vector: Vec3, gain: Lanes) -> Mat3:
+    scaled = vector * gain
     x, y, z, w = scaled * vector.x, scaled * vector.y, scaled * vector.z, scaled * scalar
     return columns(
         vec(1.0 - y.y - z.z, x.y + w.z, x.z - w.y),
         vec(x.y - w.z, 1.0 - x.x - z.z, y.z + w.x),
         vec(x.z + w.y, y.z - w.x, 1.0 - x.x - y.y),
     )
+
+
+@inlined
+def rotation_matrix(scalar: Lanes, vector: Vec3) -> Mat3:
+    """The rotation of a quaternion of any length."""
+    return scaled_rotation(scalar, vector, rotation_gain(scalar, vector))
 
 
 @compiled

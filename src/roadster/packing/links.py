@@ -62,7 +62,7 @@ def _pack_tree(engine: Record, site: Site, links: list[Link]) -> list[Record]:
     youngest = {link.parent: link for link in links}
     for link in links:
         record, body, keys = records[link.body], packer.bodies[link.body], packer.scenario.bodies[link.body]
-        parent = records[link.parent] if link.parent else tree["ground"].set(body=engine["world"])
+        parent = records[link.parent] if link.parent else tree["ground"].set(body=engine["world"], gain=2.0)
         record.set(body=body, parent=parent, carries=link.body in youngest, youngest=youngest[link.parent] is link)
         for node in ("shift", "turn"):
             body.follow(node).set(link=record)
@@ -81,7 +81,7 @@ def _hang(record: Record, link: Link, site: Site) -> str:
     (joint, keys, _), bodies, start = site.parts[link.joint], site.packer.scenario.bodies, site.packer.start
     scalar, *vector = _relative_attitude(bodies[link.body], bodies[link.parent] if link.parent else None)
     record.set(hangs=True, joint=joint.set(linked=True), reversed=keys.body != link.body)
-    record.set(rest_scalar=scalar, rest_vector=tuple(vector))
+    record.set(rest_scalar=scalar, rest_vector=tuple(vector), scalar=scalar, vector=tuple(vector))
     if keys.kind == "slider":
         site.states.append(coordinate_track(joint, start.positions[link.joint]))
     if keys.has_coordinate:

@@ -27,6 +27,7 @@ from roadster.engine.jit.lanes import (
     mask,
     most,
     norm,
+    sqrt,
     vec,
     where,
     zero,
@@ -148,6 +149,8 @@ def _directions(row: Row) -> Mat3:
 @compiled
 def _hold_rows(solver: Solver, tree: Tree, tried: Mask) -> Mask:
     """List the rows' equations, and add their efforts to the freedoms. Returns the lanes with no redundant one."""
+    for freedom in tree.freedoms:
+        freedom.scale = sqrt(freedom.ease)
     for row in solver.rows:
         if row.exact and row.node.doubtful and anywhere(solver.ranking & tried):
             _rank_row(solver, tree, row, solver.ranking & tried)

@@ -10,7 +10,7 @@ From the roots outward, each freedom then moves by (S . b - U . x) / D, where x 
 
 from roadster.engine.constraints.tree import carried_motion
 from roadster.engine.jit.compiler import compiled, inlined
-from roadster.engine.jit.lanes import Lanes, Mask, Mat3, Vec3, anywhere, columns, cross, dot, mask, sqrt, vec, where
+from roadster.engine.jit.lanes import Lanes, Mask, Mat3, Vec3, anywhere, columns, cross, dot, mask, vec, where
 from roadster.engine.jit.records import resized
 from roadster.engine.matrices import crossed, diagonal, diagonal_of, outer, symmetric
 from roadster.engine.model import Link, Tree
@@ -55,7 +55,7 @@ def _fold(tree: Tree, link: Link, accelerating: bool) -> Mask:
         weighty = pivot > _WEIGHTLESS * size
         ease = where(weighty, 1.0 / pivot, 0.0)
         taken_force, taken_moment, firm = pull * ease, twist * ease, firm & weighty
-        freedom.scale, freedom.value = sqrt(ease), effort * ease
+        freedom.ease, freedom.value = ease, effort * ease
         freedom.force, freedom.moment, freedom.place = taken_force, taken_moment, len(tree.freedoms)
         tree.freedoms = resized(tree.freedoms, freedom.place + 1)
         tree.freedoms[freedom.place] = freedom

@@ -12,7 +12,14 @@ from roadster.engine.elements.joints import BALL, HINGE, SLIDER, Joint
 from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import Lanes, Mask, Vec3, cross, dot, lanes, vec, where, zero
 from roadster.engine.model import Engine, Link
-from roadster.engine.rigid_body import carry_along, find_attitude, place, rotation_matrix, times_quaternion
+from roadster.engine.rigid_body import (
+    carry_along,
+    find_attitude,
+    place,
+    rotation_gain,
+    scaled_rotation,
+    times_quaternion,
+)
 from roadster.engine.series import cos_sin
 
 
@@ -28,28 +35,40 @@ def _axis_B(link: Link, joint: Joint) -> Vec3:
 
 
 @inlined
+def _turn_hinge(link: Link, joint: Joint) -> None:
+    axis_B, scalar, vector = _axis_B(link, joint), link.rest_scalar, link.rest_vector
+    cosine, sine = cos_sin(0.5 * joint.coordinate.now.x)
+    link.scalar = scalar * cosine - dot(axis_B, vector) * sine
+    link.vector = vector * cosine + (axis_B * scalar + cross(axis_B, vector)) * sine
+
+
+@inlined
+def _note_length(link: Link) -> None:
+    """Those that hang on it have quaternions of the same length, and so need not wait for a division."""
+    link.gain = rotation_gain(link.body.quaternion_scalar.now.x, link.body.quaternion_vector.now)
+
+
+@inlined
 def _hang(link: Link) -> None:
     body, parent, joint = link.body, link.parent.body, link.joint
     coordinate, speed = joint.coordinate.now.x, joint.speed.now.x
     reach = parent.R @ (joint.arm_B if link.reversed else joint.other_arm_B)
-    scalar, vector, spin, sliding = link.rest_scalar, link.rest_vector, parent.spin, zero()
+    spin, sliding = parent.spin, zero()
     if has_coordinate(link):
-        axis_B = _axis_B(link, joint)
-        link.freedoms[0].axis = axis = parent.R @ axis_B
+        link.freedoms[0].axis = axis = parent.R @ _axis_B(link, joint)
         joint.way, joint.position, joint.velocity = -axis if link.reversed else axis, coordinate, speed
         joint.coordinate.rate = vec(speed, 0.0, 0.0)
         if joint.kind == HINGE:
-            cosine, sine = cos_sin(0.5 * coordinate)
-            turned = axis_B * scalar + cross(axis_B, vector)
-            scalar, vector = scalar * cosine - dot(axis_B, vector) * sine, vector * cosine + turned * sine
             link.twirl, spin = cross(spin, axis) * speed, spin + axis * speed
         else:
             reach, sliding = reach + axis * coordinate, axis * speed
     if joint.kind == BALL:
         find_attitude(body)
+        _note_length(link)
     else:
-        body.quaternion_scalar.now, body.quaternion_vector.now = times_quaternion(parent, scalar, vector)
-        body.R = rotation_matrix(body.quaternion_scalar.now.x, body.quaternion_vector.now)
+        scalar, vector = times_quaternion(parent, link.scalar, link.vector)
+        body.quaternion_scalar.now, body.quaternion_vector.now, link.gain = scalar, vector, link.parent.gain
+        body.R = scaled_rotation(scalar.x, vector, link.gain)
         body.spin, body.rates_B, body.momentum.now = spin, body.R.T @ spin, spin * body.inertia_B.x.x
     arm = body.R @ (joint.other_arm_B if link.reversed else joint.arm_B)
     sweep, own_sweep = cross(parent.spin, reach) + sliding, cross(body.spin, arm)
@@ -63,11 +82,15 @@ def _hang(link: Link) -> None:
 @separate
 def pose_links(engine: Engine) -> None:
     """`orient` every body, after placing those that hang."""
+    for link in engine.tree.links:  # These do not wait for each other, so the processor can overlap them.
+        if link.hangs and link.joint.kind == HINGE:
+            _turn_hinge(link, link.joint)
     for link in engine.tree.links:
         if link.hangs:
             _hang(link)
         else:
             place(link.body)
+            _note_length(link)
 
 
 @separate

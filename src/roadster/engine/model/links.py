@@ -24,7 +24,8 @@ class Freedom(Struct):
     axis: Vec3  # a hinge's or slider's follows the pose
 
     place: int  # among those of the present solve
-    scale: Lanes  # the square root of its motion for a unit effort
+    ease: Lanes  # its motion for a unit effort,
+    scale: Lanes  # and the square root of that
     force: Vec3  # the load that such an effort takes up,
     moment: Vec3
     value: Lanes  # and its motion if its parent had none
@@ -44,6 +45,9 @@ class Link(Struct):
     rest_vector: Vec3
     freedoms: Table[Freedom]
 
+    scalar: Lanes  # the same quaternion now
+    vector: Vec3
+    gain: Lanes  # two over the squared length of its body's
     arm: Vec3  # from its datum to its pivot
     reach: Vec3  # from its parent's pivot to its own
     swing: Vec3  # the acceleration across its joint that speeds alone cause,
