@@ -30,7 +30,8 @@ class Footing(NamedTuple):
 class Ground:
     def __init__(self, surfaces: Mapping[str, Any], position: Vector, reach: Number) -> None:
         """As a body at this position can meet it."""
-        self._position, own = position, surfaces.values()
+        self._position = position
+        own = [surface for surface in surfaces.values() if not _is_far_box(surface, position, reach)]
         self._shapes = [surface for surface in own if isinstance(surface, Plane | Box | Cavity)]
         self._arcs = [surface for surface in own if isinstance(surface, Arc)]
         self._patches = [_Patch(surface, position, reach) for surface in own if isinstance(surface, Mesh | Terrain)]
@@ -70,6 +71,14 @@ class Ground:
             level = level_of(self.under(*self._position[:2]), *self._position[:2])
             over = over | within & (above >= 0) & np.logical_not(level >= self._position[2] - above)
         return over
+
+
+def _is_far_box(surface: Any, position: Vector, reach: Number) -> bool:
+    """Whether it lies beside the body in every run, and so need not be searched at each step of settling."""
+    if not isinstance(surface, Box):
+        return False
+    east, north, _ = vectors.subtract(surface.center, position)
+    return bool(np.all(np.hypot(east, north) > reach + vectors.norm(surface.size) / 2))
 
 
 def level_of(footing: Footing, x: Number, y: Number) -> Number:
