@@ -24,6 +24,7 @@ _PATIENCE = 12  # generations
 _POLISH_PATIENCE = 6  # batches, while the constraints are unmet
 _GAIN = 0.03  # the least relative fall in the cost that counts as progress
 _CLOSING = 0.1  # the same for a shortfall, which must go all the way to zero
+_WIDE = 0.25  # a shortfall: one constraint missed by a quarter of its scale
 
 
 class Scores(NamedTuple):
@@ -47,6 +48,10 @@ class Found:
     @property
     def feasible(self) -> bool:
         return self.shortfall == 0
+
+    @property
+    def misses_widely(self) -> bool:
+        return self.shortfall > _WIDE
 
     @property
     def rank(self) -> tuple[float, float]:
@@ -155,7 +160,7 @@ def polish(landscape: Landscape, start: ArrayLike, iterations: int = 40) -> Foun
     # SLSQP's first step is the gradient itself, so scale the cost to make that a small part of the box.
     weight = 1 / (20 * float(np.linalg.norm(local.slopes(origin)[0])) or 1.0)
     reached = _descend(local, origin, weight, iterations)
-    if (local.values(reached)[1] < 0).any():
+    if (local.values(reached)[1] < 0).any() and not (local.hopeless and landscape.best.misses_widely):
         # It travels outside curved constraints. With no cost to chase, it takes the shortest way back in.
         _descend(_Differences(landscape, budget=2 * _RETURN_STEPS), reached, 0.0, _RETURN_STEPS)
     return landscape.best
@@ -199,6 +204,10 @@ class _Differences:
         self._known: dict[bytes, tuple[float, Floats, Floats, Floats]] = {}
         self._history: list[Found] = []
 
+    @property
+    def hopeless(self) -> bool:
+        return not self._landscape.best.feasible and has_stalled(self._history, _POLISH_PATIENCE)
+
     def values(self, point: Floats) -> tuple[float, Floats]:
         return self._at(point)[:2]
 
@@ -208,8 +217,7 @@ class _Differences:
     def _at(self, point: Floats) -> tuple[float, Floats, Floats, Floats]:
         key, count = point.tobytes(), len(point)
         if key not in self._known:
-            hopeless = not self._landscape.best.feasible and has_stalled(self._history, _POLISH_PATIENCE)
-            if hopeless or len(self._known) >= self._budget or not np.isfinite(point).all():
+            if self.hopeless or len(self._known) >= self._budget or not np.isfinite(point).all():
                 raise _Spent
             steps = _DIFFERENCE * np.eye(count)
             cube = np.clip(np.vstack([point, point + steps, point - steps]), 0.0, 1.0)

@@ -28,7 +28,6 @@ _WORK = 4e6  # solver steps after which no new population starts: some 20 s of a
 _ATTEMPTS = 12  # populations, for scenarios so cheap that the steps would never run out
 _AGREEMENTS, _SAME_MISS = 4, 1.02  # so many populations that end within this ratio of one miss settle the matter
 _PATIENCE = 2  # and so do so many in a row that come no nearer, if the miss is wide and the work is not slight
-_WIDE_MISS = 0.25  # a shortfall: one requirement missed by a quarter of its bound
 _SLIGHT_WORK = 3e5  # solver steps: about one population of a car's runs
 _GENERATIONS = 150
 _AFTER_FEASIBLE = 10  # generations that a population goes on for, to choose the basin with the better objective
@@ -105,7 +104,7 @@ class Designer:
         nearest = list(accumulate(misses, partial(min, key=lambda miss: miss.rank)))
         least, work = nearest[-1].shortfall, self.trials.work / self.effort
         agreeing = sum(miss.shortfall <= _SAME_MISS * least for miss in misses)
-        hopeless = _WIDE_MISS < least < np.inf and has_stalled(nearest, _PATIENCE * self.effort)
+        hopeless = nearest[-1].misses_widely and least < np.inf and has_stalled(nearest, _PATIENCE * self.effort)
         return work > _WORK or agreeing >= _AGREEMENTS * self.effort or (hopeless and work > _SLIGHT_WORK)
 
     def _attempt(self, start: Floats | None, widest: bool) -> Found:
