@@ -2,7 +2,7 @@
 
 Each body gets an allowance: how far any of its points may move. Features further apart than their bodies' allowances
 are left out, and a step that overruns an allowance is taken again. Bodies are paired by sweep and prune, so the cost
-is linear in bodies that are apart. Planes have no edge, so their pairs with points and hulls are always watched.
+is linear in bodies that are apart. Planes have no edge, so their pairs with points are always watched.
 """
 
 from roadster.engine.codes import (
@@ -10,7 +10,6 @@ from roadster.engine.codes import (
     CLEARANCE,
     EDGE_EDGE,
     FAR,
-    FEATURES,
     HULL_CORNER,
     MESH,
     PLANE,
@@ -35,6 +34,7 @@ from roadster.engine.rigid_body import place, sweep_of
 _SPARE = 1.25  # on a body's estimated speed over the step
 _REGROWTH, _MOST_TRIES = 1.1, 12  # of the limit on allowances, which is halved while too many pairs are near
 _STIR_FLOOR = 0.05  # of a body's reach, for the turning that begins within a step
+_FORESIGHT = 1.5  # allowances
 _GROWTH = 2.5  # of a step among solids, over the recent ones
 _NEAR = 0.15  # of a hull's reach: its allowance when a solid is closer than that
 
@@ -55,17 +55,29 @@ def _meets_plainly(body: Body, surface: Surface, ghost: bool) -> bool:
 
 
 @compiled
+def _watch_hulls_on_planes(engine: Engine, for_good: bool) -> None:
+    """A change of pairs costs a restart. So in the lanes that will have one anyway, more vertices are taken on."""
+    for body in engine.bodies:
+        for plane in engine.boundless:
+            if stays_watched(engine, plane) != for_good:
+                continue
+            if may_touch(body, plane.owner) and _meets_plainly(body, plane, False):
+                up_B, vertices = body.R.T @ plane.axes.z, body.hulls[0].vertices_B
+                height = dot(body.position.now - plane.origin, plane.axes.z)
+                margin = where(engine.stale, _FORESIGHT, 1.0) * body.allowance
+                for index in range(len(vertices)):
+                    near = engine.running & (height + dot(vertices[index], up_B) < margin)
+                    watch(engine, near | for_good, VERTEX_SURFACE, body, index, plane, 0)
+
+
+@compiled
 def _watch_planes(engine: Engine) -> None:
     for body in engine.bodies:
         for plane in engine.boundless:
             if may_touch(body, plane.owner) and not plane.meshed:
                 for index in range(len(body.contacts)):
                     watch(engine, mask(not body.contacts[index].shaped), POINT_SURFACE, body, index, plane, 0)
-    for body in engine.bodies:
-        for plane in engine.boundless:
-            if may_touch(body, plane.owner) and _meets_plainly(body, plane, False):
-                for index in range(len(body.hulls[0].vertices_B)):
-                    watch(engine, mask(True), VERTEX_SURFACE, body, index, plane, 0)
+    _watch_hulls_on_planes(engine, True)
     if engine.has_solids:
         watch_features_on_planes(engine, True)
 
@@ -232,9 +244,10 @@ def _allow(engine: Engine, body: Body) -> None:
 @compiled
 def _choose_pairs(engine: Engine, budget: float) -> None:
     for pair in engine.pairs:
-        boundless = not pair.of_spheres and pair.surface.shape == PLANE
-        boundless &= pair.pairing != FEATURES or stays_watched(engine, pair.surface)
-        pair.wanted = pair.near if boundless else pair.touching & engine.running
+        on_plane = not pair.of_spheres and pair.surface.shape == PLANE
+        stays = on_plane and (pair.pairing == POINT_SURFACE or stays_watched(engine, pair.surface))
+        lingers = pair.near & ~engine.stale & (on_plane and pair.pairing == VERTEX_SURFACE)
+        pair.wanted = pair.near if stays else (pair.touching | lingers) & engine.running
     engine.stride, engine.pairs_left = lanes(FAR), lanes(budget)
     for body in engine.bodies:
         _allow(engine, body)
@@ -244,6 +257,7 @@ def _choose_pairs(engine: Engine, budget: float) -> None:
         _watch_solids(engine, body, engine.world)
         if engine.has_solids:
             watch_features(engine, body, engine.world)
+    _watch_hulls_on_planes(engine, False)
     if engine.has_solids:
         watch_features_on_planes(engine, False)
     if len(engine.bodies) > 1:

@@ -142,7 +142,7 @@ def _describe(engine: Engine, pair: Pair, pairing: int, body: Body, own: int, su
 
 @inlined
 def stays_watched(engine: Engine, plane: Surface) -> bool:
-    """Whether solids' pairs with a plane do: bodies have no allowances, or it is carried and may sweep any way."""
+    """Whether a hull's or solid's pairs with a plane do: there are no allowances, or it is carried and may sweep."""
     return plane.moves or not engine.culls
 
 
