@@ -102,7 +102,8 @@ def record(engine: Engine, until: float, at_end: bool) -> None:
     """Write the samples before a time: from the step just taken, or `at_end` from the state that it left."""
     times, words, samples = engine.sample_times, engine.block, engine.samples
     stride, count = len(times) + LANES, engine.sample_count
-    take_bearings(engine)
+    if engine.detailed or len(engine.sampled_bodies):
+        take_bearings(engine)
     while count < len(times) and times[count] < until:
         time, taken = lanes(times[count]), 1
         while taken < LANES and count + taken < len(times) and times[count + taken] < until:

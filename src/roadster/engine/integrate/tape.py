@@ -43,9 +43,9 @@ def _write_changes(engine: Engine, count: int, at: int) -> int:
     integers, snapshot, previous, known = tape.integers, tape.snapshot, tape.previous, tape.known
     for index in range(count):
         word = snapshot[index]
-        integers[at], integers[at + 1] = index, word
-        at += 2 * ((word != previous[index]) | (index >= known))
-        previous[index] = word
+        if word != previous[index] or index >= known:
+            integers[at], integers[at + 1], previous[index] = index, word, word
+            at += 2
     tape.known, tape.current = max(known, count), True
     return at
 
