@@ -65,15 +65,17 @@ def fuzz(name: str, check: Callable[[Path], None], seeds: Iterable[bytes], edit:
     for number, seed in enumerate(seeds):
         (corpus / f"seed-{number}").write_bytes(seed)
 
-    sound: dict[bytes, None] = {}  # the inputs that were accepted
+    sound: dict[bytes, None] = {}  # the inputs that were accepted, and whose runs came to their end
 
     def attempt(data: bytes) -> None:
         (work / name).write_bytes(data)
         tally["inputs"] += 1
+        troubled = tally["stopped"] + tally["unfinished"]
         try:
             with _limits(), warnings.catch_warnings(action="error"):
                 check(work / name)
-            sound[data] = None
+            if troubled == tally["stopped"] + tally["unfinished"]:
+                sound[data] = None
         except roadster.InputError:
             tally["refused"] += 1
         except (Exception, Hang) as fault:
@@ -82,7 +84,7 @@ def fuzz(name: str, check: Callable[[Path], None], seeds: Iterable[bytes], edit:
 
     def mutate(data: bytes, longest: int, seed: int) -> bytes:
         rng = random.Random(seed)
-        if sound and data not in sound and rng.random() < 0.9:  # One more edit seldom mends a refused file.
+        if sound and data not in sound and rng.random() < 0.9:  # One more edit seldom mends a file.
             data = rng.choice([*sound])
         with contextlib.suppress(ValueError):  # from an input that does not parse
             if rng.random() > raw:
