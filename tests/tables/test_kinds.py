@@ -187,6 +187,7 @@ def test_signals_keep_their_gaps_and_leave_text_out():
         (curve, "t [N],thrust\n0,1\n1,2", "wrong kind of unit"),
         (curve, "t,thrust [wibble]\n0,1\n1,2", "line 1: .*wibble"),
         (curve, "t,thrust [kN]\ns,N\n0,1\n1,2", "'kN or N'"),
+        (curve, "t,thrust\n0,1e160\n1,-2", "line 2: .*too large"),
         (curve, "t,thrust [kN]\n0,1e308\n1,2", "line 2: .*too large"),
         (curve, "Burn time ms Thrust kN\n0 1\n1 2", "does not split into 2 names"),
         (curve, "# thrust in kN\n0,1\n1,2", "column 2 has no unit, but a line above says 'thrust in kN'"),

@@ -77,7 +77,7 @@ def _cut_burn(label: str, command: Command, window: float, run_left: float) -> I
     if command.curve is None or min(window, run_left) >= command.curve.times[-1]:
         return
     times, values, cut = np.array(command.curve.times), np.abs(command.curve.values), min(window, run_left)
-    later = times > cut
+    values, later = values / (values.max() or 1.0) / 2, times > cut  # Scaled, so that no sum overflows.
     edge = [] if later[0] else [cut]
     lost = np.trapezoid(np.append(np.interp(edge, times, values), values[later]), np.append(edge, times[later]))
     if lost > 0:

@@ -1,5 +1,6 @@
 """Histories of hinges' angles and sliders' travels, from other solvers or from encoders."""
 
+import math
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -45,7 +46,8 @@ def read_coordinates(path: str | os.PathLike[str], units: Mapping[str, str]) -> 
     moving = {name: spellings(name, _VELOCITIES[unit]) for name, unit in units.items()}
     known = TIME_NAMES.union(*placed.values(), *moving.values())
     source = str(path)
-    table = Table(lines_of(read_bytes(path, SIZE_LIMIT), source, SIZE_LIMIT), source, lambda head: head.key in known)
+    lines = lines_of(read_bytes(path, SIZE_LIMIT), source, SIZE_LIMIT)
+    table = Table(lines, source, lambda head: head.key in known, math.inf)
     # Beside x and z, an unnamed angle is a body's pitch.
     of_body = any(heading.key in ("x", "y", "z") for heading in table.headings)
 

@@ -36,6 +36,7 @@ _OWN_UNITS = {
     },
 }
 _COLDEST = 100.0  # kelvin: any less is a temperature in another unit
+_HOTTEST = 1e5
 _THINNEST = 1100.0  # pascals: a table whose pressures are all below this is in hPa, or else above 30 km
 
 
@@ -108,7 +109,7 @@ def _kelvins(table: Table, column: int) -> list[float]:
     scale, offset = _THERMOMETERS[unit]
     kelvins = [scale * value + offset for value in table.as_written(column)]
     for row, kelvin in enumerate(kelvins):
-        if not _COLDEST < kelvin < math.inf:
+        if not _COLDEST < kelvin < _HOTTEST:
             raise table.error(f"{table.label(column)} is not a temperature of air. State its unit: [K] or [degC].", row)
     return kelvins
 

@@ -14,6 +14,8 @@ from roadster.scenario.tables.text import SIZE_LIMIT, check_size, decode
 
 # What a note above the table may call the columns that have each SI unit.
 _CALLED = {"s": "times?", "N": "thrust|forces?", "m": "positions?|lengths?|distances?|coordinates|altitude|height"}
+# Far beyond any real value, and small enough that sums and products of them do not overflow.
+_LARGEST = 1e100
 
 
 def lines_of(data: bytes, source: str, limit: int = SIZE_LIMIT) -> list[Line]:
@@ -25,8 +27,8 @@ def lines_of(data: bytes, source: str, limit: int = SIZE_LIMIT) -> list[Line]:
 class Table:
     """Rows of cells under optional headings. Columns and rows are counted from 0."""
 
-    def __init__(self, lines: list[Line], source: str, known: Known) -> None:
-        self._layout = find_layout(lines, source, known)
+    def __init__(self, lines: list[Line], source: str, known: Known, largest: float = _LARGEST) -> None:
+        self._layout, self._largest = find_layout(lines, source, known), largest
         self.source = source
         self.headings = self._layout.headings
         self.has_header = self._layout.header_line > 0
@@ -98,7 +100,7 @@ class Table:
             divide = 1 < inverse < 1e15 and math.isclose(inverse, round(inverse), rel_tol=1e-15)
             values = [value / round(inverse) if divide else value * scale for value in values]
         for row, value in enumerate(values):
-            if math.isinf(value):
+            if abs(value) >= self._largest:
                 raise self.error(f"{quoted(cells[row])} in {self.label(column)} is too large. Correct it.", row)
         return values
 

@@ -4,6 +4,7 @@ Columns are converted by the units that their headings state, and in no other wa
 reordered, so that a comparison can still see the mistakes of the program that wrote the file.
 """
 
+import math
 import os
 import re
 from collections import defaultdict
@@ -91,7 +92,7 @@ def read_trajectory(path: str | os.PathLike[str], body: str | None = None) -> Tr
 
 def parse_trajectory(data: bytes, source: str, body: str | None = None) -> Trajectory:
     """Read a trajectory from a file's contents. `source` is its name."""
-    table = Table(lines_of(data, source, SIZE_LIMIT), source, _is_known)
+    table = Table(lines_of(data, source, SIZE_LIMIT), source, _is_known, math.inf)  # A solver may have diverged.
     time = time_column(table)
     name, columns, foreign = _choose_body(table, body)
     planar = _settle_axes(table, columns)
