@@ -144,3 +144,17 @@ def test_a_bare_angle_that_looks_like_degrees_is_pointed_out(angle, noted):
 
 def test_printing_a_result_gives_the_verdict_of_the_command():
     assert run("stone.toml").stdout.startswith(f"{roadster.simulate('stone.toml')}\nWrote")
+
+
+def test_it_says_when_an_example_hides_a_folder_of_the_same_name():
+    roadster.simulate("stone.toml").save("pendulum")
+    hidden, meant = (CliRunner().invoke(app, ["run", name, "--data-only"]) for name in ("pendulum", "./pendulum"))
+    assert "write ./pendulum" in hidden.stderr
+    assert (meant.stderr, meant.stdout.startswith("stone")) == ("", True)
+
+
+def test_it_says_when_a_folder_s_python_force_is_missing():
+    push = roadster.CustomForce(function=lambda *_: ([1, 0, 0], [0, 0, 0]))
+    stone = {"mass": 1, "inertia": 1, "forces": {"push": push}}
+    roadster.simulate(roadster.Scenario(run={"duration": 0.1}, bodies={"stone": stone})).save("pushed")
+    assert "made with Python forces" in CliRunner().invoke(app, ["run", "pushed", "--data-only"]).stderr

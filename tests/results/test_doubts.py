@@ -206,3 +206,26 @@ def test_friction_gives_a_tumbling_crate_no_energy(seed):
     assert np.diff(total_energy(result)).max() < 1e-4
     assert abs(result["work_edge"]).max() < 1e-4
     assert residual(result) < 1e-6
+
+
+def crank(**keys):
+    arm = {"mass": 2, "inertia": 0.1, "position": [0.5, 0, 0], "measures": {"pull": {"max": "= abs(pin_fx)"}}}
+    arm["requirements"] = {"pull": {"max": 100}, "peak_g": {"max": 5}}
+    pin = {"kind": "hinge", "body": "arm", "point": [0, 0, 0], "axis": [0, 0, 1], **keys}
+    return simulate(
+        roadster.Scenario(run={"duration": 1}, world={"gravity": 0}, bodies={"arm": arm}, joints={"pin": pin})
+    )
+
+
+def test_a_motor_that_starts_with_a_jerk_has_no_finite_peak():
+    jerked, running = (crank(commands={"motor": {"speed": 4}}, velocity=speed) for speed in (0, 4))
+    assert (jerked.passed, jerked.metrics["arm"]["peak_g"]) == (False, math.inf)
+    assert any("arm.pull" in text and "t = 0.000 s: a jump in the speed of pin" in text for text in jerked.warnings)
+    assert running.metrics["arm"]["peak_g"] == approx(4**2 * 0.5 / 9.81, rel=1e-3)
+    assert running.passed
+    assert not running.warnings
+
+
+def test_a_bound_on_a_force_is_doubted_where_an_impulse_passes():
+    result = crank(velocity=4, limits=[-1, 2])
+    assert any("arm.pull" in text and "t = 0.500 s: the limit event of arm" in text for text in result.warnings)

@@ -47,6 +47,7 @@ def load_scenario(scenario: str, settings: Sequence[str] | None = None) -> "Scen
 
     values = parse_settings(settings)
     loaded = load(scenario, values)
+    _note_surprises(scenario)
     for name in sorted(values.keys() & loaded.parameters.keys()):
         angle, parameter = values[name], loaded.parameters[name]
         if isinstance(angle, int | float) and abs(angle) > _A_TURN and parameter.unit == "deg":
@@ -55,6 +56,18 @@ def load_scenario(scenario: str, settings: Sequence[str] | None = None) -> "Scen
                 f'For degrees, write --set "{name}={angle:g} deg".'
             )
     return loaded
+
+
+def _note_surprises(scenario: str) -> None:
+    """Say so where the file that was loaded is not all that the name seems to stand for."""
+    from roadster.scenario.loading import RUN_FOLDER_FILE, locate
+
+    path, stored = locate(scenario), Path(scenario, RUN_FOLDER_FILE)
+    if os.path.isfile(stored) and not path.samefile(stored):  # noqa: PTH113 - it never raises
+        complain(f"Note: this is the bundled example {scenario}. For the folder of that name, write ./{scenario}.")
+    records = [path.with_name(name) for name in ("summary.json", "study.json") if path.name == RUN_FOLDER_FILE]
+    if any(record.is_file() and b'"python_forces": true' in record.read_bytes() for record in records):
+        complain(f"Note: {scenario} was made with Python forces or a controller, which scenario.toml does not hold.")
 
 
 def parse_settings(settings: Sequence[str] | None) -> dict[str, Any]:

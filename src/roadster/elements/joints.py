@@ -38,12 +38,12 @@ class Joints(Element):
                     tuple(vectors.dot(axis, v) for axis in R) for v in (vectors.subtract(point, centre), *frame)
                 )
                 record.set(**{f"{prefix}arm_B": arm, f"{prefix}frame_B": tuple(axes)})
-            record.set(kind=KINDS.index(joint.kind)).start(dependent=FAR, strain=0.0)
+            record.set(kind=KINDS.index(joint.kind)).start(dependent=FAR, strain=0.0, jump_time=FAR)
             _pack_coordinate(site, record, joint, geometry)
             if joint.releases:
                 site.packer.engine["solver"].set(releases=True)
                 record.set(releases=True).start(released=0)
-            site.kept.append(record.word("dependent"))
+            site.kept += record.word("dependent"), record.word("jump_time")
             site.state_words += record.word("position"), record.word("velocity")
         for name, (record, joint, _) in site.parts.items():
             position = site.packer.start.positions.get(name, 0.0)

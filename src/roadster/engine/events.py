@@ -119,11 +119,16 @@ def _unbound(engine: Engine, when: Mask, extreme: Extreme) -> None:
 
 
 @compiled
-def jolt_jointed(engine: Engine) -> None:
-    """After a restart's impulses, of which joints, limits and ropes give some: find the bodies that they jerked."""
+def jolt_jointed(engine: Engine, driven: Mask) -> None:
+    """After a restart's impulses, of which joints, limits and ropes give some: find the bodies that they jerked.
+
+    At a run's start that counts only in the lanes where a motor has `driven` its joint to another speed.
+    """
     drift = 100.0 * engine.tolerance  # Closing the joints again may change a velocity by this much.
     for body in engine.bodies:
-        jerked = engine.busy & ~engine.fresh & (norm(body.velocity.now - body.velocity.start) > GENTLE + drift)
+        jerked = (
+            engine.busy & (driven | ~engine.fresh) & (norm(body.velocity.now - body.velocity.start) > GENTLE + drift)
+        )
         _unbound(engine, jerked, body.peak_force.extreme)
 
 

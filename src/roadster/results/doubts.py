@@ -3,12 +3,18 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from roadster.engine.codes import FAR
+from roadster.engine.codes import FAR, GENTLE
 from roadster.results.run import Recording
 from roadster.results.summary import Event, Metrics
 from roadster.scenario import Arc, Box, Scenario
 from roadster.scenario.metrics import FORCE_PEAKS
 
+_OF_FORCE = ("N", "N*m", "m/s^2", "rad/s^2")
+_SOFTENING = {
+    "impact": "give the contact a stiffness",
+    "limit": "slow the joint before it gets there",
+    "taut": "use a spring in place of the rope",
+}
 _HARDER = 1.01  # times the touchdown's speed,
 _NOTICEABLE = 0.01  # and this many m/s more
 _LEDGER, _LEDGER_TOLERANCES = 1e-3, 100.0  # A residual is doubted above the first, and above this many tolerances.
@@ -22,6 +28,7 @@ def doubts(recording: Recording, events: Sequence[Event], metrics: Metrics) -> l
         *found,
         _harder_landings(scenario, events, metrics),
         _beyond_atmosphere(recording),
+        _unseen_impulses(recording, events),
         _open_ledger(scenario, metrics),
     ]
 
@@ -47,6 +54,37 @@ def _beyond_atmosphere(recording: Recording) -> Iterator[str]:
             )
 
 
+def _first_impulse(recording: Recording, events: Sequence[Event]) -> tuple[float, str] | None:
+    """When it came, and what gave it and how to soften that."""
+    found = [
+        (event.t, f"the {event.kind} event of {event.body} ({_SOFTENING[event.kind]})")
+        for event in events
+        if event.kind in _SOFTENING and event.speed > GENTLE
+    ]
+    joints = recording.plan.model.sites.get(("", "joints"))
+    for name, part in joints.parts.items() if joints else ():
+        if (time := float(recording.outcomes.read(part.record, "jump_time")[0])) < FAR:
+            remedy = "start the joint at that velocity, or give the command an edge or a max_effort"
+            found.append((time, f"a jump in the speed of {name}'s motor ({remedy})"))
+    return min(found, default=None)
+
+
+def _unseen_impulses(recording: Recording, events: Sequence[Event]) -> Iterator[str]:
+    model = recording.plan.model
+    bounded = [
+        f"{name}.{label}"
+        for name, body in model.scenario.bodies.items()
+        for label, measure in body.measures.items()
+        if label in body.requirements and measure.kind in ("max", "min", "integral")
+        if any(model.laws.units.get(column) in _OF_FORCE for column in getattr(measure, measure.kind).variables)
+    ]
+    if bounded and (first := _first_impulse(recording, events)):
+        yield (
+            f"An impulse takes no time, so it shows in no force or acceleration that a measure reads. The true "
+            f"{' and '.join(bounded)} may therefore be far greater. The first is at t = {first[0]:.3f} s: {first[1]}."
+        )
+
+
 def _unbounded(scenario: Scenario, metrics: Metrics) -> Iterator[str]:
     for name, body in scenario.bodies.items():
         for metric in FORCE_PEAKS:
@@ -54,6 +92,8 @@ def _unbounded(scenario: Scenario, metrics: Metrics) -> Iterator[str]:
                 yield (
                     f"{name}.{metric} is unbounded, because a rigid impact takes no time. Give the contacts a "
                     "stiffness in place of their restitution, or set a requirement on impact_speed instead."
+                    + " A motor's jump in speed counts too: give it an edge or a max_effort."
+                    * bool(scenario.joints)
                 )
 
 

@@ -172,7 +172,7 @@ def resolve_rigid(engine: Engine) -> None:
             take_outcome(engine, pair, pair.row.closed)
     if engine.solver.jointed:
         take_joint_outcomes(engine)
-        jolt_jointed(engine)
+        jolt_jointed(engine, jolted)
     for tracks in (engine.states, engine.tree.posed):
         for track in tracks:
             track.start = where(engine.busy, track.now, track.start)

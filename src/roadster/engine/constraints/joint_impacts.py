@@ -1,10 +1,10 @@
 """The joints' part in an impact: their stops strike like contacts, and a motor's speed can jump."""
 
-from roadster.engine.codes import CLOSED, EVENT_KINDS, FAR, NO_NAME
+from roadster.engine.codes import CLOSED, EVENT_KINDS, FAR, GENTLE, NO_NAME
 from roadster.engine.elements.joints import MOTOR_WORK, ROPE, Joint, crawl, is_held, slip_of, stop_gap
 from roadster.engine.events import happen, start_clock
 from roadster.engine.jit.compiler import compiled, separate
-from roadster.engine.jit.lanes import Mask, anywhere, lanes, mask, norm, vec, where
+from roadster.engine.jit.lanes import Mask, anywhere, lanes, least, mask, most, norm, vec, where
 from roadster.engine.jit.records import resized
 from roadster.engine.ledger import add_sudden_work
 from roadster.engine.model import Engine
@@ -34,8 +34,11 @@ def drive_joints(engine: Engine) -> Mask:
         if motor.present:
             motor.row.impact_energy = lanes(0.0)
             motor.slipping &= ~(engine.busy & (motor.limit > 0.5 * FAR))
-            jolted |= is_held(motor) & (motor.limit > 0.5 * FAR) & (abs(slip_of(joint, motor)) > crawl(engine, joint))
-    return jolted & engine.busy
+            slip = where(engine.busy & is_held(motor) & (motor.limit > 0.5 * FAR), abs(slip_of(joint, motor)), 0.0)
+            jolted |= slip > crawl(engine, joint)
+            felt = slip > most(crawl(engine, joint), GENTLE)
+            joint.jump_time = where(felt, least(engine.time, joint.jump_time), joint.jump_time)
+    return jolted
 
 
 @compiled

@@ -105,6 +105,7 @@ class Joint(Struct):
     gap_guard: Signal
     lift_guard: Signal
     strain: Lanes  # the largest effort that its motor was ever asked for, as an acceleration
+    jump_time: Lanes  # when its motor first changed its speed at once
     dependent: Lanes  # how many of its equations always follow from other joints'
     force: Vec3  # these are filled for samples only
     moment: Vec3
