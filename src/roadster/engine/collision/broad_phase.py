@@ -6,6 +6,7 @@ is linear in bodies that are apart. Planes have no edge, so their pairs with poi
 """
 
 from roadster.engine.codes import (
+    ARC,
     BOX,
     CLEARANCE,
     EDGE_EDGE,
@@ -36,6 +37,7 @@ _REGROWTH, _MOST_TRIES = 1.1, 12  # of the limit on allowances, which is halved 
 _STIR_FLOOR = 0.05  # of a body's reach, for the turning that begins within a step
 _FORESIGHT = 1.5  # allowances
 _GROWTH = 2.5  # of a step among solids, over the recent ones
+_SECTIONS = 8  # of an arc, which are passed over together. They divide its chords evenly.
 _NEAR = 0.15  # of a hull's reach: its allowance when a solid is closer than that
 
 
@@ -83,6 +85,23 @@ def _watch_planes(engine: Engine) -> None:
 
 
 @compiled
+def _corners_within(surface: Surface, close: Mask, centre: Vec3, reach: Lanes) -> tuple[int, int]:
+    """A range that holds the corners within reach of a point, and the starts of such edges along an arc's sides.
+
+    An arc has four corners to each cross-section, and an edge from each to the next section's.
+    """
+    corners = surface.corners
+    if surface.shape != ARC:
+        return 0, len(corners)
+    reach += (_SECTIONS // 2 + 1) * norm(corners[6] - corners[2]) + 2.0 * surface.half.z
+    mirrored, first, last = vec(centre.x, abs(centre.y), centre.z), len(corners), 0
+    for index in range(0, len(corners), 4 * _SECTIONS):
+        if anywhere(close & (norm(corners[index + 1] - mirrored) < reach)):
+            first, last = min(index - 2 * _SECTIONS, first), index + 2 * _SECTIONS + 4
+    return max(first, 0), min(last, len(corners))
+
+
+@compiled
 def _watch_hull(engine: Engine, close: Mask, body: Body, surface: Surface, margin: Lanes) -> None:
     hull = body.hulls[0]
     margin += hull.skin
@@ -90,7 +109,8 @@ def _watch_hull(engine: Engine, close: Mask, body: Body, surface: Surface, margi
         near = _distance(surface, body.position.now + body.R @ hull.core_B[index]) < margin
         watch(engine, close & near, VERTEX_SURFACE, body, index, surface, 0)
     centre, reach = surface.axes.T @ (body.position.now - surface.origin), body.reach + margin
-    for index in range(len(surface.corners)):
+    low, high = _corners_within(surface, close, centre, reach)
+    for index in range(low, high):
         within = close & (norm(surface.corners[index] - centre) < reach)
         if anywhere(within):
             corner = corner_B(body, surface, index)
@@ -98,7 +118,10 @@ def _watch_hull(engine: Engine, close: Mask, body: Body, surface: Surface, margi
             if len(surface.neighbours) and anywhere(near):
                 near &= ~is_buried(surface, surface.origin + surface.axes @ surface.corners[index])
             watch(engine, within & near, HULL_CORNER, body, 0, surface, index)
+    sides = len(surface.corners) - 4 if surface.shape == ARC else 0
     for index in range(len(surface.edges)):
+        if index < sides and not low <= index < high:
+            continue
         edge = surface.edges[index]
         within = close & (
             norm(nearest_on_segment(surface.corners[edge.first] - centre, surface.corners[edge.second] - centre))

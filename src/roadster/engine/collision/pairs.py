@@ -5,7 +5,7 @@ from roadster.engine.collision.features import measure_features
 from roadster.engine.collision.hulls import box_distance, core_distance, edge_distance
 from roadster.engine.collision.surfaces import is_buried, solid_gap
 from roadster.engine.jit.compiler import compiled, inlined
-from roadster.engine.jit.lanes import Lanes, Mask, Vec3, dot, norm, unit, where, zero
+from roadster.engine.jit.lanes import Lanes, Mask, Vec3, anywhere, dot, norm, unit, where, zero
 from roadster.engine.model import Body, Pair, Surface
 from roadster.engine.rigid_body import point_velocity
 
@@ -74,8 +74,10 @@ def _measure_hull(pair: Pair, busy: Mask) -> None:
         other_span = corner_B(body, surface, edge.second) - other_start
         on_core, on_edge, pair.inside = edge_distance(start, hull.core_B[own.second] - start, other_start, other_span)
         core, distance, normal = R @ on_core, norm(on_core - on_edge), R @ unit(on_core - on_edge)
-        if len(surface.neighbours):
-            pair.inside = where(is_buried(surface, body.position.now + R @ on_edge), -hull.skin, pair.inside)
+        matters = pair.touching | ((distance < 2.0 * hull.skin) & (pair.inside > -hull.skin))  # See `free_gap`.
+        if len(surface.neighbours) and anywhere(matters):
+            buried = matters & is_buried(surface, body.position.now + R @ on_edge)
+            pair.inside = where(buried, -hull.skin, pair.inside)
     else:
         pair.gap, pair.normal, pair.simplex = hull_to_box(body, surface, pair.near & busy, pair.first_simplex)
         pair.arm = zero()

@@ -14,6 +14,7 @@ from roadster.engine.jit.lanes import (
     Mat3,
     Vec3,
     across,
+    anywhere,
     columns,
     dot,
     lanes,
@@ -91,7 +92,7 @@ def solid_gap(surface: Surface, point: Vec3, face: Vec3) -> tuple[Lanes, Vec3, L
     face = where(held, face, _nearest_face(offset, excess))
     clear = ~held & (distance > TOP_PREFERENCE)
     gap = where(clear, distance, dot(face, offset) - dot(abs(face), surface.half))
-    normal = where(clear, unit(outside * sign(offset)), face)
+    normal = where(clear, unit(outside * sign(offset)), face) if anywhere(clear) else face
     lateral = excess - abs(face) * FAR
     return gap, axes @ normal, where(held, -most(most(lateral.x, lateral.y), lateral.z), gap)
 
@@ -117,8 +118,9 @@ def is_buried(surface: Surface, point: Vec3) -> Mask:
     buried = mask(False)
     for across_face in (vec(outward.x, 0.0, 0.0), vec(0.0, outward.y, 0.0), vec(0.0, 0.0, outward.z)):
         beside = point + axes @ (across_face * 2.0 - outward)
-        for neighbour in surface.neighbours:
-            buried |= (norm(across_face) > 0.0) & (surface_gap(neighbour, beside, zero())[0] < TOP_PREFERENCE)
+        on_face = dot(across_face, across_face) > 0.0
+        for index in range(len(surface.neighbours) if anywhere(on_face) else 0):
+            buried |= on_face & (surface_gap(surface.neighbours[index], beside, zero())[0] < TOP_PREFERENCE)
     return buried
 
 
