@@ -103,3 +103,14 @@ def test_a_body_that_falls_through_a_mesh_is_warned_of_and_one_beside_it_is_not(
 
     assert "goes under land at t = 0.428" in warnings(1)[0]
     assert warnings(2.5) == ()
+
+
+@pytest.mark.parametrize("law", [{"restitution": 0.3}, {"stiffness": 1e6, "damping": 500}], ids=["rigid", "sprung"])
+@pytest.mark.parametrize(("radius", "steepness"), [(0, 2), (0.1, 2), (0.1, 5)])
+def test_a_narrow_groove_holds_what_falls_into_it(law, radius, steepness):
+    """Its walls face each other almost as a thin plate's face away."""
+    body = {"mass": 1, "inertia": 0.004, "position": [0.03, 0, 1]}
+    body["contacts"] = {"c": {"at": [0, 0, 0], "radius": radius, "friction": 0, **law}}
+    groove = terrain(lambda x, y: steepness * abs(x), (2, 2), (2, 2), center=[0, 0.3, 0])
+    result = simulate(scene(3, {"b": body}, {"groove": groove}))
+    assert result["b_z"][-1] == approx(radius * math.hypot(1, steepness), abs=3e-4)

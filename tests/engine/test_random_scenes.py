@@ -8,6 +8,8 @@ ONCE_WRONG = {
     "a disc tips from an arc's edge onto its face": ("shapes", 148),
     "a rim that is nearly flat on an arc passes from one hollow to the other": ("shapes", 73),
     "the place where two sunk rims meet jumps": ("shapes", 68),
+    "a box's edge drops into the corner of a hole": ("meshes", 157),
+    "a ball drops into a hole that is barely too small": ("meshes", 201),
 }
 
 

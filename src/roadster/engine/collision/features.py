@@ -12,10 +12,11 @@ A rim that lies flat has no lowest point. Near there that point is pinned to the
 apart.
 """
 
-from roadster.engine.codes import AXIS, BENT, CAP, CORNER, DISC, FACE, FAR, HYSTERESIS, QUARTER, RIM, SHEET
+from roadster.engine.codes import AXIS, BENT, CAP, CORNER, DISC, EDGE, FACE, FAR, HYSTERESIS, QUARTER, RIM, SHEET
 from roadster.engine.collision.rims import FOLD, find_on_rim, firmness, rim_margin
 from roadster.engine.collision.solids import (
     cone,
+    cone_at,
     drawn_in,
     follow,
     is_face,
@@ -59,6 +60,8 @@ ALIKE = 0.7
 
 _PARALLEL = 1e-4  # sine of the angle under which two edges do not cross, and their ends take over
 _LOOSE = 0.7  # A sunk corner still bears while its solid dips this much further, times the corner's sharpness.
+_NARROWEST = 0.01  # sine of the angle of a groove that is not just the two sides of a sheet
+_NOTCH_LAP = 10.0  # times the inset of the solid that meets it
 _LAP, _WALL_LAP = 0.25, 10.0  # times its depth: how far a point stays with a face past its edge, and past a wall's foot
 
 
@@ -142,9 +145,11 @@ def measure_features(pair: Pair) -> None:
 @compiled
 def _lap(face: Feature, wing: int, corner: Vec3, side: Vec3, depth: Lanes) -> Lanes:
     """Beneath a hollow of a mesh there is a wedge that is under neither face, so each is carried on past it."""
-    rise = dot(unit(across(vertex(face.solid, wing) - corner, unit(side))), face.direction)
+    way = unit(across(vertex(face.solid, wing) - corner, unit(side)))
+    rise = dot(way, face.direction)
+    overhangs = (rise > _NARROWEST) & (dot(way, cross(face.direction, side)) > 0.0)
     lap = where(rise > -0.5, _LAP * least(depth, norm(side)), 0.0)
-    return most(where(rise > ALIKE, _WALL_LAP, rise) * depth, lap)
+    return most(where(overhangs, _WALL_LAP / rise, where(rise > ALIKE, _WALL_LAP, rise)) * depth, lap)
 
 
 @compiled
@@ -188,13 +193,29 @@ def size_of(pair: Pair) -> Lanes:
 
 
 @compiled
+def _past_notch(pair: Pair, room: Lanes) -> Lanes:
+    """How far a mesh's edge is carried on past an end at which others rise. An edge would slip between them there."""
+    edge, lap = pair.far, lanes(0.0)
+    widest = 2.0 * most(-pair.gap, 0.0) + _NOTCH_LAP * pair.own.solid.inset
+    weight = clip(2.0 - abs(room) / widest, 0.0, 1.0)
+    later = dot(edge.point - edge.start, edge.direction) > 0.5 * edge.length
+    for end in range(2 if anywhere(weight > 0.0) else 0):
+        rise = cone_at(edge.solid, edge.solid.edges[4 * edge.index + end], pair.normal)[0]
+        lap = where(later if end else ~later, weight * widest * clip(10.0 * rise, 0.0, 1.0), lap)
+    return lap
+
+
+@compiled
 def _margin_between(pair: Pair, nudge: Vec3) -> Lanes:
     own, far, normal = pair.own, pair.far, pair.normal
     mixed, own_part, far_part = dot(own.tangent, far.tangent), dot(nudge, own.tangent), dot(nudge, far.tangent)
     common = cross(own.tangent, far.tangent)
     skew = most(dot(common, common), _PARALLEL * _PARALLEL) if _are_curves(own, far) else lanes(1.0)
     margin = _from_ends(own, (mixed * far_part - own_part) / skew)
-    margin = least(_from_ends(far, (far_part - mixed * own_part) / skew), margin)
+    room = _from_ends(far, (far_part - mixed * own_part) / skew)
+    if far.kind == EDGE and far.solid.form == SHEET and own.kind != CORNER:
+        room += _past_notch(pair, room)
+    margin = least(room, margin)
     if _are_curves(own, far):
         rounded = (radius_of(own) + radius_of(far) > 0.0) & (own.kind == RIM or far.kind == RIM)
         margin = least(where(rounded, FAR, (norm(common) - _PARALLEL) * size_of(pair)), margin)

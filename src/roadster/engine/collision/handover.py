@@ -13,6 +13,7 @@ from roadster.engine.codes import (
     CORNER,
     CYLINDER,
     DISC,
+    FACE,
     FAR,
     FEATURES,
     FLAT,
@@ -24,7 +25,7 @@ from roadster.engine.codes import (
 from roadster.engine.collision.features import ALIKE, loss, pin_or_free, size_of
 from roadster.engine.collision.pairs import relative_velocity
 from roadster.engine.collision.seams import note_missed
-from roadster.engine.collision.solids import is_face
+from roadster.engine.collision.solids import is_face, middle_of
 from roadster.engine.collision.surfaces import SEAM, TOP_PREFERENCE, is_buried, surface_gap
 from roadster.engine.collision.watchlist import furnish, let_go, place_of
 from roadster.engine.jit.compiler import compiled, inlined, separate
@@ -144,6 +145,15 @@ def _starts_in_contact(engine: Engine, pair: Pair, first: int, last: int) -> Mas
 
 
 @compiled
+def _are_back_to_back(pair: Pair, other: Pair) -> Mask:
+    """Whether features that look opposite ways are two sides of a plate, and not the walls of a groove or a hole."""
+    if pair.far.solid.form != SHEET or not _same_probe(pair, other):
+        return mask(pair.far.solid.form != SHEET)
+    across = (middle_of(other.far) if other.far.kind == FACE else other.far.point) - pair.far.point
+    return dot(across, pair.normal) < SEAM
+
+
+@compiled
 def _is_admitted(engine: Engine, pair: Pair, place: int) -> Mask:
     """Whether a pair that has come into its region is a contact. One from the side has some depth already."""
     if pair.far.kind == FLAT:
@@ -158,7 +168,7 @@ def _is_admitted(engine: Engine, pair: Pair, place: int) -> Mask:
             share = where(cosine > ALIKE, 1.5, 0.2 if _same_probe(pair, other) else 0.0)
             sunk = where(other.touching, most(share * (other.relief - other.gap), sunk), sunk)
             if _same_solids(pair, other):
-                opposed |= earlier & (cosine < _OPPOSED) & (pair.far.solid.form != SHEET or _same_probe(pair, other))
+                opposed |= earlier & (cosine < _OPPOSED) & _are_back_to_back(pair, other)
     allowed = sunk + pair.own.solid.radius + pair.far.solid.radius + 3.0 * pair.own.solid.inset + _SLACK * size_of(pair)
     if engine.method.kind == CLASSROOM:
         allowed += 2.0 * engine.method.step * most(-dot(relative_velocity(pair), pair.normal), 0.0)

@@ -99,14 +99,31 @@ def follow(feature: Feature, point: Vec3) -> None:
 
 
 @compiled
+def cone_at(solid: Solid, index: int, outward: Vec3) -> tuple[Lanes, Vec3]:
+    """`cone` at a vertex."""
+    first, last = solid.ring_starts[index], solid.ring_starts[index + 1]
+    corner, rise, inward = vertex(solid, index), lanes(-1.0), zero()
+    for place in range(first, last):
+        way = unit(vertex(solid, solid.rings[place]) - corner)
+        rise, inward = most(dot(way, outward), rise), inward + way / (last - first)
+    return rise, inward
+
+
+@compiled
+def middle_of(face: Feature) -> Vec3:
+    solid, total = face.solid, zero()
+    first, last = solid.face_starts[face.index], solid.face_starts[face.index + 1]
+    for place in range(first, last):
+        total += vertex(solid, solid.corners[place])
+    return total / (last - first)
+
+
+@compiled
 def cone(feature: Feature, outward: Vec3) -> tuple[Lanes, Vec3]:
     """The sine of a solid's steepest rise from a feature, toward a direction; and its mean way inward."""
     solid, kind, rise, inward = feature.solid, feature.kind, lanes(-1.0), zero()
     if kind == CORNER and len(solid.rings):
-        first, last = solid.ring_starts[feature.index], solid.ring_starts[feature.index + 1]
-        for place in range(first, last):
-            way = unit(vertex(solid, solid.rings[place]) - feature.start)
-            rise, inward = most(dot(way, outward), rise), inward + way / (last - first)
+        rise, inward = cone_at(solid, feature.index, outward)
     elif kind == EDGE:
         for place in range(4 * feature.index + 2, 4 * feature.index + 4):
             way = unit(across(vertex(solid, solid.edges[place]) - feature.start, feature.direction))
