@@ -29,11 +29,10 @@ def doubts(recording: Recording, events: Sequence[Event], metrics: Metrics) -> l
         _harder_landings(scenario, events, metrics),
         _beyond_atmosphere(recording),
         _unseen_impulses(recording, events),
-        _open_ledger(scenario, metrics),
     ]
 
 
-def _open_ledger(scenario: Scenario, metrics: Metrics) -> Iterator[str]:
+def open_ledger(scenario: Scenario, metrics: Metrics) -> Iterator[str]:
     """A fixed step promises no accuracy, so its residual is the user's to judge."""
     residual = next(iter(metrics.values()))["energy_residual"] or 0.0
     if scenario.run.step is None and residual > max(_LEDGER, _LEDGER_TOLERANCES * (scenario.run.tolerance or 0.0)):

@@ -8,7 +8,7 @@ import numpy as np
 
 from roadster.elements.element import Element
 from roadster.elements.registry import ELEMENTS, orders
-from roadster.results.doubts import doubts
+from roadster.results.doubts import doubts, open_ledger
 from roadster.results.run import Recording
 from roadster.results.summary import Event, Metrics
 from roadster.scenario import Command, Run
@@ -20,7 +20,9 @@ _MOST_ALIKE = 10
 
 def notices(runs: Iterable[tuple[Recording, Sequence[Event]]], metrics: Metrics) -> tuple[str, ...]:
     """For the runs of a scenario's islands, each with its events."""
-    found: list[str] = []
+    runs = list(runs)
+    stopped = any(recording.status for recording, _ in runs)  # It says why, and its last step is not booked.
+    found = [] if stopped else list(open_ledger(runs[0][0].plan.model.scenario, metrics))
     for kind in zip(*(_kinds(recording, events, metrics) for recording, events in runs), strict=True):
         alike = list(dict.fromkeys(itertools.chain(*kind)))
         found += alike[:_MOST_ALIKE]
