@@ -44,6 +44,15 @@ def test_clearance_is_the_true_distance(seed):
     assert result.metrics["b"]["clearance"] == approx(result["b_clearance"].min(), abs=1e-4)
 
 
+def test_the_depth_of_a_crash_depends_on_the_pose_alone():
+    body = {"mass": 2, "inertia": [0.27, 0.24, 0.28], "size": [0.66, 0.4, 0.5], "rates": [-0.96, 0.44, 4.72]}
+    body |= {"position": [-3, 0.67, 0.64], "velocity": [5.58, 0, 0]}
+    result = simulate(scene(1, {"b": body}, {"block": block([1.5, -0.07, 1.35], [1.26, 1.36, 0.82])}, gravity=0))
+    deepest = result.at([result.metric_times["b"]["clearance"]])["b_clearance"][0]
+    assert result.metrics["b"]["clearance"] == approx(deepest, abs=1e-6)
+    assert deepest < 0
+
+
 def test_crossed_edges_are_closer_than_any_corner():
     beam = {"mass": 1, "size": [10, 1, 1], "attitude": [math.pi / 4, 0, 0], "position": [0, 0, 2]}
     result = simulate(scene(0.1, {"b": beam}, {"bar": block([0, 0, 0], [1, 10, 1])}, gravity=0))

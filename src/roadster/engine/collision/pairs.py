@@ -57,6 +57,17 @@ def _measure_spheres(pair: Pair) -> None:
     pair.arm = arm - pair.normal * pair.contact.radius
 
 
+@inlined
+def _measure_clearance(pair: Pair, wanted: Mask) -> None:
+    """An overlap's depth is only a bound, which depends on where the search began. So that is sought afresh."""
+    gap, normal, simplex = hull_to_box(pair.body, pair.surface, wanted, pair.first_simplex)
+    again = wanted & (gap <= 0.0) & (pair.first_simplex.x > 0.0)
+    if anywhere(again):
+        depth, outward, _ = hull_to_box(pair.body, pair.surface, again, zero())
+        gap, normal = where(again, depth, gap), where(again, outward, normal)
+    pair.gap, pair.normal, pair.simplex, pair.arm = gap, normal, where(gap > 0.0, simplex, 0.0), zero()
+
+
 @compiled
 def _measure_hull(pair: Pair, busy: Mask) -> None:
     body, surface = pair.body, pair.surface
@@ -79,8 +90,7 @@ def _measure_hull(pair: Pair, busy: Mask) -> None:
             buried = matters & is_buried(surface, body.position.now + R @ on_edge)
             pair.inside = where(buried, -hull.skin, pair.inside)
     else:
-        pair.gap, pair.normal, pair.simplex = hull_to_box(body, surface, pair.near & busy, pair.first_simplex)
-        pair.arm = zero()
+        _measure_clearance(pair, pair.near & busy)
         return
     pair.gap, pair.normal, pair.arm = distance - hull.skin, normal, core - normal * hull.skin
 
