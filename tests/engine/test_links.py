@@ -4,12 +4,16 @@ import math
 
 import numpy as np
 import pytest
+from mechanism_samples import four_bar
 from pytest import approx
 from scenes import FLOOR, G, ball, case, events
 from scipy.integrate import solve_ivp
 
 from roadster import Scenario, simulate
+from roadster.orientation import quat_from_euler
+from roadster.packing.machine import Machine, Selection
 from roadster.results.batch import run_batch
+from roadster.results.plan import Plan
 
 X, Y, Z = [1, 0, 0], [0, 1, 0], [0, 0, 1]
 
@@ -114,3 +118,66 @@ def test_a_hinge_keeps_its_angle_through_a_million_radians():
     bodies = {"b": {"mass": 1, "inertia": 1, "position": X}}
     result = simulate(Scenario(run={"duration": 7}, bodies=bodies, joints={"axle": axle}))
     assert result["b_y"] == approx(np.sin(math.fmod(1e6, math.tau) + result["t"]), abs=1e-8)
+
+
+@pytest.mark.parametrize("size", [1e-3, 1])
+def test_a_small_linkage_is_as_exact_in_its_angles_as_a_large_one(size):
+    """A four-bar's crank goes round at the speed that its energy gives. Gravity shrinks with it."""
+    linkage = four_bar(*(size * np.array([[0, 0, 0], [0, 0, 1], [3, 0, 2], [3, 0, 0]])), world={"gravity": G * size})
+    changes = {f"bodies.{name}.inertia": 0.01 * size**2 for name in linkage.bodies}
+    result = simulate(linkage.changed(changes | {"joints.a.velocity": 8, "run.duration": 6, "run.sample": 0.1}))
+
+    def inertia_and_height(angle):
+        pin = complex(math.sin(angle), math.cos(angle))  # x + i z
+        span = pin - 3
+        rocker = 2 * span / abs(span) * np.exp(-1j * math.acos((abs(span) ** 2 - 6) / (4 * abs(span))))
+        coupler = 3 + rocker - pin
+        swing, rock = np.linalg.solve(
+            [[-coupler.real, rocker.real], [-coupler.imag, rocker.imag]], [pin.real, pin.imag]
+        )
+        return 1 + 8 * rock**2 + 0.01 * (1 + swing**2 + rock**2), pin.imag + 2 * rocker.imag
+
+    def turning(t, angle):
+        (first, top), (inertia, height) = inertia_and_height(0), inertia_and_height(angle[0])
+        return math.sqrt((64 * first + 2 * G * (top - height)) / inertia)
+
+    exact = solve_ivp(turning, (0, 6), [0], "DOP853", result["t"], rtol=1e-12, atol=1e-12).y[0]
+    assert result["a_position"] == approx(exact, abs=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(7))
+def test_a_moved_link_starts_with_the_quaternion_of_its_angles(seed):
+    scenario = branching_tree(seed)
+    hinges = [name for name, joint in scenario.joints.items() if joint.kind == "hinge"]
+    result = simulate(scenario.changed({f"joints.{name}.position": 4 for name in hinges}))
+    for body in scenario.bodies:
+        angles = result.vector(f"{body}_", "roll pitch yaw")[0]
+        assert result.vector(f"{body}_", "qw qx qy qz")[0] == approx(quat_from_euler(*angles), abs=1e-9)
+
+
+def test_a_batch_samples_a_hinge_at_the_very_end_of_its_run():
+    axle = {"kind": "hinge", "body": "b", "axis": Z, "velocity": 100}
+    plan = Plan(Scenario(run={"duration": 1}, bodies={"b": {"mass": 1, "inertia": 1}}, joints={"axle": axle}))
+    machine = Machine(plan.model).load(plan.model.varied, 1e6, plan.layout.outcome_words)
+    angles = machine.sample_each(np.array([0.5, 1]), Selection(plan.layout.column("axle_position").words))
+    machine.finish()
+    assert angles.ravel() == approx([50, 100], abs=1e-9)
+
+
+@pytest.mark.parametrize("method", [{}, {"method": "rk4", "step": 1e-3}])
+@pytest.mark.parametrize("size", [{}, {"size": [0.1, 0.2, 0.3]}])
+def test_a_bob_feels_the_rod_that_holds_its_centre(method, size):
+    """Let go from level, a pendulum pulls 3 g at the bottom."""
+    bob = {"mass": 2, "position": X, "requirements": {"peak_g": {"max": 2.5}}, **size}
+    joints = {"rod": {"kind": "rod", "body": "bob"}}
+    result = simulate(Scenario(run={"duration": 1, **method}, bodies={"bob": bob}, joints=joints))
+    assert result["bob_specific_force"] == approx(-3 * G * result["bob_z"], abs=1e-4)
+    assert result.metrics["bob"]["peak_g"] == approx(3, abs=1e-5)
+    assert not result.passed
+
+
+def test_a_body_feels_the_ball_joint_at_its_centre():
+    bodies = {"top": {"mass": 2, "size": [0.1, 0.2, 0.3], "rates": [1, 2, 3]}}
+    result = simulate(Scenario(run={"duration": 1}, bodies=bodies, joints={"pivot": {"kind": "ball", "body": "top"}}))
+    assert result["top_specific_force"] == approx(G)
+    assert result.vector("top_", "moment_x moment_y moment_z") == approx(0, abs=1e-12)

@@ -114,7 +114,7 @@ def _rank_joints(engine: Engine, chosen: Mask) -> None:
     if len(engine.tree.links):  # The direct solve's pivots, which follow, have a scale of their own.
         for row in engine.solver.loose_rows:
             row.node.firmest = where(chosen & engine.fresh, LEAST_FIRMNESS, row.node.firmest)
-    doubted = (engine.steps < _FIRST_STEPS) | (engine.solver.regularity < _REGULAR)
+    doubted = (engine.steps < _FIRST_STEPS) | (engine.solver.regularity < _REGULAR) | engine.tree.indirect
     for joint in engine.joints:
         count, ones = lanes(0.0), vec(1.0, 1.0, 1.0)
         for index in range(joint.holds_point + joint.holds_turn):

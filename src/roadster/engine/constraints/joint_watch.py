@@ -10,7 +10,7 @@ from roadster.engine.codes import (
     UNRESISTED,
 )
 from roadster.engine.elements.joints import MOTOR_WORK, Clutch, Joint, crawl, is_held, slip_of
-from roadster.engine.jit.compiler import compiled, separate
+from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import (
     Lanes,
     Mask,
@@ -29,6 +29,7 @@ from roadster.engine.model import Body, Engine, Row
 
 _OPEN = 1e-11  # metres or radians: less drift than this is not worth a restart
 _OPEN_SHARE = 0.1  # of the tolerance, for the joints that close a tree of links
+_SMALL = 0.1  # metres: a body with a smaller radius of gyration needs its joints closed in proportion
 _MOST_OPENING = 10.0  # tolerances
 _NEARLY_SINGULAR = 1e-3  # of a loop's usual regularity: about two degrees from a singular position
 _STRAINED = 1e3  # m/s^2: a motor that was asked for this when a run failed is the cause
@@ -92,7 +93,7 @@ def take_joint_forces(engine: Engine, watching: bool) -> None:
         if watching and joint.stops:
             _watch_stop(engine, joint)
         for end in (joint.owner, joint.other):
-            if watching and joint.stops and end.index >= 0 and not end.held:  # It is on a rope.
+            if watching and end.index >= 0 and not end.held and (joint.stops or joint.holds_point):
                 _take_body(engine, end)
     if not watching:
         return
@@ -102,14 +103,24 @@ def take_joint_forces(engine: Engine, watching: bool) -> None:
     _watch_gaps(engine)
 
 
+@inlined
+def _smallness(row: Row) -> Lanes:
+    size = lanes(0.0)
+    for index in range(row.count):
+        node = row.terms[index].node
+        if node.turns:
+            size = most(node.length, size)
+    return least(size / _SMALL, 1.0)
+
+
 @compiled
 def _watch_gaps(engine: Engine) -> None:
     solver, tree = engine.solver, engine.tree
     solver.opening, direct = lanes(0.0), ~tree.indirect & (len(tree.links) > 0)
-    allowed = where(direct, most(_OPEN, _OPEN_SHARE * engine.tolerance), _OPEN)
+    allowed = where(direct, _OPEN_SHARE * engine.tolerance, 0.0)
     for row in solver.loose_rows:
         gap = norm(row.gap)
-        solver.drifted |= gap > allowed
+        solver.drifted |= gap > most(allowed * _smallness(row), _OPEN)
         if row.node.doubtful:
             solver.opening = most(gap, solver.opening)
     # A restart ranks the equations again. Only the direct solve can tell that this would change nothing.

@@ -1,7 +1,8 @@
 """Sampling the motion of every run of a batch, each in its own lane. No force is found, so no run is disturbed."""
 
 from roadster.engine.elements.joints import measure
-from roadster.engine.integrate.stepper import interpolate, rewind
+from roadster.engine.integrate.sampling import return_to_start
+from roadster.engine.integrate.stepper import interpolate
 from roadster.engine.interrupts import spend
 from roadster.engine.jit.compiler import compiled, inlined, separate
 from roadster.engine.jit.lanes import Lanes, Mask, anywhere, lanes, mask, only, where
@@ -52,7 +53,7 @@ def sample_lanes(engine: Engine, chosen: Mask, until: Lanes, at_end: bool) -> No
         if not anywhere(due):
             return
         if at_end:
-            rewind(engine)
+            return_to_start(engine)
         else:
             tracks = engine.sampled_tracks if len(engine.sampled_tracks) and not len(engine.joints) else engine.tracks
             interpolate(engine, tracks, where(due, (time - engine.time) / engine.step, 0.0))

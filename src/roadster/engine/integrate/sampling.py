@@ -33,7 +33,7 @@ _NODES = tuple((1 - math.cos(math.pi * (node + 0.5) / NODES)) / 2 for node in ra
 
 
 @inlined
-def _return_to_start(engine: Engine) -> None:
+def return_to_start(engine: Engine) -> None:
     rewind(engine)
     if len(engine.tree.links):
         pose_links(engine)
@@ -61,7 +61,7 @@ def _evaluate_samples(engine: Engine, time: Lanes) -> None:
 @separate
 def observe_present(engine: Engine) -> None:
     """Work out every column for the state that each lane has reached."""
-    _return_to_start(engine)
+    return_to_start(engine)
     _evaluate_samples(engine, engine.time)
     observe_all(engine)
 
@@ -110,7 +110,7 @@ def record(engine: Engine, until: float, at_end: bool) -> None:
             time = where(only(taken), times[count + taken], time)
             taken += 1
         if at_end:
-            _return_to_start(engine)
+            return_to_start(engine)
             time = least(time, engine.time)  # An event may have stopped the run early.
         else:
             tracks = engine.tracks if engine.detailed else engine.sampled_tracks
