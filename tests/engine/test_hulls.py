@@ -162,6 +162,12 @@ def test_a_hull_that_starts_inside_is_refused():
         simulate(scene(1, {"b": shell(position=[0, 0, 0.2])}, FLOOR))
 
 
+def test_a_hull_that_starts_inside_another_is_refused():
+    cube = {"points": [[x, y, z] for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (-0.5, 0.5)]}
+    with pytest.raises(InputError, match=r"\.hull starts 0\.05 m inside another body's hull"):
+        simulate(scene(1, {"a": shell(hull=cube), "b": shell(hull=cube, position=[0.95, 0.1, 0.1])}))
+
+
 def test_a_hull_that_starts_pierced_is_refused():
     with pytest.raises(InputError, match="inside wall"):
         simulate(scene(1, {"b": shell()}, {"wall": block([-0.3, 0, 0], [0.1, 9, 9], False)}))

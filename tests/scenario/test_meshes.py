@@ -68,6 +68,14 @@ def test_a_concave_face_keeps_its_notch_and_its_side(tmp_path, first, way):
     assert_allclose([np.abs(areas).sum(), areas[:, 1].sum()], [3, -3 * way])
 
 
+def test_a_mended_mesh_needs_no_more_mending():
+    # Its two slivers have no area, and without them the first and the last vertex lie on open edges, a hair apart.
+    vertices = [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [1e-12, 0, 0]]
+    once = mended(vertices, [[0, 2, 1], [1, 2, 3], [0, 1, 4], [4, 1, 3], [0, 4, 3], [0, 3, 2]])
+    assert (len(once.vertices), once.closed) == (4, True)
+    assert mended(once.vertices, once.faces) == once
+
+
 def test_the_parts_of_a_glb_file_keep_their_places(tmp_path):
     scene = trimesh.Scene()
     scene.add_geometry(BRICK, transform=trimesh.transformations.translation_matrix((10, 0, 0)))

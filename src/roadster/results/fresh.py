@@ -45,8 +45,9 @@ def _overlap(scenario: Scenario, recording: Recording) -> str:
     where = f"bodies.{body}." + ("hull" if part == codes.HULL else f"contacts.{names[int(part)]}")
     if part == codes.HULL and scenario.bodies[body].hull is None:
         where = f"bodies.{body}.size"
+    met = "another body's hull" if other == codes.HULL else names[int(other)]
     return (
-        f"{scenario.name}: {where} starts {depth:.6g} m inside {names[int(other)]}. "
+        f"{scenario.name}: {where} starts {depth:.6g} m inside {met}. "
         f"Change bodies.{body}.position so that it starts clear of it, or just touching."
     )
 

@@ -54,7 +54,9 @@ def _refuse_overlaps(engine: Engine) -> None:
         if pair.law == RIGID:
             depth = where(counts(pair) | (pair.pairing != FEATURES), depth, 0.0)
             _refuse(engine, body, pair.contact.name, pair.other_name, depth, lanes(START_DEPTH))
-        elif pair.law == BUMP_STOP and pair.pairing not in (EDGE_EDGE, FEATURES):
+        elif pair.law == BUMP_STOP and pair.pairing == FEATURES:
+            _refuse(engine, body, HULL, pair.other_name, where(counts(pair), depth, 0.0), body.hulls[0].skin)
+        elif pair.law == BUMP_STOP and pair.pairing != EDGE_EDGE:
             _refuse(engine, body, HULL, pair.other_name, depth, 0.5 * body.hulls[0].skin)
     for body in engine.bodies:  # A box can pierce a hull with no corner of either inside the other.
         for surface in engine.surfaces:

@@ -35,7 +35,9 @@ def mended(vertices: ArrayLike, faces: ArrayLike, source: str) -> Triangles:
     if not (np.abs(points) < _LARGEST).all():
         raise InputError(f"{source}: has a corner that is not an ordinary number. Export the model again.")
     points, place = _distinct(points + 0.0)  # -0.0 becomes 0.0
-    corners = _with_area(points, _sewn(points, place[corners]))
+    corners, earlier = place[corners], corners[:0]
+    while len(corners) and not np.array_equal(corners, earlier):  # Dropping a sliver can open another seam.
+        corners, earlier = _with_area(points, _sewn(points, corners)), corners
     if not len(corners) or np.ptp(points, axis=0).max() < 1 / _LARGEST:
         raise InputError(f"{source}: has no triangle with any area. Check the export.")
     points, corners = _used(points, corners)
