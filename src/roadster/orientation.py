@@ -47,15 +47,19 @@ def quat_normalize(q: ArrayLike) -> Floats:
 
 def quat_multiply(a: ArrayLike, b: ArrayLike) -> Floats:
     """The Hamilton product a ⊗ b: the rotation b, then the rotation a."""
-    aw, ax, ay, az = np.moveaxis(_checked(a, "a", 4), -1, 0)
-    bw, bx, by, bz = np.moveaxis(_checked(b, "b", 4), -1, 0)
-    parts = (
+    parts = hamilton(np.moveaxis(_checked(a, "a", 4), -1, 0), np.moveaxis(_checked(b, "b", 4), -1, 0))
+    return np.stack(parts, axis=-1)
+
+
+def hamilton(a: Iterable[Any], b: Iterable[Any]) -> tuple[Any, ...]:
+    """The same, from four parts to four parts, which is far quicker for plain numbers."""
+    (aw, ax, ay, az), (bw, bx, by, bz) = a, b
+    return (
         aw * bw - ax * bx - ay * by - az * bz,
         aw * bx + ax * bw + ay * bz - az * by,
         aw * by - ax * bz + ay * bw + az * bx,
         aw * bz + ax * by - ay * bx + az * bw,
     )
-    return np.stack(parts, axis=-1)
 
 
 def quat_from_euler(roll: ArrayLike, pitch: ArrayLike, yaw: ArrayLike) -> Floats:

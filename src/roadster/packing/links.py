@@ -8,21 +8,19 @@ from roadster.elements.element import Site
 from roadster.elements.joints import coordinate_track
 from roadster.engine.jit.layout import LANES
 from roadster.engine.model.links import MOST_EQUATIONS
-from roadster.orientation import UPRIGHT, Floats, is_turned, quat_from_euler, quat_multiply
+from roadster.orientation import UPRIGHT, hamilton, is_turned, quat_from_euler, quat_multiply
 from roadster.packing.arena import Number, Record
 from roadster.packing.bodies import STATES
 from roadster.packing.constraints import Unknown
 from roadster.packing.elements import Sites
-from roadster.packing.vectors import IDENTITY, ZERO, Vector, components, scale
+from roadster.packing.vectors import IDENTITY, ZERO, Vector, attitude_matrix, components, dot, scale
 from roadster.scenario import Body, Scenario
-from roadster.scenario.geometry import as_array
 from roadster.scenario.mechanism.keys import Joint
 from roadster.scenario.mechanism.start import Start
 from roadster.scenario.mechanism.tree import Link, spanning_tree
 
 # The tracks of a body that follow from each kind of joint that it can hang on.
 _POSED = {"hinge": STATES, "slider": STATES, "weld": STATES, "ball": ("position", "velocity")}
-_INVERSE = (1, -1, -1, -1)  # times a unit quaternion
 
 
 def pack_links(
@@ -84,7 +82,7 @@ def _hang(record: Record, link: Link, site: Site) -> str:
     (joint, keys, _), bodies, start = site.parts[link.joint], site.packer.scenario.bodies, site.packer.start
     rest = _relative_attitude(bodies[link.body], bodies[link.parent] if link.parent else None)
     if start.bodies[link.body].turned:
-        side = _side(link, keys, bodies, start)
+        side = _side(link, rest, keys, bodies, start)
         rest = tuple(side * part for part in rest)
     scalar, *vector = rest
     record.set(hangs=True, joint=joint.set(linked=True), reversed=keys.body != link.body)
@@ -101,24 +99,22 @@ def _relative_attitude(body: Body, parent: Body | None) -> Vector:
     """As a quaternion, in the stated pose."""
     if not (is_turned(body.attitude) or (parent and is_turned(parent.attitude))):
         return (1.0, 0.0, 0.0, 0.0) if parent else UPRIGHT
-    return components(quat_multiply(_stated(parent) * _INVERSE, _stated(body)))
+    own, base = (
+        quat_from_euler(*map(np.nan_to_num, each.attitude)) if each else np.eye(4)[0] for each in (body, parent)
+    )
+    return components(quat_multiply(base * (1, -1, -1, -1), own))
 
 
-def _stated(body: Body | None) -> Floats:
-    return quat_from_euler(*map(np.nan_to_num, body.attitude)) if body else np.eye(4)[0]
-
-
-def _side(link: Link, joint: Joint, bodies: Mapping[str, Body], start: Start) -> Number:
+def _side(link: Link, rest: Vector, joint: Joint, bodies: Mapping[str, Body], start: Start) -> Number:
     """The sign that makes a link which was moved to its start begin with the quaternion of its roll, pitch and yaw."""
     assert link.joint
-    found = _stated(bodies[link.body])
+    found = hamilton(start.bodies[link.parent].quaternion, rest) if link.parent else rest
     if joint.kind == "hinge":
         half = start.positions[link.joint] * (0.5 if joint.body == link.body else -0.5)
-        found = quat_multiply(as_array((np.cos(half), *scale(joint.geometry(bodies).axis, np.sin(half)))), found)
-    if link.parent:
-        begun = as_array(start.bodies[link.parent].quaternion)
-        found = quat_multiply(quat_multiply(begun, _stated(bodies[link.parent]) * _INVERSE), found)
-    return np.copysign(1.0, np.sum(found * as_array(start.bodies[link.body].quaternion), axis=-1))
+        axis = joint.geometry(bodies).axis
+        axis_B = tuple(dot(own, axis) for own in attitude_matrix(bodies[link.body].attitude))
+        found = hamilton(found, (np.cos(half), *scale(axis_B, np.sin(half))))
+    return np.copysign(1.0, sum(a * b for a, b in zip(found, start.bodies[link.body].quaternion, strict=True)))
 
 
 def _freedoms(body: Body, kind: str | None) -> list[tuple[bool, Vector]]:
