@@ -62,8 +62,8 @@ def step_counts(multiple: int) -> list[int]:
     return sorted({multiple * round(steps / multiple) for steps in np.geomspace(100, 100_000, 143).tolist()})
 
 
-def fresh_runs(path: Path, changes: dict[str, float], column: str, count: int) -> Callable[[], object]:
-    scenarios = [roadster.load(path, changes) for _ in range(count)]
+def fresh_runs(path: Path, changes: dict[str, object], column: str, count: int) -> Callable[[], object]:
+    scenarios = [roadster.load(path).changed(changes) for _ in range(count)]
     return lambda: roadster.simulate(scenarios.pop())[column]
 
 
@@ -112,11 +112,12 @@ def beside_exudyn(case: str, search: bool) -> None:
         result = roadster.simulate(scenario.changed({"run.tolerance": tolerance}))
         return np.max([abs(result.at([t])[column][0] - value) for column, t, value in expected])
 
-    loosest = cheapest((float(f"{t:.0e}") for t in np.geomspace(1e-3, 1e-12, 28)), error, EXUDYN_ERROR)
     column = expected[0][0]
     works = {"peer": setting.solver(model, period), "ours": fresh_runs(path, {}, column, 2 * ROUNDS)}
     times = best_times(works, ROUNDS, 2)
-    times["loosest"] = best_time(fresh_runs(path, {"run.tolerance": loosest}, column, 4 * ROUNDS), 4 * ROUNDS)
+    loosest = cheapest((float(f"{t:.0e}") for t in np.geomspace(1e-3, 1e-12, 28)), error, EXUDYN_ERROR)
+    loose = {"run.tolerance": loosest, "name": "loose"}  # A structure that has met many tolerances is packed anew.
+    times["loosest"] = best_time(fresh_runs(path, loose, column, 4 * ROUNDS), 4 * ROUNDS)
     report_run("Exudyn", times["peer"], peer_error(setting.steps), EXUDYN_ERROR)
     report_run("Roadster", times["ours"], error(scenario.run.tolerance), EXUDYN_ERROR)
     report_ratio("  one run", times["peer"] / times["ours"], "Exudyn", EXUDYN_TARGET)

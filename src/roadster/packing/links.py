@@ -91,7 +91,7 @@ def _hang(record: Record, link: Link, site: Site) -> str:
         site.states.append(coordinate_track(joint, start.positions[link.joint]))
     if keys.has_coordinate:
         speed = joint["speed"].start(start=(start.velocities[link.joint], 0.0, 0.0))
-        site.states.append(speed.set(unit=1.0, relative=0.01))
+        site.states.append(speed.set(unit=1 / 3, relative=0.01))  # as for the rates of a free, round body
     return str(keys.kind)
 
 
