@@ -10,6 +10,8 @@ ONCE_WRONG = {
     "the place where two sunk rims meet jumps": ("shapes", 68),
     "a box's edge drops into the corner of a hole": ("meshes", 157),
     "a ball drops into a hole that is barely too small": ("meshes", 201),
+    "a corner comes to rest in the crease of a groove": ("meshes", 414),
+    "a rounded edge passes just beyond a mesh's corner": ("meshes", 22),
 }
 
 

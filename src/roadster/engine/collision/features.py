@@ -143,18 +143,19 @@ def measure_features(pair: Pair) -> None:
 
 
 @compiled
-def _lap(face: Feature, wing: int, corner: Vec3, side: Vec3, depth: Lanes) -> Lanes:
+def _lap(face: Feature, wing: int, corner: Vec3, side: Vec3, depth: Lanes, spare: Lanes) -> Lanes:
     """Beneath a hollow of a mesh there is a wedge that is under neither face, so each is carried on past it."""
     way = unit(across(vertex(face.solid, wing) - corner, unit(side)))
     rise = dot(way, face.direction)
     overhangs = (rise > _NARROWEST) & (dot(way, cross(face.direction, side)) > 0.0)
     lap = where(rise > -0.5, _LAP * least(depth, norm(side)), 0.0)
+    lap += clip(10.0 * rise, 0.0, 1.0) * spare
     return most(where(overhangs, _WALL_LAP / rise, where(rise > ALIKE, _WALL_LAP, rise)) * depth, lap)
 
 
 @compiled
-def _within(face: Feature, point: Vec3) -> Lanes:
-    """How far a point is from being no longer over a face."""
+def _within(face: Feature, point: Vec3, inset: Lanes) -> Lanes:
+    """How far a point is from being no longer over a face. In a hollow it is given back the inset of its outline."""
     solid, room = face.solid, lanes(FAR)
     if face.kind == CAP:
         return face.length - norm(across(point - face.start, face.direction))
@@ -162,12 +163,13 @@ def _within(face: Feature, point: Vec3) -> Lanes:
         return solid_gap(solid.surface, point, vec(0.0, 0.0, 1.0))[2]
     if face.kind == FACE:
         first, last = solid.face_starts[face.index], solid.face_starts[face.index + 1]
-        depth, end = most(dot(face.start - point, face.direction), 0.0), face.start
+        height, end = dot(point - face.start, face.direction), face.start
+        depth, spare = most(-height, 0.0), most(4.0 * inset - most(height, 0.0), 0.0)
         for place in range(last - 1, first - 1, -1):
             corner = vertex(solid, solid.corners[place])
             inward = dot(point - corner, unit(cross(face.direction, end - corner)))
-            if solid.form == SHEET and solid.wings[place] >= 0 and anywhere(depth > 0.0):
-                inward += _lap(face, solid.wings[place], corner, end - corner, depth)
+            if solid.form == SHEET and solid.wings[place] >= 0 and anywhere(depth + spare > 0.0):
+                inward += _lap(face, solid.wings[place], corner, end - corner, depth, spare)
             room, end = least(inward, room), corner
     return room
 
@@ -196,7 +198,7 @@ def size_of(pair: Pair) -> Lanes:
 def _past_notch(pair: Pair, room: Lanes) -> Lanes:
     """How far a mesh's edge is carried on past an end at which others rise. An edge would slip between them there."""
     edge, lap = pair.far, lanes(0.0)
-    widest = 2.0 * most(-pair.gap, 0.0) + _NOTCH_LAP * pair.own.solid.inset
+    widest = 2.0 * most(-pair.gap - radius_of(pair.own), 0.0) + _NOTCH_LAP * pair.own.solid.inset
     weight = clip(2.0 - abs(room) / widest, 0.0, 1.0)
     later = dot(edge.point - edge.start, edge.direction) > 0.5 * edge.length
     for end in range(2 if anywhere(weight > 0.0) else 0):
@@ -243,9 +245,10 @@ def bound_features(engine: Engine, pair: Pair) -> None:
     own, far = pair.own, pair.far
     nudge = drawn_in(own.solid, own.point)
     if is_face(far.kind):
-        margin = least(_within(far, own.point + nudge), _leeway(own, -pair.normal) * size_of(pair))
+        inset = own.solid.inset if own.solid.contact.rigid else lanes(0.0)
+        margin = least(_within(far, own.point + nudge, inset), _leeway(own, -pair.normal) * size_of(pair))
     elif is_face(own.kind):
-        margin = least(_within(own, far.point - nudge), _leeway(far, pair.normal) * size_of(pair))
+        margin = least(_within(own, far.point - nudge, lanes(0.0)), _leeway(far, pair.normal) * size_of(pair))
     else:
         margin = _margin_between(pair, nudge)
     if (far.kind == BENT and own.kind == QUARTER) or (own.kind == RIM and far.kind != CORNER):
