@@ -385,3 +385,11 @@ def test_a_load_feels_its_rope(body):
     result = simulate(mechanism(1, swing, {"line": {"kind": "rope", "body": "load", "to_point": [0, 0, 0]}}))
     assert result.metrics["load"]["peak_g"] == approx(3 - 2 * math.cos(1), rel=1e-4)
     assert result["load_specific_force"] == approx(result["line_tension"] / 2, rel=1e-8)
+
+
+def test_a_trial_step_that_overflows_leaves_nothing_in_the_energy():
+    changes = {"joints.east_pin.kind": "slider", "joints.east_coil.to_point": [0.06834738976781472, 0, 0.5]}
+    result = simulate(case("flyball", changes | {"run.duration": 0.4, "run.tolerance": 1e-10}))
+    assert result["energy_spring"][0] == approx(4e5 * (result["east_coil_length"][0] - 0.5) ** 2)
+    assert np.isfinite(result["energy_spring"]).all()
+    assert residual(result) < 1e-8

@@ -222,7 +222,8 @@ def load(engine: Engine, joint: Joint, time: Lanes, watching: bool) -> None:
 
 @inlined
 def stored(engine: Engine, joint: Joint) -> Lanes:
-    return 0.5 * joint.stiffness * (joint.position - joint.rest) * (joint.position - joint.rest)
+    stretch = joint.position - joint.rest  # Without a spring, it may be left over from a trial state that overflowed.
+    return where(joint.stiffness > 0.0, 0.5 * joint.stiffness * stretch * stretch, 0.0)
 
 
 @compiled
