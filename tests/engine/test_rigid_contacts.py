@@ -129,7 +129,7 @@ def test_newtons_cradle_passes_the_blow_along():
     assert [result[f"b{i}_vx"][-1] for i in range(4)] == approx([0, 0, 0, 1], abs=1e-9)
 
 
-def test_stack_of_spheres_carries_its_weight():
+def test_stack_of_parts_carries_its_weight():
     stack = {f"b{i}": ball(0.1, 0.2, position=[0, 0, 0.1 + 0.25 * i]) for i in range(3)}
     result = simulate(scene(3, stack, FLOOR))
     assert [result[f"b{i}_z"][-1] for i in range(3)] == approx([0.1, 0.3, 0.5], abs=1e-8)

@@ -151,7 +151,7 @@ def meet(engine: Engine, when: Mask, pair: Pair) -> None:
         own.impact_speed = most(speed, own.impact_speed)
     if pair.law == RIGID:
         engine.jolt_time = where(speed > GENTLE, engine.time, engine.jolt_time)
-    for side in range(2 if pair.of_spheres else 1):
+    for side in range(2 if pair.of_parts else 1):
         own, met, normal = (other, body, -pair.normal) if side else (body, other, pair.normal)
         landing = when & own.airborne
         if anywhere(landing):

@@ -63,10 +63,10 @@ def observe_all(engine: Engine) -> None:
             pair.body.hull_load += load
             continue
         pair.contact.rolling += where(pair.touching, dot(force, rolling_direction(pair)), 0.0)
-        for side in range(2 if pair.of_spheres and not pair.other_is_hull else 1):
+        for side in range(2 if pair.of_parts and not pair.other_is_hull else 1):
             contact, own = (pair.partner if side else pair.contact), (-force if side else force)
-            if pair.of_spheres or anywhere(pair.touching):
-                counted = pair.touching | (counts(pair) & (pair.of_spheres and pair.pairing == FEATURES))
+            if pair.of_parts or anywhere(pair.touching):
+                counted = pair.touching | (counts(pair) & (pair.of_parts and pair.pairing == FEATURES))
                 contact.gap = least(where(counted | (pair.pairing != FEATURES), pair.gap, FAR), contact.gap)
             contact.load += load
             contact.force += own

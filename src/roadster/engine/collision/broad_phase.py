@@ -267,7 +267,7 @@ def _allow(engine: Engine, body: Body) -> None:
 @compiled
 def _choose_pairs(engine: Engine, budget: float) -> None:
     for pair in engine.pairs:
-        on_plane = not pair.of_spheres and pair.surface.shape == PLANE
+        on_plane = not pair.of_parts and pair.surface.shape == PLANE
         stays = on_plane and (pair.pairing == POINT_SURFACE or stays_watched(engine, pair.surface))
         lingers = pair.near & ~engine.stale & (on_plane and pair.pairing == VERTEX_SURFACE)
         pair.wanted = pair.near if stays else (pair.touching | lingers) & engine.running

@@ -173,7 +173,7 @@ def _is_admitted(engine: Engine, pair: Pair, place: int) -> Mask:
     if engine.method.kind == CLASSROOM:
         allowed += 2.0 * engine.method.step * most(-dot(relative_velocity(pair), pair.normal), 0.0)
     admitted = -pair.gap < allowed
-    if pair.law == RIGID and is_face(pair.far.kind) and not pair.of_spheres and anywhere(~admitted):
+    if pair.law == RIGID and is_face(pair.far.kind) and not pair.of_parts and anywhere(~admitted):
         # However it came there, a point that is truly inside a surface leaves by the nearest face.
         admitted |= (
             abs(surface_gap(pair.surface, pair.own.point, zero())[0] - pair.own.solid.radius - pair.gap) < CLOSED

@@ -175,9 +175,9 @@ def _describe(engine: Engine, pair: Pair, own: Feature, far: Feature) -> None:
     choose(pair.own, solid, own.place)
     choose(pair.far, other, far.place)
     pair.pairing, pair.body, pair.other, pair.surface = FEATURES, solid.owner, other.owner, other.surface
-    pair.of_hull, pair.of_spheres = solid.role == OF_HULL, other.role != OF_SURFACE
-    pair.contact, pair.partner = solid.contact, other.contact if pair.of_spheres else solid.contact
-    pair.other_name = pair.partner.name if pair.of_spheres else other.surface.name
+    pair.of_hull, pair.of_parts = solid.role == OF_HULL, other.role != OF_SURFACE
+    pair.contact, pair.partner = solid.contact, other.contact if pair.of_parts else solid.contact
+    pair.other_name = pair.partner.name if pair.of_parts else other.surface.name
     pair.law = BUMP_STOP if pair.of_hull else RIGID if pair.contact.rigid and pair.partner.rigid else SPRING
     pair.both_move, pair.rolls, pair.on_road, pair.face_only = other.owner.index >= 0, pair.contact.wheel, False, False
     renew(engine, pair)

@@ -82,7 +82,7 @@ def _in_series(first: Lanes, second: Lanes) -> Lanes:
 def furnish(engine: Engine, pair: Pair) -> None:
     """Work out a pair's constants from those of its two sides."""
     body, contact, partner = pair.body, pair.contact, pair.partner
-    if pair.of_hull and not pair.of_spheres:
+    if pair.of_hull and not pair.of_parts:
         hull = body.hulls[0]
         pair.stiffness, pair.damping, pair.friction = hull.stiffness, hull.damping, hull.friction
     else:
@@ -90,7 +90,7 @@ def furnish(engine: Engine, pair: Pair) -> None:
         pair.stiffness, pair.damping = spring.stiffness, spring.damping
         pair.friction = least(contact.friction, partner.friction)
         pair.restitution = least(contact.restitution, partner.restitution)
-    if not pair.of_spheres:
+    if not pair.of_parts:
         pair.friction = least(pair.friction, pair.ground_friction)
         pair.restitution = least(pair.restitution, pair.ground_restitution)
     elif not (contact.rigid or partner.rigid):
@@ -123,16 +123,16 @@ def renew(engine: Engine, pair: Pair) -> None:
 @compiled
 def _describe(engine: Engine, pair: Pair, pairing: int, body: Body, own: int, surface: Surface, feature: int) -> None:
     pair.pairing, pair.body, pair.surface, pair.own_feature, pair.other_feature = pairing, body, surface, own, feature
-    pair.of_spheres = pairing == SPHERES
-    pair.of_hull = not (pairing == POINT_SURFACE or pair.of_spheres)
+    pair.of_parts = pairing == SPHERES
+    pair.of_hull = not (pairing == POINT_SURFACE or pair.of_parts)
     pair.other, pair.other_name, pair.both_move, pair.rolls = surface.owner, surface.name, surface.moves, False
     pair.law = MEASURED if pairing == CLEARANCE else BUMP_STOP
     if not pair.of_hull:
         pair.contact = body.contacts[own]
-        pair.partner = engine.contacts[feature] if pair.of_spheres else pair.contact
+        pair.partner = engine.contacts[feature] if pair.of_parts else pair.contact
         pair.law = RIGID if pair.contact.rigid and pair.partner.rigid else SPRING
         pair.rolls = pair.contact.wheel
-    if pair.of_spheres:
+    if pair.of_parts:
         pair.other, pair.other_name, pair.both_move = pair.partner.owner, pair.partner.name, True
     supported = pairing == POINT_SURFACE and pair.law == SPRING
     pair.on_road = (not pair.of_hull or pairing == VERTEX_SURFACE) and surface.has_siblings

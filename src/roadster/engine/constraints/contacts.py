@@ -62,7 +62,7 @@ def _follow_ball(pair: Pair) -> tuple[Vec3, Vec3]:
     centre_rate = point_velocity(body, centre - body.position.now)
     drift = centre_rate - point_velocity(other, centre - other.position.now)
     turning = cross(other.spin, normal)
-    if pair.of_spheres:
+    if pair.of_parts:
         turning += across(drift, normal) / (pair.gap + pair.contact.radius + pair.partner.radius)
     elif pair.surface.shape != PLANE:
         turning += normal_rate(pair.surface, centre, pair.face, normal, drift)

@@ -35,7 +35,7 @@ def _time_to_pass(engine: Engine, pair: Pair) -> Lanes:
         half_way = radius_of(pair.own) + radius_of(pair.far) + _CLIPPED * size_of(pair)
     elif pair.of_hull:
         half_way = pair.body.hulls[0].skin
-    elif pair.of_spheres:
+    elif pair.of_parts:
         half_way = pair.contact.radius + pair.partner.radius
     else:
         half_way = pair.contact.radius + least(least(surface.half.x, surface.half.y), surface.half.z)

@@ -167,7 +167,7 @@ def switch(engine: Engine) -> Mask:
 
 @compiled
 def _report_pair(engine: Engine, pair: Pair, began: Mask, ended: Mask) -> None:
-    speed, sides = -dot(relative_velocity(pair), pair.normal), 2 if pair.of_spheres else 1
+    speed, sides = -dot(relative_velocity(pair), pair.normal), 2 if pair.of_parts else 1
     for side in range(sides):
         if not (pair.other_is_hull if side else pair.of_hull):
             happen_at(engine, began, TOUCH, pair, speed, side > 0)
@@ -199,7 +199,7 @@ def report(engine: Engine) -> None:
         pair.body.supported |= pair.touching
         pair.body.scraping |= pair.touching & pair.of_hull
         pair.other.scraping |= pair.touching & pair.other_is_hull
-        pair.other.supported |= pair.touching & pair.of_spheres
+        pair.other.supported |= pair.touching & pair.of_parts
     if engine.solver.releases:
         share_support(engine)
     elif engine.solver.jointed:

@@ -31,7 +31,7 @@ class Pair(Struct):
     other_feature: int
     other_name: int
     of_hull: bool
-    of_spheres: bool  # the other side is a body's contact or hull, and no surface
+    of_parts: bool  # the other side is a body's contact or hull, and no surface
     other_is_hull: bool
     resists: bool  # rolling or spinning
     own: Feature  # of a pair of solids
