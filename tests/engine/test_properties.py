@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 from scenes import CAR_HULL, FLOOR, ball, case, corners, cube, residual, scene
 
-from roadster import Scenario, SolverError, simulate
+from roadster import InputError, Scenario, SolverError, simulate
 from roadster.results.batch import run_batch
 
 
@@ -184,6 +184,13 @@ def test_a_solver_that_cannot_go_on_says_why_and_keeps_the_run(changes, cause):
 def test_an_overflow_that_no_step_shows_still_stops_the_run(keys):
     with pytest.raises(SolverError, match="overflowed"):
         simulate(scene(1, {"a": {"mass": 1, "inertia": 1} | keys}))
+
+
+def test_an_attitude_is_followed_from_any_angle_that_is_accepted():
+    body = {"mass": 1, "inertia": 1, "rates": [1, 0, 0]}
+    assert simulate(scene(1, {"a": body | {"attitude": [0, 0, 1e15]}}))["a_roll"][-1] == approx(1)
+    with pytest.raises(InputError, match="too large to point anywhere"):
+        scene(1, {"a": body | {"attitude": [0, 0, -1e308]}})
 
 
 def test_a_gas_of_fast_balls_keeps_its_energy():

@@ -231,6 +231,10 @@ class Body(Section):
                 "is impossible. Keep each principal moment within the sum of the other two.",
             )
         yield from inertia_rules(self)
+        for angle in self.attitude:  # Beyond this, a float has no digits left for the part of a turn.
+            yield Rule(
+                "attitude", abs(angle) > 1e15, "holds an angle too large to point anywhere. Take off whole turns."
+            )
         if self.planar:
             remedy = "leaves the x-z plane of a planar body. Make its {} zero, or set planar = false."
             roll, _, yaw = self.attitude
