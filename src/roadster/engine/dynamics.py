@@ -52,7 +52,7 @@ def _meet_pairs(engine: Engine, watching: bool) -> None:
         else:
             margin = lanes(0.0)
             if touching:
-                thrust, excess = press(engine, pair)
+                thrust, excess = press(engine, pair, watching)
                 if watching:
                     margin = guard_touching(engine, pair, thrust, excess)
             if watching:
@@ -103,9 +103,10 @@ def evaluate(engine: Engine, time: Lanes, watching: bool) -> None:
     spend(engine, 50 * (len(engine.bodies) + len(engine.pairs)))
     if len(engine.tree.links):
         pose_links(engine)
-    for body in engine.bodies:
-        if not len(engine.tree.links):
+    else:
+        for body in engine.bodies:
             orient(body)
+    for body in engine.bodies:
         body.force, body.moment = zero(), zero()
     if laws.present:
         follow_state(engine, time)

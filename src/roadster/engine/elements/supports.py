@@ -76,7 +76,14 @@ def grip_energy(pair: Pair) -> Lanes:
 
 @inlined
 def _grip(
-    engine: Engine, pair: Pair, velocity: Vec3, load: Lanes, pushing: Mask, damping: Lanes, fluidity: Lanes
+    engine: Engine,
+    pair: Pair,
+    velocity: Vec3,
+    load: Lanes,
+    pushing: Mask,
+    damping: Lanes,
+    fluidity: Lanes,
+    watching: bool,
 ) -> tuple[Vec3, Lanes]:
     """The force along the surface, and the demand for friction beyond its limit."""
     tension = pair.stretch.now * pair.stiffness
@@ -85,8 +92,9 @@ def _grip(
         grip, driving, size = wheel_grip(pair, demand, load, limit, pushing)
         add_work(engine, DRIVE_WORK, dot(driving, velocity))
     else:
-        grip, size = demand, norm(demand)
-        if anywhere(pushing & pair.slipping):
+        grip, slips = demand, anywhere(pushing & pair.slipping)
+        size = norm(demand) if slips or watching else limit
+        if slips:
             grip = demand * slip_scale(size, limit, pair.slipping)
     grip = where(pushing, grip, 0.0)
     pair.stretch.rate = where(pair.touching, -(grip + tension) * fluidity, 0.0)
@@ -95,7 +103,7 @@ def _grip(
 
 
 @inlined
-def press(engine: Engine, pair: Pair) -> tuple[Lanes, Lanes]:
+def press(engine: Engine, pair: Pair, watching: bool) -> tuple[Lanes, Lanes]:
     """Apply the force of a pair that touches. Returns the unclipped load, and the demand for friction beyond it."""
     normal, velocity = pair.normal, relative_velocity(pair)
     outward = dot(velocity, normal) + giving(pair)
@@ -111,10 +119,11 @@ def press(engine: Engine, pair: Pair) -> tuple[Lanes, Lanes]:
     if pair.rolls and pair.contact.treads:
         grip, excess = tread(engine, pair, velocity, load, pushing)
     else:
-        grip, excess = _grip(engine, pair, velocity, load, pushing, grip_damping, fluidity)
+        grip, excess = _grip(engine, pair, velocity, load, pushing, grip_damping, fluidity, watching)
     force = where(pushing, normal * load + grip, 0.0)
     pair.load, pair.force, pair.velocity = load, force, velocity
-    pair.energy = where(bearing, energy, 0.0) + grip_energy(pair)
+    if watching:
+        pair.energy = where(bearing, energy, 0.0) + grip_energy(pair)
     push(pair.body, force, pair.arm)
     if pair.both_move:
         push(pair.other, -force, other_arm(pair))
