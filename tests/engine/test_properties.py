@@ -179,6 +179,11 @@ def test_a_solver_that_cannot_go_on_says_why_and_keeps_the_run(changes, cause):
         {"thrusters": {"jet": {"at": [0, 0, 0], "limit": 30}}, "commands": {"burn": {"thrust": [0, 0, 1e200]}}},
         {"events": {"now": {"when": "= t < 1", "stop": True}}, "rates": [0, 1e160, 0]},
         {"events": {"now": {"when": "= t < 1", "stop": True}}, "commands": {"push": {"force": [1e160, 0, 0]}}},
+        {
+            "events": {"now": {"when": "= t < 1", "stop": True}},
+            "commands": {"push": {"force": [1, 0, 0]}},
+            "mass": 1e-200,
+        },
     ],
 )
 def test_an_overflow_that_no_step_shows_still_stops_the_run(keys):

@@ -79,6 +79,7 @@ def test_the_files_units_are_converted():
         (edited(TYRESIDE="'TOP'"), "is not a side"),
         (edited(PKY1=15), "ISO axes"),
         (edited(FNOMIN=0), "FNOMIN"),
+        (edited(PTY2="-1e200"), "has a PTY2 of 1e.100 or more"),
         (edited(FZMAX=9e4), "loses all grip"),
         (TEXT + "PDY1 = 0.9\n", "gives PDY1 again"),
         (TEXT + "PDY3 0.9\n", "is not NAME = value"),

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 import numpy as np
 from pydantic import StrictStr, create_model
 
+from roadster.engine.codes import HUGE
 from roadster.engine.magic_names import COEFFICIENTS, UNITS
 from roadster.packing.arena import Number, Record
 from roadster.packing.vectors import or_else
@@ -92,6 +93,8 @@ class Tyre(Section):
     def _rules(self) -> Iterator[Rule]:
         if self.coefficients:
             m = self.magic()
+            for name in COEFFICIENTS:
+                yield Rule("", abs(m[name]) >= HUGE, f"has a {name} of {HUGE:g} or more in size. Check that number.")
             axes = "gives a side force along its slip: PKY1 and PKY2 must have opposite signs, as in ISO axes."
             yield Rule("", m["PKY1"] * m["PKY2"] >= 0, f"{axes} Convert the fit.")
             yield Rule("", m["CAMMIN"] >= 0, "has a CAMMIN that is not negative. Let its range hold an upright wheel.")

@@ -200,10 +200,8 @@ def _solve_generally(engine: Engine, left: Mask, precision: Lanes, lenient: bool
     for link in engine.tree.links:
         body = link.body
         turn = body.R @ body.turn.value
-        link.shift, link.turn = (
-            where(left, body.shift.value + cross(turn, link.arm), link.shift),
-            where(left, turn, link.turn),
-        )
+        link.shift = where(left, body.shift.value + cross(turn, link.arm), link.shift)
+        link.turn = where(left, turn, link.turn)
         link.along = where(left, motion_along(link, solver.level == ACCELERATION), link.along)
     return failed
 
@@ -231,11 +229,9 @@ def _adopt(solver: Solver, tree: Tree, solved: Mask) -> None:
 def solve_linked(engine: Engine, chosen: Mask, precision: Lanes, lenient: bool) -> Mask:
     """`solve`, where the bodies are links and their joints' rows have not been enlisted."""
     solver, tree, failed = engine.solver, engine.tree, mask(False)
+    accelerating = solver.level == ACCELERATION
     # The first ranking is the general solve's, which needs that of the tree's rows too.
-    solved, accelerating = (
-        _survey(solver, tree, chosen & ~(solver.ranking & engine.fresh)),
-        solver.level == ACCELERATION,
-    )
+    solved = _survey(solver, tree, chosen & ~(solver.ranking & engine.fresh))
     if anywhere(solved):
         spend(engine, 200 * len(tree.links) * (1 + len(solver.rows)))
         solved &= fold_inward(tree, accelerating)
@@ -248,6 +244,7 @@ def solve_linked(engine: Engine, chosen: Mask, precision: Lanes, lenient: bool) 
         move_outward(tree, accelerating)
     tree.indirect = left = chosen & ~solved
     if anywhere(left):
-        failed, tree.fell_back = _solve_generally(engine, left, precision, lenient), True
+        failed = _solve_generally(engine, left, precision, lenient)
+        tree.fell_back = True
     _adopt(solver, tree, ~left)
     return failed

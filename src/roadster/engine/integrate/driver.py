@@ -121,6 +121,7 @@ def _retire(engine: Engine, finished: Mask) -> None:
     unstepped = finished & (engine.steps == 0.0) & (engine.status == GOING)  # and so never checked
     for body in engine.bodies:
         size = norm(body.position.start) + norm(body.velocity.start) + norm(body.momentum.start) + norm(body.force)
+        size += norm(body.force * body.inverse_mass)
         engine.status = where(unstepped & ~(size < HUGE), OVERFLOW, engine.status)
     if engine.mirrored and engine.status[0] == GOING:
         _record(engine, math.inf)
@@ -182,11 +183,8 @@ def _judge(engine: Engine) -> Mask:
             squared, opened = judge_loops(engine, squared)
             unsolved |= opened
         accepted &= (squared <= 1.0) & ~unsolved
-        factor = clip(
-            _heeding_trend(engine, step_factor(engine, squared), accepted),
-            0.03,
-            where(unsolved, 0.5, where(engine.rejected, 1.0, 6.0)),
-        )
+        factor = _heeding_trend(engine, step_factor(engine, squared), accepted)
+        factor = clip(factor, 0.03, where(unsolved, 0.5, where(engine.rejected, 1.0, 6.0)))
         # A step cut short by a breakpoint says little about how long the next may be.
         kept = where(accepted & (factor > 1.0), engine.proposal, 0.0)
         engine.proposal = least(most(engine.step * factor, kept), engine.duration)
